@@ -1,0 +1,1 @@
+"""Bayesian regression with brms's answers, no compiler and no wait."""
