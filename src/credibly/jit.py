@@ -1,0 +1,18 @@
+"""The one way in which credibly compiles its model-independent loops."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def jit(function: Function) -> Function:
+    """Compile with Numba on first use. The result is kept on disk, and runs without the GIL."""
+    compiled = numba.njit(function, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+    # Where neither the package nor the user's cache folder can be written, each process compiles afresh.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
