@@ -1,0 +1,211 @@
+"""The one store of posterior draws: a read-only matrix of variables by draws, with names and labels."""
+
+import datetime
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credibly.errors import ArgumentError, listing, suggestion
+
+ID_COLUMNS = (".chain", ".iteration", ".draw")
+
+
+class UnknownVariableError(ArgumentError, KeyError):
+    """No variable has this name. It is also a KeyError, as a mapping's users expect."""
+
+    __str__ = Exception.__str__
+
+
+@dataclass(frozen=True, eq=False)
+class Indexed:
+    """Variables that form an array, such as `r_Subject`: `rows[i, j]` is the row for `labels[0][i], labels[1][j]`."""
+
+    rows: np.ndarray
+    labels: tuple[tuple[Any, ...], ...]
+
+    def __post_init__(self) -> None:
+        rows = _read_only(self.rows, np.int64)
+        labels = tuple(tuple(map(_python_label, axis)) for axis in self.labels)
+        if rows.shape != tuple(map(len, labels)):
+            raise ArgumentError(f"Labels of lengths {tuple(map(len, labels))} don't fit rows of shape {rows.shape}.")
+        vars(self).update(rows=rows, labels=labels)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Indexed) and self.labels == other.labels and np.array_equal(self.rows, other.rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Indexed, (self.rows, self.labels)
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Draws(Mapping[str, np.ndarray]):
+    """Draws of named variables, ordered chain by chain, and a mapping from each name to its draws.
+
+    `values` is the matrix of variables by draws, which hides the mapping method of that name. It is taken over without
+    a copy and made read-only. `ids` maps `.chain`, `.iteration` and `.draw` to the ids that a subset of draws had in
+    the whole.
+    """
+
+    values: np.ndarray = field()  # type: ignore[assignment]
+    names: tuple[str, ...]
+    chains: int
+    arrays: Mapping[str, Indexed]
+    _ids: Mapping[str, np.ndarray] | None
+
+    def __init__(
+        self,
+        values: np.ndarray,
+        names: Iterable[str],
+        chains: int,
+        arrays: Mapping[str, Indexed] | None = None,
+        ids: Mapping[str, Any] | None = None,
+    ) -> None:
+        values, names = _read_only(values, np.float64), tuple(names)
+        vars(self).update(values=values, names=names, chains=int(chains), arrays=dict(arrays or {}), _ids=None)
+        if values.ndim != 2 or len(values) != len(names):
+            raise ArgumentError(f"Draws of shape {values.shape} don't have one row for each of {len(names)} names.")
+        if self.chains < 1 or self.ndraws % self.chains:
+            raise ArgumentError(f"{self.ndraws} draws can't form {self.chains} chains of equal length.")
+        if len(self._row_by_name) != len(names):
+            repeated = [name for name, count in Counter(names).items() if count > 1]
+            raise ArgumentError(f"Each variable needs a name of its own, but these repeat: {listing(repeated)}.")
+        if ids is not None:
+            if any(name not in ids or np.shape(ids[name]) != (self.ndraws,) for name in ID_COLUMNS):
+                raise ArgumentError(f"The ids need one value for each draw in each of {listing(ID_COLUMNS)}.")
+            vars(self).update(_ids={name: _read_only(np.array(ids[name]), np.int64) for name in ID_COLUMNS})
+
+    @cached_property
+    def _row_by_name(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.names)}
+
+    @property
+    def ndraws(self) -> int:
+        """The number of draws in all chains together."""
+        return self.values.shape[1]
+
+    def row(self, name: str) -> int:
+        """The row of `values` that holds this variable."""
+        if name not in self._row_by_name:
+            raise UnknownVariableError(f"There is no variable {name!r}. {suggestion(name, self.names)}")
+        return self._row_by_name[name]
+
+    def by_chain(self, names: str | Iterable[str] | None = None) -> np.ndarray:
+        """These variables, or all of them, as an array of variables by chains by iterations."""
+        names = [names] if isinstance(names, str) else names
+        chosen = self.values if names is None else self.values[[self.row(name) for name in names]]
+        return chosen.reshape(len(chosen), self.chains, self.ndraws // self.chains)
+
+    def ids(self) -> dict[str, np.ndarray]:
+        """Each draw's `.chain`, `.iteration` and `.draw`, counted from 1."""
+        if self._ids is not None:
+            return {name: column.copy() for name, column in self._ids.items()}
+        draw = np.arange(self.ndraws, dtype=np.int64)
+        chain, iteration = np.divmod(draw, max(self.ndraws // self.chains, 1))
+        return dict(zip(ID_COLUMNS, (chain + 1, iteration + 1, draw + 1), strict=True))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A new table with one row for each draw: the variables, then the three ids."""
+        variables = pd.DataFrame(self.values.T, columns=list(self.names), copy=True)
+        return pd.concat([variables, pd.DataFrame(self.ids())], axis=1)
+
+    def state(self) -> dict[str, Any]:
+        """Everything in the store, as nested JSON values and NumPy arrays."""
+        arrays = {
+            name: {"rows": array.rows, "labels": [list(map(_label_state, axis)) for axis in array.labels]}
+            for name, array in self.arrays.items()
+        }
+        ids = None if self._ids is None else self.ids()
+        return {"values": self.values, "names": list(self.names), "chains": self.chains, "arrays": arrays, "ids": ids}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> "Draws":
+        """The store that gave this `state()`."""
+        arrays = {
+            name: Indexed(array["rows"], tuple(tuple(map(_label_from_state, axis)) for axis in array["labels"]))
+            for name, array in state["arrays"].items()
+        }
+        return cls(state["values"], state["names"], state["chains"], arrays, state["ids"])
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.values[self.row(name)]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """The draws of this variable if there is one, without the search for a near name."""
+        return self[name] if name in self else default  # noqa: SIM401
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._row_by_name
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Draws)
+            and (self.names, self.chains, self.arrays) == (other.names, other.chains, other.arrays)
+            and np.array_equal(self.values, other.values, equal_nan=True)
+            and np.array_equal(list(self.ids().values()), list(other.ids().values()))
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Going through the constructor makes the unpickled arrays read-only again.
+        return Draws, (self.values, self.names, self.chains, self.arrays, self._ids)
+
+    def __repr__(self) -> str:
+        return f"<Draws: {self.ndraws} draws in {self.chains} chains of {listing(self.names)}>"
+
+
+def _read_only(array: Any, dtype: type) -> np.ndarray:
+    frozen: np.ndarray = np.asarray(array, dtype=dtype, order="C")
+    frozen.flags.writeable = False
+    return frozen
+
+
+def _python_label(label: Any) -> Any:
+    if not isinstance(label, np.generic):
+        return label
+    # item() would turn nanosecond times into integers.
+    return pd.Series([label]).iloc[0] if isinstance(label, np.datetime64 | np.timedelta64) else label.item()
+
+
+def _label_state(label: Any) -> Any:
+    """A label as a JSON value. One of a type not listed here is kept as its text."""
+    match _python_label(label):
+        case float(number) if not np.isfinite(number):
+            return {"float": str(number)}
+        case (None | str() | int() | float()) as plain:
+            return plain
+        case tuple(parts):
+            return {"tuple": list(map(_label_state, parts))}
+        case pd.Interval(left=left, right=right, closed=closed):
+            return {"interval": [_label_state(left), _label_state(right), closed]}
+        case (pd.Timestamp() | datetime.datetime() | datetime.date() | datetime.time() | pd.Timedelta()) as moment:
+            return {type(moment).__name__: moment.isoformat()}
+    return str(label)
+
+
+_LABEL_READERS: dict[str, Any] = {
+    "float": float,
+    "tuple": lambda parts: tuple(map(_label_from_state, parts)),
+    "interval": lambda parts: pd.Interval(*map(_label_from_state, parts)),
+    "Timestamp": pd.Timestamp,
+    "Timedelta": pd.Timedelta,
+    "datetime": datetime.datetime.fromisoformat,
+    "date": datetime.date.fromisoformat,
+    "time": datetime.time.fromisoformat,
+}
+
+
+def _label_from_state(state: Any) -> Any:
+    if not isinstance(state, Mapping):
+        return state
+    ((kind, content),) = state.items()
+    return _LABEL_READERS[kind](content)
