@@ -59,10 +59,9 @@ def convergence(x: np.ndarray) -> Convergence:
     result = np.full((3, variables), np.nan)
     if chains and iterations >= 4:
         for block in blocks(variables, chains * iterations, 1 << 15):
-            rhats, sizes = _rhat_and_ess(_diagnostic_series(np.ascontiguousarray(x[block], dtype=np.float64)))
-            np.maximum(rhats[0::4], rhats[1::4], out=result[0, block])
-            result[1, block] = sizes[0::4]
-            np.minimum(sizes[2::4], sizes[3::4], out=result[2, block])
+            draws = np.ascontiguousarray(x[block], dtype=np.float64)
+            rhats, sizes = _rhat_and_ess(_diagnostic_series(draws)).reshape(2, 4, -1)
+            result[:, block] = np.maximum(rhats[0], rhats[1]), sizes[0], np.minimum(sizes[2], sizes[3])
     return Convergence(*result)
 
 
@@ -104,13 +103,15 @@ def _diagnostic_series(x: np.ndarray) -> np.ndarray:
     # The middle draws of odd chains have no rank, but they count towards the quantiles.
     whole = ordered if split.size == x.size else np.sort(x.reshape(len(x), -1))
     cuts = sorted_quantiles(whole, (0.5, 0.05, 0.95, 0, 1))
-    series = np.empty((len(x), 2, 2, flat.shape[1]))
-    ranked, orders = np.empty((2, len(x), flat.shape[1])), np.empty((2, len(x), flat.shape[1]), np.int64)
-    ranked[0], orders[0] = ordered, order
-    _fold(ordered, order, cuts[:, 0].copy(), ranked[1], orders[1])
-    _score(ranked, orders, _normal_scores(flat.shape[1]), series)
-    np.less_equal(flat[:, None], cuts[:, 1:3, None], out=series[:, 1])
-    series[~np.isfinite(cuts).all(axis=1)] = 0.0  # a constant series gives NaN
+    # One allocation: the system takes several smaller ones back after each block, which doubles the time.
+    work = np.empty((6, *flat.shape))
+    series, distances, folded_order = work[:4], work[4], work[5].view(np.int64)
+    scores = _normal_scores(flat.shape[1])
+    _fold(ordered, order, cuts[:, 0].copy(), distances, folded_order)
+    _score(ordered, order, scores, series[0])
+    _score(distances, folded_order, scores, series[1])
+    np.less_equal(flat, cuts.T[1:3, :, None], out=series[2:])
+    series[:, ~np.isfinite(cuts).all(axis=1)] = 0.0  # a constant series gives NaN
     return series.reshape(-1, *split.shape[1:])
 
 
@@ -133,19 +134,20 @@ def _fold(
 
 @jit
 def _score(ordered: np.ndarray, order: np.ndarray, scores: np.ndarray, series: np.ndarray) -> None:
-    """Put the normal score of each draw's rank in the draw's place, for the plain and the folded ranking."""
-    draws = ordered.shape[2]
-    for variable in range(ordered.shape[1]):
-        for ranking in range(2):
-            first = 0
-            while first < draws:
-                last = first
-                while last + 1 < draws and ordered[ranking, variable, last + 1] == ordered[ranking, variable, first]:
-                    last += 1
-                score = scores[first + last]
-                while first <= last:
-                    series[variable, 0, ranking, np.uint64(order[ranking, variable, first])] = score
-                    first += 1
+    """Put the normal score of each draw's rank in the draw's place. This overwrites `ordered`."""
+    variables, draws = ordered.shape
+    for variable in range(variables):
+        first, previous = 0, math.nan
+        # Branch-free, since ties come at random: one pass finds where each run starts, and one where it ends.
+        for rank in range(draws):
+            first += (ordered[variable, rank] != previous) * (rank - first)
+            previous = ordered[variable, rank]
+            ordered[variable, rank] = first
+        last = draws - 1
+        for rank in range(draws - 1, -1, -1):
+            first = int(ordered[variable, np.uint64(rank)])
+            series[variable, np.uint64(order[variable, np.uint64(rank)])] = scores[np.uint64(first + last)]
+            last += (first == rank) * (rank - 1 - last)
 
 
 def _rhat_and_ess(series: np.ndarray) -> np.ndarray:
