@@ -1,0 +1,116 @@
+"""What every distribution provides, and the sets of values that outcomes and arguments range over."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from math import inf
+from typing import ClassVar, Self
+
+import numpy as np
+
+from credibly.errors import ModelError
+from credibly.kernel.evaluate import evaluate
+from credibly.kernel.expr import Expr, Value, where
+from credibly.kernel.functions import COMPLEMENT_LOGS, LOGS, log1m_exp
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Support:
+    """An interval, or the whole numbers in one. `closed` says whether each end belongs to it."""
+
+    lower: float = -inf
+    upper: float = inf
+    closed: tuple[bool, bool] = (False, False)
+    whole: bool = False
+
+    def holds(self, x: Value) -> Value:
+        above = x >= self.lower if self.closed[0] else x > self.lower
+        inside = above & (x <= self.upper if self.closed[1] else x < self.upper)
+        return inside & (x == np.floor(x)) if self.whole and not isinstance(x, Expr) else inside
+
+    def surely_holds(self, x: Value) -> bool:
+        """Whether the way in which x was made keeps it inside, as an inverse link does."""
+        if self == REAL:
+            return True
+        if not isinstance(x, Expr):
+            return bool(np.all(self.holds(x)))
+        return self.lower <= 0 and x.op in (LOGS if self.upper == inf else COMPLEMENT_LOGS if self.upper >= 1 else ())
+
+    def __str__(self) -> str:
+        kind = "a whole number" if self.whole else "a number"
+        ends = [
+            f"{'at least' if self.closed[0] else 'above'} {self.lower:g}" if self.lower > -inf else "",
+            f"{'at most' if self.closed[1] else 'below'} {self.upper:g}" if self.upper < inf else "",
+        ]
+        return f"{kind} that is {' and '.join(filter(None, ends))}" if any(ends) else "a finite number"
+
+
+REAL, POSITIVE, UNIT = Support(), Support(0), Support(0, 1)
+NON_NEGATIVE, PROBABILITY = Support(0, closed=(True, False)), Support(0, 1, (True, True))
+COUNT, BINARY = Support(0, closed=(True, False), whole=True), Support(0, 1, (True, True), whole=True)
+
+
+@dataclass(eq=False)
+class Distribution:
+    """Its fields are its arguments: numbers, arrays or traced expressions. `random` needs numbers or arrays.
+
+    The methods take it that x lies in the support and the arguments in their domains; `log_validity` checks the latter.
+    """
+
+    support: ClassVar[Support] = REAL
+    domains: ClassVar[tuple[Support, ...]] = ()  # of the arguments, in order
+
+    def log_density(self, x: Value) -> Value:
+        raise NotImplementedError
+
+    def log_cdf(self, x: Value) -> Value:
+        """log P(X <= x)."""
+        raise ModelError(f"{type(self).__name__} has no distribution function, so it can't be censored or truncated.")
+
+    def log_sf(self, x: Value) -> Value:
+        """log P(X > x)."""
+        return log1m_exp(self.log_cdf(x))
+
+    def mean(self) -> Value:
+        raise ModelError(f"{type(self).__name__} has no mean to predict.")
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        raise ModelError(f"{type(self).__name__} can't be simulated.")
+
+    def bounds(self) -> tuple[Value, Value]:
+        """The ends of the support, which may depend on the arguments."""
+        return self.support.lower, self.support.upper
+
+    def arguments(self) -> dict[str, Value]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def map(self, change: Callable[[Value], Value]) -> Self:
+        """The same distribution with `change` applied to each argument, down through any that it wraps."""
+
+        def changed(value: Value) -> Value:
+            if isinstance(value, tuple):
+                return tuple(map(changed, value))
+            return value.map(change) if isinstance(value, Distribution) else change(value)
+
+        return replace(self, **{name: changed(value) for name, value in self.arguments().items()})
+
+    def values(self) -> list[Value]:
+        """Every argument, down through any distribution that this one wraps."""
+        found: list[Value] = []
+        self.map(found.append)
+        return found
+
+    def evaluated(self, given: Mapping[str, np.ndarray]) -> Self:
+        """With arrays in place of expressions, whose last axis runs over the given values of the inputs."""
+        arrays = iter(evaluate(self.values(), given))
+        return self.map(lambda _: next(arrays))
+
+    def at(self, chosen: np.ndarray) -> Self:
+        """The distributions at the true places of a mask, for arguments that are arrays."""
+        return self.map(lambda value: np.broadcast_to(value, chosen.shape)[chosen])
+
+    def log_validity(self) -> Value:
+        """0 where every argument is in its domain, and minus infinity elsewhere."""
+        pairs = zip(self.domains, self.arguments().values(), strict=False)
+        return sum(where(domain.holds(value), 0, -inf) for domain, value in pairs if not domain.surely_holds(value))

@@ -1,0 +1,109 @@
+"""Distributions over whole numbers, stated by their mean or their chance of success."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from credibly.distributions.base import BINARY, COUNT, NON_NEGATIVE, POSITIVE, PROBABILITY, Distribution, Shape
+from credibly.kernel import functions as f
+from credibly.kernel.expr import Value, scale
+from credibly.kernel.external import betainc, gammainc, gammaincc
+
+
+def poisson_draws(rng: np.random.Generator, mean: Value, shape: Shape) -> np.ndarray:
+    """Vague priors reach means that NumPy refuses. There, a count's own spread is under a billionth of it."""
+    drawable = mean < 1e18
+    return np.where(drawable, rng.poisson(np.where(drawable, mean, 0), shape), mean)
+
+
+def log_choose(n: Value, k: Value) -> Value:
+    return f.lgamma(n + 1) - f.lgamma(k + 1) - f.lgamma(n - k + 1)
+
+
+@dataclass(eq=False)
+class Bernoulli(Distribution):
+    mu: Value
+    support, domains = BINARY, (PROBABILITY,)
+
+    def log_density(self, x: Value) -> Value:
+        return f.log_chance(x, self.mu)
+
+    def mean(self) -> Value:
+        return self.mu
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        return (rng.random(shape) < self.mu) * 1.0
+
+
+@dataclass(eq=False)
+class Binomial(Distribution):
+    mu: Value
+    trials: Value
+    support, domains = COUNT, (PROBABILITY, COUNT)
+
+    def log_density(self, x: Value) -> Value:
+        return log_choose(self.trials, x) + scale(x, f.log(self.mu)) + scale(self.trials - x, f.log1m(self.mu))
+
+    def log_cdf(self, x: Value) -> Value:
+        return f.log(betainc(self.trials - x, x + 1, f.exp(f.log1m(self.mu))))
+
+    def log_sf(self, x: Value) -> Value:
+        return f.log(betainc(x + 1, self.trials - x, self.mu))
+
+    def mean(self) -> Value:
+        return self.mu * self.trials
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        return rng.binomial(np.asarray(self.trials, dtype=np.int64), self.mu, shape) * 1.0
+
+    def bounds(self) -> tuple[Value, Value]:
+        return 0, self.trials
+
+
+@dataclass(eq=False)
+class Poisson(Distribution):
+    mu: Value
+    support, domains = COUNT, (NON_NEGATIVE,)
+
+    def log_density(self, x: Value) -> Value:
+        return scale(x, f.log(self.mu)) - self.mu - f.lgamma(x + 1)
+
+    def log_cdf(self, x: Value) -> Value:
+        return f.log(gammaincc(x + 1, self.mu))
+
+    def log_sf(self, x: Value) -> Value:
+        return f.log(gammainc(x + 1, self.mu))
+
+    def mean(self) -> Value:
+        return self.mu
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        return poisson_draws(rng, self.mu, shape)
+
+
+@dataclass(eq=False)
+class NegativeBinomial(Distribution):
+    """Its variance is mu + mu^2 / shape."""
+
+    mu: Value
+    shape: Value
+    support, domains = COUNT, (NON_NEGATIVE, POSITIVE)
+
+    def _log_odds(self) -> Value:
+        return f.log(self.mu) - f.log(self.shape)
+
+    def log_density(self, x: Value) -> Value:
+        varying = scale(x, f.log(self.mu)) - (x + self.shape) * f.log1p_exp(self._log_odds())
+        return varying + (f.log_gamma_ratio(self.shape, x) - f.lgamma(x + 1))
+
+    def log_cdf(self, x: Value) -> Value:
+        return f.log(betainc(self.shape, x + 1, f.inv_logit(-self._log_odds())))
+
+    def log_sf(self, x: Value) -> Value:
+        return f.log(betainc(x + 1, self.shape, f.inv_logit(self._log_odds())))
+
+    def mean(self) -> Value:
+        return self.mu
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        return poisson_draws(rng, rng.standard_gamma(self.shape, shape) * (self.mu / self.shape), shape)

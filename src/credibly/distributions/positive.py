@@ -1,0 +1,124 @@
+"""Distributions over positive numbers, with Stan's arguments."""
+
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from credibly.distributions.base import NON_NEGATIVE, POSITIVE, REAL, Distribution, Shape
+from credibly.distributions.real import Normal
+from credibly.kernel import functions as f
+from credibly.kernel.expr import Value, divide, less, scale, where
+from credibly.kernel.external import gammainc, gammaincc
+
+
+@dataclass(eq=False)
+class Exponential(Distribution):
+    rate: Value
+    support, domains = NON_NEGATIVE, (POSITIVE,)
+
+    def log_density(self, x: Value) -> Value:
+        return f.log(self.rate) + self.log_sf(x)
+
+    def log_cdf(self, x: Value) -> Value:
+        return f.log1m_exp(self.log_sf(x))
+
+    def log_sf(self, x: Value) -> Value:
+        return -self.rate * x
+
+    def mean(self) -> Value:
+        return 1 / self.rate
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        return rng.standard_exponential(shape) / self.rate
+
+
+@dataclass(eq=False)
+class Gamma(Distribution):
+    shape: Value
+    rate: Value
+    support, domains = POSITIVE, (POSITIVE, POSITIVE)
+
+    def log_density(self, x: Value) -> Value:
+        return self.shape * f.log(self.rate) - f.lgamma(self.shape) + scale(self.shape - 1, f.log(x)) - self.rate * x
+
+    def log_cdf(self, x: Value) -> Value:
+        return f.log(gammainc(self.shape, self.rate * x))
+
+    def log_sf(self, x: Value) -> Value:
+        return f.log(gammaincc(self.shape, self.rate * x))
+
+    def mean(self) -> Value:
+        return self.shape / self.rate
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        return rng.standard_gamma(self.shape, shape) / self.rate
+
+
+@dataclass(eq=False)
+class InverseGamma(Distribution):
+    shape: Value
+    scale: Value
+    support, domains = POSITIVE, (POSITIVE, POSITIVE)
+
+    def log_density(self, x: Value) -> Value:
+        return self.shape * f.log(self.scale) - f.lgamma(self.shape) - (self.shape + 1) * f.log(x) - self.scale / x
+
+    def log_cdf(self, x: Value) -> Value:
+        return Gamma(self.shape, self.scale).log_sf(divide(1, x))
+
+    def log_sf(self, x: Value) -> Value:
+        return Gamma(self.shape, self.scale).log_cdf(divide(1, x))
+
+    def mean(self) -> Value:
+        return where(less(1, self.shape), divide(self.scale, self.shape - 1), inf)
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        return divide(1, Gamma(self.shape, self.scale).random(rng, shape))
+
+
+@dataclass(eq=False)
+class LogNormal(Distribution):
+    mu: Value
+    sigma: Value
+    support, domains = POSITIVE, (REAL, POSITIVE)
+
+    def log_density(self, x: Value) -> Value:
+        return Normal(self.mu, self.sigma).log_density(f.log(x)) - f.log(x)
+
+    def log_cdf(self, x: Value) -> Value:
+        return Normal(self.mu, self.sigma).log_cdf(f.log(x))
+
+    def log_sf(self, x: Value) -> Value:
+        return Normal(self.mu, self.sigma).log_sf(f.log(x))
+
+    def mean(self) -> Value:
+        return f.exp(self.mu + 0.5 * f.square(self.sigma))
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        return f.exp(Normal(self.mu, self.sigma).random(rng, shape))
+
+
+@dataclass(eq=False)
+class Weibull(Distribution):
+    shape: Value
+    scale: Value
+    support, domains = POSITIVE, (POSITIVE, POSITIVE)
+
+    def _log_hazard_so_far(self, x: Value) -> Value:
+        return self.shape * (f.log(x) - f.log(self.scale))
+
+    def log_density(self, x: Value) -> Value:
+        return f.log(self.shape) - f.log(x) + self._log_hazard_so_far(x) + self.log_sf(x)
+
+    def log_cdf(self, x: Value) -> Value:
+        return f.log(f.inv_cloglog(self._log_hazard_so_far(x)))
+
+    def log_sf(self, x: Value) -> Value:
+        return -f.exp(self._log_hazard_so_far(x))
+
+    def mean(self) -> Value:
+        return self.scale * f.exp(f.lgamma(1 + 1 / self.shape))
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        return self.scale * rng.weibull(self.shape, shape)

@@ -1,0 +1,115 @@
+"""A traced number and its gradient as machine code, cached by the graph's structure and bound to its data."""
+
+import ctypes
+import math
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from credibly.kernel import expr as e
+from credibly.kernel.emit import Emitter, Slot, block_rows
+from credibly.kernel.expr import Expr
+from credibly.kernel.gradient import gradient
+from credibly.kernel.graph import merged, ordered
+from credibly.kernel.machine import LOCK, Code, Processor, host
+
+KERNELS_KEPT = 256
+_SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+_kernels: OrderedDict[object, tuple[Code, list[Slot]]] = OrderedDict()
+
+
+def _aligned(count: int) -> np.ndarray:
+    """Zeros that start on a cache line."""
+    memory = np.zeros(count + 8)
+    skip = -memory.ctypes.data % 64 // 8
+    return memory[skip : skip + count]
+
+
+def _packed(node: Expr, block: int) -> np.ndarray:
+    """A node's data in the layout that the code reads. Padding repeats the last row, so that it is valid input."""
+    array = np.atleast_1d(node.payload)
+    if node.size is None and node.op is e.DATA:
+        return array.copy()
+    rows, blocks = len(array), math.ceil(len(array) / block)
+    if node.op is e.MATRIX:
+        whole = rows // block
+        packed = _aligned(blocks * block * array.shape[1]).reshape(blocks, -1, block)
+        packed[:whole] = array[: whole * block].reshape(whole, block, array.shape[1]).transpose(0, 2, 1)
+        packed[whole:, :, : rows % block] = array[whole * block :].T
+        return packed
+    padded = np.empty(blocks * block, np.int32) if node.op is e.INDEX else _aligned(blocks * block)
+    padded[:rows], padded[rows:] = array, array[-1]
+    return padded
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """All that one thread needs to call `double code(position, gradient, table)`."""
+
+    code: int
+    table: np.ndarray
+    extras: int  # how many numbers it writes after the gradient
+    _keeps_alive: object
+
+    def __call__(self, position: np.ndarray) -> tuple[float, np.ndarray]:
+        position = np.ascontiguousarray(position, dtype=float)
+        slope = np.empty(len(position) + self.extras)
+        return _SIGNATURE(self.code)(position.ctypes.data, slope.ctypes.data, self.table.ctypes.data), slope
+
+
+class Compiled:
+    """`output` and its gradient, as a function of the inputs laid end to end. The `extras` follow the gradient."""
+
+    def __init__(
+        self, output: Expr, inputs: Sequence[Expr], extras: Sequence[Expr] = (), processor: Processor | None = None
+    ) -> None:
+        self._extras = sum(node.size or 1 for node in extras)
+        processor = processor or host()
+        self._block = block_rows(processor)
+        lengths: dict[int, int] = {}
+        data: dict[int, int] = {}
+        number: dict[Expr, int] = {}
+        self._arrays: list[np.ndarray] = []
+        structure = []
+        for node in ordered([*inputs, output, *extras]):
+            detail = node.payload
+            if node.op is e.COUNT:
+                detail = lengths.setdefault(node.payload, len(lengths))
+            elif node.op is e.INPUT:
+                detail = next(position for position, known in enumerate(inputs) if known.payload == node.payload)
+            elif isinstance(detail, np.ndarray):
+                detail = data.setdefault(id(detail), len(data))
+                if detail == len(self._arrays):
+                    self._arrays.append(_packed(node, self._block))
+            length = node.size and lengths.setdefault(node.size, len(lengths))
+            structure.append((node.op, length, detail, *[number[arg] for arg in node.args]))
+            number[node] = len(number)
+        self._lengths = list(lengths)
+
+        key = (processor, tuple(number[node] for node in (output, *extras)), *structure)
+        with LOCK:
+            if key not in _kernels:
+                result, *nodes = merged([output, *inputs, *extras])
+                nodes[len(inputs) : len(inputs)] = gradient(result, nodes[: len(inputs)])
+                result, *nodes = merged([result, *nodes], expand=True)
+                emitter = Emitter(processor, lengths, data)
+                _kernels[key] = emitter.emit(nodes[: len(inputs)], result, nodes[len(inputs) :]), emitter.slots
+                if len(_kernels) > KERNELS_KEPT:
+                    _kernels.popitem(last=False)
+            _kernels.move_to_end(key)
+            self._code, self._slots = _kernels[key]
+
+    def workspace(self) -> Workspace:
+        """Scratch memory for one thread. The code and the data are shared."""
+        padded = [math.ceil(length / self._block) * self._block for length in self._lengths]
+        scratch = _aligned(sum(padded[slot.number] * slot.copies for slot in self._slots if slot.kind == "scratch"))
+        free, words = scratch.ctypes.data, []
+        for kind, number, copies in self._slots:
+            if kind == "scratch":
+                words.append(free)
+                free += 8 * padded[number] * copies
+            else:
+                words.append(self._lengths[number] if kind == "length" else self._arrays[number].ctypes.data)
+        return Workspace(self._code.address, np.array(words, dtype=np.int64), self._extras, (self, scratch))

@@ -1,0 +1,58 @@
+"""Evaluate a graph for many values of its inputs at once, with NumPy.
+
+The last axis runs over those values: a number has shape (values,) and a vector (elements, values).
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from credibly.kernel import expr as e
+from credibly.kernel.expr import Expr, Value
+from credibly.kernel.graph import merged, ordered
+
+
+def evaluate(outputs: Sequence[Value], given: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+    """Each output, in a shape that broadcasts to its full one."""
+    roots = merged([e.as_expr(output) for output in outputs], expand=True)
+    order = ordered(roots)
+    uses = Counter([*roots, *(arg for node in order for arg in node.args)])
+    values: dict[Expr, Any] = {}
+    with np.errstate(all="ignore"):
+        for node in order:
+            values[node] = _step(node, [values[arg] for arg in node.args], given)
+            for arg in node.args:
+                uses[arg] -= 1
+                if not uses[arg]:
+                    del values[arg]
+    return [np.asarray(values[root]) for root in roots]
+
+
+def _step(node: Expr, args: list[Any], given: Mapping[str, np.ndarray]) -> Any:
+    match node.op:
+        case e.INPUT:
+            return given[node.payload]
+        case e.DATA:
+            return node.payload[..., None]
+        case e.LITERAL | e.INDEX | e.MATRIX | e.COUNT:
+            return node.payload
+        case e.POSITION:
+            return np.arange(node.size or 1)[:, None]
+        case e.SUM:
+            return args[0].sum(axis=0)
+        case e.SPREAD:
+            return np.broadcast_to(args[0], (node.size or 1, np.size(args[0])))
+        case e.ELEMENT:
+            return args[0][node.payload]
+        case e.GATHER:
+            return args[0][args[1]]
+        case e.SCATTER:
+            sums = np.zeros((node.size or 1, args[0].shape[1]))
+            np.add.at(sums, args[1], args[0])
+            return sums
+        case e.MATVEC:
+            return args[1] @ args[0]
+    assert node.op.numpy is not None
+    return node.op.numpy(*args)

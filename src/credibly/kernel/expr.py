@@ -1,0 +1,261 @@
+"""Expression graphs, recorded by running ordinary arithmetic on `Expr` objects.
+
+A node is one number or a vector. Python numbers become literals in the machine code. NumPy numbers and arrays become
+arguments, so new data needs no new code, and whatever depends on data alone is computed once, by NumPy, while tracing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from credibly.errors import ModelError
+
+Value: TypeAlias = Any  # an Expr, a number or an array: traced code serves all three
+
+OPS: dict[str, Op] = {}
+UFUNCS: dict[Any, Callable[..., Value]] = {}
+
+
+@dataclass(eq=False)
+class Op:
+    """An operation. Calling it computes on numbers and arrays, and records a node when given an `Expr`."""
+
+    name: str
+    numpy: Callable[..., Any] | None = None
+    partials: Callable[..., tuple[Value, ...]] | None = None  # (result, *args) -> a derivative or None for each arg
+    expand: Callable[..., Value] | None = None  # its definition by simpler operations, in place of `numpy`
+    simplify: Callable[..., Value] | None = None  # a cheaper or more accurate equivalent, or None
+
+    def __post_init__(self) -> None:
+        OPS[self.name] = self
+        if isinstance(self.numpy, np.ufunc):
+            UFUNCS[self.numpy] = self
+
+    def __call__(self, *args: Value) -> Value:
+        if not any(isinstance(arg, Expr) for arg in args):
+            compute = self.numpy or self.expand
+            assert compute is not None
+            with np.errstate(all="ignore"):
+                return compute(*args)
+        nodes = tuple(map(as_expr, args))
+        if self.simplify and (simpler := self.simplify(*nodes)) is not None:
+            return simpler
+        sizes = {node.size for node in nodes} - {None}
+        if len(sizes) > 1:
+            lengths = " and ".join(sorted(map(str, sizes)))
+            raise ModelError(f"Vectors of lengths {lengths} can't be combined. Index one by the other's rows: a[group].")
+        return Expr(self, nodes, sizes.pop() if sizes else None)
+
+
+def _forward(name: str) -> Callable[..., Expr]:
+    return lambda *args: OPS[name](*args)
+
+
+def _reflected(name: str) -> Callable[..., Expr]:
+    return lambda right, left: OPS[name](left, right)
+
+
+class Expr:
+    """A number (`size` is None) or a vector that depends on parameters whose values aren't known yet."""
+
+    __slots__ = ("args", "op", "payload", "size")
+
+    def __init__(self, op: Op, args: tuple[Expr, ...] = (), size: int | None = None, payload: Any = None) -> None:
+        self.op, self.args, self.size, self.payload = op, args, size, payload
+
+    __add__, __radd__ = _forward("add"), _reflected("add")
+    __sub__, __rsub__ = _forward("subtract"), _reflected("subtract")
+    __mul__, __rmul__ = _forward("multiply"), _reflected("multiply")
+    __truediv__, __rtruediv__ = _forward("divide"), _reflected("divide")
+    __lt__, __gt__ = _forward("less"), _reflected("less")
+    __le__, __ge__ = _forward("less_equal"), _reflected("less_equal")
+    __and__, __rand__ = _forward("both"), _reflected("both")
+    __or__, __ror__ = _forward("either"), _reflected("either")
+    __neg__, __abs__ = _forward("negative"), _forward("absolute")
+    __hash__ = object.__hash__
+    __pandas_priority__ = 5000  # a Series on the left hands the operation over
+
+    def __eq__(self, other: Value) -> Expr:  # type: ignore[override]
+        return equal(self, other)
+
+    def __ne__(self, other: Value) -> Expr:  # type: ignore[override]
+        return ~equal(self, other)
+
+    def __invert__(self) -> Expr:
+        return equal(self, 0)
+
+    def __pos__(self) -> Expr:
+        return self
+
+    def __pow__(self, exponent: Value) -> Expr:
+        return UFUNCS[np.power](self, exponent)
+
+    def __rpow__(self, base: Value) -> Expr:
+        return UFUNCS[np.power](base, self)
+
+    def __rmatmul__(self, matrix: Any) -> Expr:
+        return matvec(matrix, self)
+
+    def __getitem__(self, index: Any) -> Expr:
+        return gather(self, index)
+
+    def sum(self) -> Expr:
+        """The sum of a vector's elements."""
+        return self if self.size is None else Expr(SUM, (self,))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Value, **options: Any) -> Expr:
+        if ufunc not in UFUNCS or method != "__call__" or options:
+            raise ModelError(f"{ufunc.__name__}() can't be applied to a parameter. Use the functions in credibly.math.")
+        return UFUNCS[ufunc](*args)
+
+    def __bool__(self) -> bool:
+        raise ModelError("A parameter has no single value for `if` to test. Use credibly.math.where(test, yes, no).")
+
+    def __float__(self) -> float:
+        raise ModelError("A parameter has no single value. Use the functions in credibly.math, such as exp and log.")
+
+    def __iter__(self) -> Any:
+        return (self[position] for position in range(self.size or 0))
+
+    def __repr__(self) -> str:
+        return str(self.payload) if self.op in (INPUT, LITERAL) else f"<{self.op.name} of parameters>"
+
+
+LITERAL, INPUT, DATA, INDEX, MATRIX, COUNT = map(Op, ("literal", "input", "data", "index", "matrix", "count"))
+SUM, SPREAD, ELEMENT, GATHER, SCATTER = map(Op, ("sum", "spread", "element", "gather", "scatter"))
+MATVEC, VECMAT, POSITION = map(Op, ("matvec", "vecmat", "position"))
+
+
+def as_expr(value: Value) -> Expr:
+    if isinstance(value, Expr):
+        return value
+    if type(value) in (int, float, bool):
+        return Expr(LITERAL, payload=float(value))
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise ModelError(f"Only numbers can be combined with a parameter, not {str(value)[:60]!r}.") from None
+    if array.ndim > 1:
+        raise ModelError("A table of numbers meets a parameter only in a matrix product: write X @ b.")
+    return Expr(DATA, size=len(array) if array.ndim else None, payload=array)
+
+
+def placeholder(name: str, size: int | None = None) -> Expr:
+    """An input of the graph."""
+    return Expr(INPUT, size=size, payload=name)
+
+
+def size_of(value: Value) -> int | None:
+    return value.size if isinstance(value, Expr) else len(value) if np.ndim(value) else None
+
+
+def spread(value: Value, size: int) -> Expr:
+    """A vector as it is, or one number repeated."""
+    node = as_expr(value)
+    return node if node.size is not None else Expr(SPREAD, (node,), size)
+
+
+def total(value: Value, size: int | None) -> Value:
+    """The sum over `size` elements, of a vector or of one number that stands for all of them."""
+    if size is None:
+        return value
+    return value.sum() if size_of(value) is not None else value * Expr(COUNT, payload=size)
+
+
+def gather(vector: Value, index: Any) -> Value:
+    """`vector[index]`, for one position or an array of them."""
+    if not isinstance(vector, Expr):
+        return vector[index]
+    if vector.size is None:
+        raise ModelError(f"{vector!r} is one number, so it can't be indexed. Give the parameter a size.")
+    positions = np.arange(vector.size)[index] if isinstance(index, slice) else np.asarray(index)
+    if positions.dtype.kind not in "iu" or positions.ndim > 1 or not positions.size:
+        raise ModelError(f"The index of {vector!r} must be whole numbers. To index by labels, give it `levels=`.")
+    if positions.min() < 0 or positions.max() >= vector.size:
+        outside = positions.min() if positions.min() < 0 else positions.max()
+        raise ModelError(f"{vector!r} has no position {outside}: its positions run from 0 to {vector.size - 1}.")
+    if positions.ndim == 0:
+        return Expr(ELEMENT, (vector,), payload=int(positions))
+    return Expr(GATHER, (vector, Expr(INDEX, size=len(positions), payload=positions)), len(positions))
+
+
+def scatter(values: Value, index: np.ndarray, size: int) -> Value:
+    """A vector whose element k is the sum of the values whose index is k."""
+    if not isinstance(values, Expr):
+        return np.bincount(index, np.broadcast_to(values, index.shape), size)
+    return Expr(SCATTER, (spread(values, len(index)), Expr(INDEX, size=len(index), payload=index)), size)
+
+
+def only_at(position: int, value: Value, size: int) -> Expr:
+    """A vector of zeros but for one element."""
+    return where(Expr(POSITION, size=size) == position, value, 0)
+
+
+def stack(values: Sequence[Value]) -> Expr:
+    """A short vector made of single numbers."""
+    return sum(only_at(position, value, len(values)) for position, value in enumerate(values))  # type: ignore[return-value]
+
+
+def matvec(matrix: Any, vector: Value) -> Value:
+    """The product of a matrix of data and a vector."""
+    matrix = np.asarray(matrix, dtype=float)
+    if not isinstance(vector, Expr):
+        return matrix @ vector
+    if matrix.ndim != 2 or matrix.shape[1] != vector.size:
+        raise ModelError(f"A matrix of shape {matrix.shape} can't multiply {vector!r}, whose size is {vector.size}.")
+    return Expr(MATVEC, (vector, Expr(MATRIX, payload=matrix)), len(matrix))
+
+
+def is_literal(node: Expr, number: float) -> bool:
+    return node.op is LITERAL and node.payload == number
+
+
+def _drop_identity(identity: float) -> Callable[[Expr, Expr], Value]:
+    return lambda a, b: b if is_literal(a, identity) else a if is_literal(b, identity) else None
+
+
+def _simpler_product(a: Expr, b: Expr) -> Value:
+    return -b if is_literal(a, -1) else -a if is_literal(b, -1) else _drop_identity(1)(a, b)
+
+
+def _simpler_quotient(a: Expr, b: Expr) -> Value:
+    if is_literal(b, 1):
+        return a
+    return a * (1 / b) if a.size is not None and b.size is None else None  # one division before the loop
+
+
+def _test(name: str, ufunc: np.ufunc) -> Op:
+    """A comparison. Its result is 0 or 1, so that it can enter arithmetic."""
+    UFUNCS[ufunc] = Op(name, lambda a, b: ufunc(a, b) * 1.0)
+    return OPS[name]
+
+
+add = Op("add", np.add, lambda _, a, b: (1, 1), simplify=_drop_identity(0))
+subtract = Op("subtract", np.subtract, lambda _, a, b: (1, -1), simplify=lambda a, b: a if is_literal(b, 0) else None)
+multiply = Op("multiply", np.multiply, lambda _, a, b: (b, a), simplify=_simpler_product)
+divide = Op("divide", np.divide, lambda q, a, b: (1 / b, -q * (1 / b)), simplify=_simpler_quotient)
+negative: Op = Op("negative", np.negative, lambda _, a: (-1,), simplify=lambda a: a.args[0] if a.op is negative else None)
+absolute = Op(
+    "absolute",
+    np.absolute,
+    lambda _, a: (where(a < 0, -1, 1),),
+    simplify=lambda a: abs(a.args[0]) if a.op is negative else None,
+)
+less, less_equal, equal = _test("less", np.less), _test("less_equal", np.less_equal), _test("equal", np.equal)
+both, either = _test("both", np.logical_and), _test("either", np.logical_or)
+where = Op("where", np.where)
+# a * b, but 0 wherever a is 0, even if b is infinite or NaN
+scale = Op(
+    "scale",
+    lambda a, b: np.where(a == 0, 0.0, a * b),
+    lambda _, a, b: (b, a),
+    simplify=lambda a, b: a * b if any(x.op is LITERAL and x.payload and np.isfinite(x.payload) for x in (a, b)) else None,
+)
+
+UFUNCS[np.greater] = lambda a, b: less(b, a)
+UFUNCS[np.greater_equal] = lambda a, b: less_equal(b, a)
+UFUNCS[np.bitwise_and], UFUNCS[np.bitwise_or], UFUNCS[np.matmul] = both, either, matvec

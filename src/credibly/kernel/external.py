@@ -1,0 +1,62 @@
+"""Rare functions, which call SciPy's compiled code one lane at a time."""
+
+import ctypes
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from credibly.kernel.expr import Op, Value
+from credibly.kernel.functions import exp, lgamma, log, log1m, log_beta
+
+
+def scipy_address(name: str, arity: int) -> int:
+    """Where the version of `scipy.special.<name>` for doubles is."""
+    from numba.extending import get_cython_function_address
+    from scipy.special import cython_special
+
+    signature = f"double ({'double, ' * arity}int __pyx_skip_dispatch)".encode()
+    is_valid = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(("PyCapsule_IsValid", ctypes.pythonapi))
+    versions = (name, *(f"__pyx_fuse_{version}{name}" for version in range(4)))
+    exported = next(key for key in versions if is_valid(cython_special.__pyx_capi__.get(key), signature))
+    return get_cython_function_address(cython_special.__name__, exported)
+
+
+def _by_shape(function: Callable[[Value], Value], shape: Value) -> Value:
+    """A derivative that SciPy lacks, by central differences. A gradient only steers: draws stay exact regardless."""
+    return (function(shape * (1 + 1e-6)) - function(shape * (1 - 1e-6))) / (2e-6 * shape)
+
+
+def _gamma_density(a: Value, x: Value) -> Value:
+    return exp((a - 1) * log(x) - x - lgamma(a))
+
+
+gammainc: Op = Op(
+    "gammainc", special.gammainc, lambda _, a, x: (_by_shape(lambda s: gammainc(s, x), a), _gamma_density(a, x))
+)
+gammaincc: Op = Op(
+    "gammaincc", special.gammaincc, lambda _, a, x: (_by_shape(lambda s: gammaincc(s, x), a), -_gamma_density(a, x))
+)
+betainc: Op = Op(
+    "betainc",
+    special.betainc,
+    lambda _, a, b, x: (
+        _by_shape(lambda s: betainc(s, b, x), a),
+        _by_shape(lambda s: betainc(a, s, x), b),
+        exp((a - 1) * log(x) + (b - 1) * log1m(x) - log_beta(a, b)),
+    ),
+)
+stdtr: Op = Op(
+    "stdtr",
+    special.stdtr,
+    lambda _, nu, t: (
+        _by_shape(lambda s: stdtr(s, t), nu),
+        exp(-0.5 * (nu + 1) * log(1 + t * t / nu) - 0.5 * log(nu) - log_beta(0.5 * nu, 0.5)),
+    ),
+)
+
+SCIPY_OPS = frozenset({gammainc, gammaincc, betainc, stdtr})
+
+sin: Op = Op("sin", np.sin, lambda _, x: (cos(x),))
+cos: Op = Op("cos", np.cos, lambda _, x: (-sin(x),))
+atan = Op("atan", np.arctan, lambda _, x: (1 / (1 + x * x),))

@@ -1,0 +1,93 @@
+"""Walk, rewrite and store expression graphs."""
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from credibly.kernel.expr import DATA, INPUT, OPS, Expr, Value, as_expr
+
+
+def ordered(outputs: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
+    """Every node that the outputs need, each after its arguments, stopping at nodes already known."""
+    order: list[Expr] = []
+    seen: set[Expr] = set()
+    stack = [(node, False) for node in outputs][::-1]
+    while stack:
+        node, ready = stack.pop()
+        if ready:
+            order.append(node)
+        elif node not in seen and node not in known:
+            seen.add(node)
+            stack.append((node, True))
+            stack += [(arg, False) for arg in reversed(node.args)]
+    return order
+
+
+def inputs_of(value: Value) -> list[str]:
+    """The names of the inputs that a value depends on."""
+    return [node.payload for node in ordered([value]) if node.op is INPUT] if isinstance(value, Expr) else []
+
+
+def identity(node: Expr) -> Any:
+    """What makes two nodes with the same operation and arguments the same. Data counts by identity, not value."""
+    return id(node.payload) if isinstance(node.payload, np.ndarray) else node.payload
+
+
+def merged(outputs: Sequence[Expr], *, expand: bool = False) -> list[Expr]:
+    """The same outputs with shared subexpressions merged and, if asked, composite operations written out."""
+    image: dict[Expr, Expr] = {}
+    unique: dict[Any, Expr] = {}
+
+    def visit(roots: Sequence[Expr]) -> list[Expr]:
+        for node in ordered(roots, image):
+            args = tuple([image[arg] for arg in node.args])
+            key = (node.op, tuple(map(id, args)), node.size, identity(node))
+            if key not in unique:
+                if expand and node.op.expand:
+                    unique[key] = visit([node.op.expand(*args)])[0]
+                else:
+                    unique[key] = Expr(node.op, args, node.size, node.payload)
+                image[unique[key]] = unique[key]
+            image[node] = unique[key]
+        return [image[root] for root in roots]
+
+    return visit(outputs)
+
+
+class Substitution:
+    """Replace inputs by expressions, simplifying again on the way. Values that share nodes still share them after."""
+
+    def __init__(self, replacements: Mapping[str, Value]) -> None:
+        self.replacements = replacements
+        self.image: dict[Expr, Expr] = {}
+
+    def __call__(self, value: Value) -> Value:
+        if not isinstance(value, Expr):
+            return value
+        for node in ordered([value], self.image):
+            args = tuple([self.image[arg] for arg in node.args])
+            if node.op is INPUT:
+                self.image[node] = as_expr(self.replacements[node.payload])
+            elif node.op.simplify:
+                self.image[node] = node.op(*args)
+            else:
+                self.image[node] = Expr(node.op, args, node.size, node.payload) if args else node
+        return self.image[value]
+
+
+def graph_state(outputs: Mapping[str, Value]) -> dict[str, Any]:
+    """Named expressions as JSON values and arrays."""
+    roots = {name: as_expr(value) for name, value in outputs.items()}
+    number = {node: position for position, node in enumerate(ordered(roots.values()))}
+    nodes = [[node.op.name, [number[arg] for arg in node.args], node.size, node.payload] for node in number]
+    return {"nodes": nodes, "outputs": {name: number[root] for name, root in roots.items()}}
+
+
+def graph_from_state(state: Mapping[str, Any]) -> dict[str, Value]:
+    """The inverse of `graph_state`. What depends on no input comes back as numbers."""
+    nodes: list[Expr] = []
+    for name, args, size, payload in state["nodes"]:
+        nodes.append(Expr(OPS[name], tuple(nodes[arg] for arg in args), size, payload))
+    roots = {name: nodes[position] for name, position in state["outputs"].items()}
+    return {name: root.payload if root.op is DATA else root for name, root in roots.items()}
