@@ -18,8 +18,8 @@ Bounds = tuple[float | None, float | None]
 
 _KERNEL_ROUGHNESS = 1 / (2 * math.sqrt(math.pi))
 _NORMAL_IQR = 1.349
-# Draws that span more robust standard deviations than this are smoothed on an asinh scale.
-_HEAVY_SPAN = 16
+# An even grid is too coarse for draws that span more robust standard deviations than this: they get an asinh scale.
+_HEAVY_SPAN = 64
 
 
 class Estimate(NamedTuple):

@@ -1,7 +1,6 @@
 """Intervals and modes of draws. Every limit lies within the draws' range."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -98,16 +97,19 @@ def shortest_limits(ordered: np.ndarray, width: float) -> np.ndarray:
 def densest_pieces(ordered: np.ndarray, width: float) -> np.ndarray:
     """The highest-density region of one variable's sorted draws."""
     count = _draws_within(width, len(ordered))
-    if ordered[0] < ordered[-1]:
-        grid, heights, support = _profile(ordered)
-        if valleys := _clear_valleys(np.sqrt(support)):
-            # The density decides how many draws each hill contributes, and the draws themselves give the limits.
-            at_draws = np.interp(ordered, grid, heights)
-            level = np.partition(at_draws, -count)[-count]
-            cuts = np.searchsorted(ordered, [grid[valley] for valley in valleys if heights[valley] < level])
-            hills = [(ordered[a:b], int((at_draws[a:b] >= level).sum())) for a, b in pairwise([0, *cuts, None])]
-            return np.concatenate([_shortest_windows(hill[None], inside) for hill, inside in hills if inside])
-    return _shortest_windows(ordered[None], count)
+    whole = _is_whole(ordered)
+    grid, _, support = _profile(ordered, whole)
+    valleys = _clear_valleys(np.sqrt(support))
+    if not valleys:
+        return _shortest_windows(ordered[None], count)
+    # The density, found hill by hill since their scales may differ, decides how many draws each contributes.
+    cuts, distinct = np.unique(ordered.searchsorted(grid[valleys]), return_index=True)
+    heights = np.concatenate([np.interp(hill, *_profile(hill, whole)[:2]) for hill in np.split(ordered, cuts)])
+    inside = heights >= np.partition(heights, -count)[-count]
+    # Hills run together where the region takes in the floor of the valley between them.
+    cuts = cuts[(support[valleys][distinct] < 1) | ~(inside[cuts - 1] & inside[cuts])]
+    hills = zip(np.split(ordered, cuts), np.split(inside, cuts), strict=True)
+    return np.concatenate([_shortest_windows(hill[None], chosen.sum()) for hill, chosen in hills if chosen.any()])
 
 
 SINGLE_INTERVALS: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
@@ -149,12 +151,16 @@ def _is_whole(draws: np.ndarray) -> bool:
     return bool((draws == np.rint(draws)).all())
 
 
-def _profile(ordered: np.ndarray) -> tuple[np.ndarray, ...]:
-    """A grid, the height of the distribution on it, and the number of draws behind each height."""
-    if ordered[-1] - ordered[0] <= _COUNTED_SPAN and _is_whole(ordered):
+def _profile(ordered: np.ndarray, whole: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A grid, the draws per unit of length on it, and the number of draws behind each of those heights."""
+    span = ordered[-1] - ordered[0]
+    if whole and span <= _COUNTED_SPAN:
         counts = np.bincount((ordered - ordered[0]).astype(np.intp))
         return ordered[0] + np.arange(len(counts)), counts, counts
-    return tuple(curves[0] for curves in estimate(ordered[None]))
+    if span == 0:
+        return ordered[:1], np.array([np.inf]), np.array([len(ordered)])
+    grid, values, support = estimate(ordered[None])
+    return grid[0], values[0] * len(ordered), support[0]
 
 
 def _clear_valleys(roots: np.ndarray) -> list[int]:
@@ -176,6 +182,7 @@ def _mode(ordered: np.ndarray) -> float:
     counts = np.diff(edges)
     if len(counts) == 1 or counts.max() >= max(_LUMP_SHARE * len(ordered), 5):
         return ordered[edges[counts.argmax()]]
-    grid, heights, _ = _profile(ordered)
+    whole = _is_whole(ordered)
+    grid, heights, _ = _profile(ordered, whole)
     peak = grid[heights.argmax()]
-    return np.rint(peak) if _is_whole(ordered) else peak
+    return np.rint(peak) if whole else peak

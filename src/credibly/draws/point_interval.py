@@ -228,7 +228,7 @@ def _warn_of_mixed_quantities(grouping: Grouping, by: list[Any]) -> None:
     if by and ".draw" in columns and grouping.repeats_draws([*by, *columns.intersection([".row"])]):
         warn(
             f"Grouping by {listing(by)} pools several terms, levels or variables: the same `.draw` occurs more than "
-            "once in a group. Leave the grouping out to keep them apart, or drop the `.draw` column if you mean to pool."
+            "once in a group. Leave the grouping out to keep them apart, or drop the `.draw` column to pool them."
         )
 
 
