@@ -1,0 +1,102 @@
+"""One chain: its warm-up, and then its draws with everything frozen."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from credibly.sampler import nuts
+from credibly.sampler.metric import departure, fisher_frame
+from credibly.sampler.target import Code, Frame, Target, log_density, whitened_density
+
+LONGEST_WARMUP, FIRST_WINDOW, LONGEST_WINDOW, LAST_WINDOW = 1000, 25, 200, 40
+QUARTER_TURN = math.pi / 2
+NEARLY_A_QUARTER_TURN = 1.4
+NEARLY_NORMAL = 0.15  # the departure of a Student t with about 7 degrees of freedom
+LARGEST_FREE_STEP = 0.9
+SETTLED = 1.35
+
+
+@dataclass(frozen=True)
+class Plan:
+    draws: int
+    thin: int
+    warmup: int | None  # None: until adaptation settles
+    acceptance: float
+    max_treedepth: int
+    largest_step: float = QUARTER_TURN
+
+
+class Chain:
+    def __init__(self, target: Target, code: Code, plan: Plan, rng: np.random.Generator, control: np.ndarray) -> None:
+        self.target, self.code, self.plan, self.rng, self.control = target, code, plan, rng, control
+        self.size = size = len(target.centre)
+        self.points = np.zeros((4, 2 * size + len(target.rows) + 2))
+        self.x = self.points[nuts.CHOSEN, :size]
+        self.buffers = self.points, np.zeros((2, size)), np.zeros((plan.max_treedepth + 2, 3, size))
+        self.tuning = np.array([0.5, LARGEST_FREE_STEP, math.inf, plan.acceptance, 0.0])
+        self.warmed = 0
+
+    def _run(self, count: int, thin: int, record: tuple[np.ndarray, np.ndarray, int, int]) -> np.ndarray:
+        statistics, density = np.ones((count, len(nuts.STATISTICS))), whitened_density(self.code, self.frame)
+        nuts.run(density, *self.buffers, self.rng, self.tuning, self.control, statistics, thin, record)
+        return statistics
+
+    def _window(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Positions and gradients, a draw a column, and the step sizes."""
+        trace = np.zeros((2 * self.size, count))
+        statistics = self._run(count, 1, (trace, np.arange(len(trace)), 0, 0))
+        self.warmed += count
+        return trace[: self.size], trace[self.size :], statistics[:, nuts.STATISTICS.index("stepsize__")]
+
+    def _limit(self, nearly_normal: bool) -> None:
+        largest = min(QUARTER_TURN if nearly_normal else LARGEST_FREE_STEP, self.plan.largest_step)
+        self.tuning[nuts.LARGEST_STEP], self.tuning[nuts.STEP] = largest, min(self.tuning[nuts.STEP], largest)
+        self.tuning[nuts.HORIZON] = NEARLY_A_QUARTER_TURN if nearly_normal else math.inf
+
+    def start(self, frame: Frame, at_mode: bool) -> None:
+        """From a mode, begin with a draw from its normal approximation, drawn in if the density there is far lower."""
+        self.frame = frame
+        self._limit(False)
+        if not at_mode:
+            self.tuning[nuts.STEP] = min(0.05, self.plan.largest_step)
+            return
+        density = whitened_density(self.code, frame)
+        lowest = log_density(density, self.points, nuts.CHOSEN) - 10 - self.size
+        self.x[:] = self.rng.standard_normal(self.size)
+        while not log_density(density, self.points, nuts.CHOSEN) >= lowest:
+            self.x *= 0.5
+        self.tuning[nuts.STEP] = self.tuning[nuts.LARGEST_STEP]
+
+    def warm_up(self) -> None:
+        budget = LONGEST_WARMUP if self.plan.warmup is None else self.plan.warmup
+        closing = min(budget, max(LAST_WINDOW, (self.plan.warmup or 0) // 10))
+        window, nearly_normal = FIRST_WINDOW, False
+        while budget - closing - self.warmed >= FIRST_WINDOW and not self.control[nuts.STOP]:
+            left = budget - closing - self.warmed
+            x, slopes, _ = self._window(window if left >= 2 * window else left)
+            with np.errstate(all="ignore"):
+                inner, change = fisher_frame(x, slopes, self.target.dense)
+                far = departure(x, slopes)
+            self.x[:], self.frame = inner.whitened(self.x), self.frame.then(inner)
+            nearly_normal = far < NEARLY_NORMAL and change < SETTLED
+            self._limit(nearly_normal)
+            if change > SETTLED:
+                self.tuning[nuts.ADAPTED] = 0
+            # A target that is plainly normal has no surprises. Others need time to meet their hard corners.
+            enough = FIRST_WINDOW if far < 0.2 * NEARLY_NORMAL else 3 * FIRST_WINDOW if nearly_normal else 7 * FIRST_WINDOW
+            if self.plan.warmup is None and change < SETTLED and self.warmed >= enough:
+                break
+            window = min(2 * window, LONGEST_WINDOW)
+        if nearly_normal and self.tuning[nuts.STEP] == LARGEST_FREE_STEP:
+            self.tuning[nuts.STEP], self.tuning[nuts.ADAPTED] = self.tuning[nuts.LARGEST_STEP], 10
+        if steps := closing if self.plan.warmup is None else budget - self.warmed:
+            self.tuning[nuts.STEP] = np.exp(np.log(self._window(steps)[2][steps // 4 :]).mean())
+        if nearly_normal:
+            doublings = math.ceil(math.log2(NEARLY_A_QUARTER_TURN / self.tuning[nuts.STEP]))
+            self.tuning[nuts.STEP] = min(self.tuning[nuts.STEP], QUARTER_TURN / 2**doublings)
+        self.tuning[nuts.TARGET] = 0
+
+    def sample(self, table: np.ndarray, column: int) -> np.ndarray:
+        """Write the recorded values into the table from this column on, and return the statistics."""
+        return self._run(self.plan.draws, self.plan.thin, (table, self.target.rows, column, 2 * self.size))

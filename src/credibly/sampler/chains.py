@@ -1,0 +1,103 @@
+"""Run chains on threads, with a progress bar and a way to interrupt. No draw depends on how many threads there are."""
+
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from credibly.sampler import nuts
+from credibly.sampler.chain import Chain, Plan
+from credibly.sampler.start import Climber, Mode, dispersed, modes_found
+from credibly.sampler.target import Frame, Target
+
+Result = TypeVar("Result")
+SECONDS_BEFORE_PROGRESS = 1.0
+
+
+@dataclass(frozen=True)
+class Run:
+    gradients: int
+    warmup: int  # the longest of any chain
+    largest_step: float
+    modes: tuple[int, ...]  # for each chain, which of the distinct modes it climbed to
+
+
+class _Crew:
+    """Threads that do the work while the calling thread stays free to show progress and to take Ctrl-C."""
+
+    def __init__(self, threads: int, control: np.ndarray, plan: Plan, progress: bool) -> None:
+        self.pool, self.control, self.plan, self.progress = ThreadPoolExecutor(threads), control, plan, progress
+        self.began = time.perf_counter()
+        self.bar: Any = None
+
+    def __enter__(self) -> "_Crew":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        self.control[:, nuts.STOP] = 1
+        self.pool.shutdown(wait=failure is None, cancel_futures=True)
+        if self.bar is not None:
+            self.bar.close()
+
+    def map(self, work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
+        futures = [self.pool.submit(work, *row) for row in zip(*arguments, strict=True)]
+        while wait(futures, timeout=0.1).not_done:
+            if self.progress and time.perf_counter() - self.began > SECONDS_BEFORE_PROGRESS:
+                self._show()
+        return [future.result() for future in futures]
+
+    def _show(self) -> None:
+        done, each = self.control[:, nuts.DONE], self.plan.draws * self.plan.thin
+        if self.bar is None:
+            from tqdm import tqdm
+
+            self.bar = tqdm(desc="Sampling", total=len(done) * each, unit=" iterations", leave=False)
+        # A chain's count is negative until its warm-up ends.
+        self.bar.set_postfix_str("warming up" if done.max() <= 0 else "", refresh=False)
+        self.bar.update(int(np.maximum(done, 0).sum()) - self.bar.n)
+        self.bar.refresh()
+
+
+def run_chains(
+    target: Target,
+    plan: Plan,
+    seed: np.random.SeedSequence,
+    table: np.ndarray,
+    *,
+    threads: int,
+    progress: bool = False,
+    choose_starts: Callable[[np.ndarray], np.ndarray] = lambda starts: starts,
+) -> Run:
+    """Fill the table, chain after chain along its columns. The sampler's statistics go in its last rows."""
+    count = table.shape[1] // plan.draws
+    shared, *rngs = (np.random.default_rng(child) for child in seed.spawn(count + 1))
+    control = np.zeros((count, 16), np.int64)  # wide, so that chains share no cache line
+    control[:, nuts.DONE] = -(2**62)
+    chains = [Chain(target, target.workspace(), plan, rng, row) for rng, row in zip(rngs, control, strict=True)]
+    climbers = [Climber(target, chain.code, chain.control) for chain in chains]
+
+    def ascend(climber: Climber, start: np.ndarray, rng: np.random.Generator) -> tuple[Frame, tuple[Frame, float, bool]]:
+        footing = climber.footing(start, rng)
+        return footing, climber.climb(footing)
+
+    def sample(chain: Chain, footing: Frame, mode: Mode | None, column: int) -> None:
+        chain.start(mode.frame if mode else footing, at_mode=mode is not None)
+        chain.warm_up()
+        chain.control[nuts.DONE] = 0
+        table[-len(nuts.STATISTICS) :, column : column + plan.draws] = chain.sample(table, column).T
+
+    with _Crew(min(threads, count), control, plan, progress) as crew:
+        starts = choose_starts(dispersed(target, count, shared))
+        footings, summits = zip(*crew.map(ascend, climbers, starts, rngs), strict=True)
+        (modes,) = crew.map(modes_found, climbers[:1], [summits])
+        crew.map(sample, chains, footings, modes, range(0, table.shape[1], plan.draws))
+    distinct = list(dict.fromkeys(map(id, modes)))
+    return Run(
+        gradients=int(control[:, nuts.GRADIENTS].sum()),
+        warmup=max(chain.warmed for chain in chains),
+        largest_step=max(float(chain.tuning[nuts.STEP]) for chain in chains),
+        modes=tuple(distinct.index(id(mode)) for mode in modes),
+    )

@@ -1,0 +1,122 @@
+"""Where each chain starts: it climbs from a point of its own, and the curvature at the top is its first metric."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from credibly.errors import ModelError
+from credibly.sampler import nuts
+from credibly.sampler.climb import MEMORY, climb
+from credibly.sampler.target import Code, Frame, Target, diagonal_frame, log_density, whitened_density
+
+NEGLIGIBLE_LOG_MASS = 20.0  # a mode this far below the best holds under a hundred millionth of its mass
+
+
+@dataclass(frozen=True)
+class Mode:
+    frame: Frame  # centred on the mode, and whitened by its curvature
+    log_mass: float  # by Laplace's approximation, up to a constant
+
+    def is_near(self, position: np.ndarray) -> bool:
+        return bool(np.abs(self.frame.whitened(position)).max() < 1)
+
+
+def dispersed(target: Target, chains: int, rng: np.random.Generator) -> np.ndarray:
+    """A Latin hypercube, so that chains start on both sides of every coordinate's centre."""
+    strata = rng.permuted(np.tile(np.arange(chains)[:, None], len(target.centre)), axis=0)
+    return target.centre + target.spread * (4 * (strata + rng.random(strata.shape)) / chains - 2)
+
+
+class Climber:
+    """One thread's search for a mode."""
+
+    def __init__(self, target: Target, code: Code, control: np.ndarray) -> None:
+        self.target, self.code, self.control = target, code, control
+        self.size = len(target.centre)
+        self.points = np.zeros((2, 2 * self.size + len(target.rows)))
+
+    def _plain_frame(self, position: np.ndarray) -> Frame:
+        return diagonal_frame(position, self.target.spread, self.target.dense)
+
+    def _height(self, position: np.ndarray) -> float:
+        value, slope = self.code(position)
+        self.control[nuts.GRADIENTS] += 1
+        return value if np.isfinite(value) and np.isfinite(slope[: self.size]).all() else -np.inf
+
+    def footing(self, wanted: np.ndarray, rng: np.random.Generator) -> Frame:
+        """A frame at the wanted start, or nearer the centre if the density there is zero or absurdly small."""
+        centre = self.target.centre
+        middle = self._height(centre)
+        for attempt in range(200):
+            if self._height(wanted) > middle - 1e3 * (1 + abs(middle)):
+                return self._plain_frame(wanted)
+            if middle > -np.inf:
+                wanted = 0.5 * (wanted + centre)
+            else:
+                wanted = centre + self.target.spread * rng.uniform(-2, 2, self.size) * 2.0 ** (attempt % 10 - 4)
+        raise ModelError(
+            "The model gives the data zero probability at every starting point tried. A link that doesn't keep the "
+            "mean in its range (such as identity for counts) needs priors or bounds that do; or give `init=`."
+        )
+
+    def climb(self, frame: Frame) -> tuple[Frame, float, bool]:
+        """The same frame moved uphill, the log density there, and whether the climb levelled off."""
+        self.points[0, : self.size] = 0
+        work = np.empty((2 * MEMORY + 3, max(self.size, MEMORY)))
+        value, level = climb(whitened_density(self.code, frame), self.points, work, 300, self.control)
+        return frame._replace(shift=frame.position(self.points[0, : self.size])), value, level
+
+    def _slopes(self, frame: Frame, steps: np.ndarray) -> np.ndarray:
+        density, dense = whitened_density(self.code, frame), self.target.dense
+        slopes = np.full((len(steps), dense), np.nan)
+        self.points[0, : self.size] = 0
+        for row, step in enumerate(steps):
+            self.points[0, :dense] = step
+            if not self.control[nuts.STOP] and np.isfinite(log_density(density, self.points, 0)):
+                slopes[row] = self.points[0, self.size : self.size + dense]
+        self.control[nuts.GRADIENTS] += len(steps)
+        return slopes
+
+    def mode(self, frame: Frame, value: float, level: bool) -> Mode | None:
+        """Whiten and climb in turn until the curvature stands still. None if there is no usable mode here."""
+        dense, step = self.target.dense, 1e-5
+        for _ in range(8):
+            slopes = self._slopes(frame, np.vstack([np.zeros(dense), step * np.eye(dense)]))
+            hessian = (slopes[0] - slopes[1:]) / step
+            if not np.isfinite(hessian).all():
+                return None
+            # Equal scales first, so that the small eigenvalues keep their digits.
+            scales = np.maximum(np.abs(np.diag(hessian)), 1e-8) ** -0.5
+            curvatures, axes = np.linalg.eigh(0.5 * (hessian + hessian.T) * scales * scales[:, None])
+            root = axes / np.sqrt(np.maximum(np.abs(curvatures), 1e-6))
+            factor = scales[:, None] * np.linalg.cholesky(root @ root.T)
+            frame = frame._replace(factor=frame.factor @ factor)
+            # Differences are trusted where their step was small beside the width found, yet not lost in rounding.
+            widths = np.abs(np.diag(factor)) / step
+            sound = curvatures.min(initial=1) > 1e-3 and widths.min(initial=1e3) > 30 and widths.max(initial=1) < 1e7
+            if sound and np.square(slopes[0] @ factor).sum() < 0.1 and (level or step > 1e-5):
+                return Mode(frame, value + np.log(np.diag(frame.factor)).sum())
+            step = 1e-2
+            frame, value, level = self.climb(frame)
+        return None
+
+
+def modes_found(climber: Climber, summits: Sequence[tuple[Frame, float, bool]]) -> list[Mode | None]:
+    """Each chain's mode. Chains keep the one that they found, so that R-hat sees a second one if it matters."""
+    distinct: list[Mode] = []
+    found: list[Mode | None] = []
+
+    def known(position: np.ndarray) -> Mode | None:
+        return next((mode for mode in distinct if mode.is_near(position)), None)
+
+    for summit in summits:
+        mode = known(summit[0].shift)
+        if mode is None and (fresh := climber.mode(*summit)):
+            mode = known(fresh.frame.shift) or fresh
+            distinct += [fresh] * (mode is fresh)
+        found.append(mode)
+    if not distinct:
+        return found
+    best = max(distinct, key=lambda mode: mode.log_mass)
+    return [best if mode is None or mode.log_mass < best.log_mass - NEGLIGIBLE_LOG_MASS else mode for mode in found]
