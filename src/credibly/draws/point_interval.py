@@ -202,6 +202,10 @@ def _table_groups(table: pd.DataFrame, columns: Sequence[str], by: Columns) -> t
     if not len(table):
         raise ArgumentError("The table has no rows to summarise. Check any filter that was applied to it.")
     values = checked_columns(table, columns) or [name for name in table.columns if name in VALUE_COLUMNS]
+    if text := [name for name in values if not is_numeric_dtype(table[name].infer_objects())]:
+        raise ArgumentError(
+            f"The draws in {listing(text)} must be numbers. For categories, count each one's share with `value_counts`."
+        )
     grouping = Grouping(table)
     if by is None:
         keys, shown = grouping.keys(values)

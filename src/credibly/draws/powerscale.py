@@ -10,13 +10,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from credibly.draws.convergence import ess_tail
 from credibly.draws.inputs import finite_draws
 from credibly.draws.psis import pareto_k_threshold, psis
 from credibly.draws.sorting import blocks, sort_with_order
 from credibly.errors import ArgumentError, ReliabilityWarning, warn
 from credibly.jit import jit
 
-_POWERS = (1 / 1.01, 1.01)
+_POWERS = (0.99, 1.01)
 # Where no weight changes by more than this share, a short series gives the divergence to 12 digits.
 _SLIGHT_CHANGE = 0.3
 CONFLICT = "potential prior-data conflict"
@@ -30,7 +31,8 @@ def powerscale_weights(log_component: np.ndarray, alpha: float) -> tuple[np.ndar
     component = finite_draws(log_component, "The log densities to scale")
     if component.ndim != 1:
         raise ArgumentError(f"Power-scaling needs one log density for each draw, not the shape {component.shape}.")
-    log_weights, pareto_k = psis((alpha - 1) * component)
+    efficiency = ess_tail(component) / len(component)
+    log_weights, pareto_k = psis((alpha - 1) * component, efficiency if efficiency > 0 else 1)
     return np.exp(log_weights), float(pareto_k)
 
 
@@ -56,7 +58,7 @@ def sensitivity(
         ordered, order = sort_with_order(np.ascontiguousarray(values[block], dtype=np.float64))
         _distances(ordered, order, shifts, slight, np.empty(values.shape[1]), distances[block])
         distances[block][~np.isfinite(ordered).all(axis=1)] = np.nan
-    prior, likelihood = distances.reshape(-1, 2, len(_POWERS)).mean(axis=2).T / math.log2(_POWERS[1])
+    prior, likelihood = (distances.reshape(-1, 2, len(_POWERS)) / np.abs(np.log2(_POWERS))).mean(axis=2).T
     cases = [np.isnan(prior), prior < threshold, likelihood < threshold]
     diagnosis = np.select(cases, ["unknown", "-", STRONG_PRIOR], CONFLICT)
     return pd.DataFrame({"variable": list(names), "prior": prior, "likelihood": likelihood, "diagnosis": diagnosis})

@@ -45,7 +45,7 @@ def gather_draws(draws: Draws, *specs: str, regex: bool = False) -> pd.DataFrame
     labels = pd.concat(stacked, ignore_index=True)
     labels = labels[[*labels.columns.drop(".variable"), ".variable"]]
     rows = np.concatenate([selection.rows.T.ravel() for selection in selections])
-    once = ~labels.duplicated().to_numpy()
+    once = ~labels.assign(**{".value": rows}).duplicated().to_numpy()
     return _table(draws, _Selection(labels[once], [".value"], rows[once, None]))
 
 
