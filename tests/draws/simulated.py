@@ -23,7 +23,7 @@ figures <- suppressWarnings(list(
          k_at_half_efficiency = pareto_k_values(psis(-t(x), r_eff = 0.5)))
   })
 ))
-cat(jsonlite::toJSON(figures, digits = I(13), na = "null", pretty = TRUE, auto_unbox = TRUE))
+cat(jsonlite::toJSON(figures, digits = I(13), na = "string", pretty = TRUE, auto_unbox = TRUE))
 """
 
 
@@ -62,4 +62,6 @@ def r_figures():
 
 if __name__ == "__main__":
     text = json.dumps({"chains": chains(), "log_lik": log_liks()}, default=np.ndarray.tolist)
-    FIGURES.write_text(subprocess.check_output(["Rscript", "-e", RECIPE], input=text, text=True) + "\n")
+    FIGURES.write_text(
+        subprocess.check_output(["Rscript", "-e", RECIPE], input=text, text=True).replace("NA", "NaN") + "\n"
+    )

@@ -20,11 +20,11 @@ def test_simulated_rows_match_r(name):
     result = Elpd(loo_pointwise(log_lik), ndraws=log_lik.shape[1])
     pointwise = np.array(expected["pointwise"], float)
     known = ~np.isnan(pointwise)  # R's Monte Carlo error underflows for the farthest outlier
-    assert np.isfinite(result.pointwise).all(axis=None)
+    assert np.isfinite(result.pointwise.mcse_elpd_loo).all()
     np.testing.assert_allclose(result.pointwise.to_numpy()[known], pointwise[known], rtol=1e-8)
     (elpd, se), (p_loo, _), (looic, _) = expected["estimates"]
     assert (result.elpd, result.se, result.p_loo, result.looic) == pytest.approx((elpd, se, p_loo, looic), rel=1e-9)
-    np.testing.assert_allclose(psis(-log_lik, 0.5)[1], expected["k_at_half_efficiency"], rtol=1e-8)
+    np.testing.assert_allclose(psis(-log_lik, 0.5)[1], np.array(expected["k_at_half_efficiency"], float), rtol=1e-8)
     np.testing.assert_allclose(logsumexp(psis(-log_lik)[0] + log_lik, axis=1), result.pointwise.elpd_loo, rtol=1e-10)
 
 

@@ -57,8 +57,9 @@ def psis(log_ratios: ArrayLike, r_eff: ArrayLike = 1) -> tuple[np.ndarray, np.nd
         top = log_weights[rows[:, 0]].argpartition(-length - 1, axis=1)[:, -length - 1 :]
         top = np.take_along_axis(top, log_weights[rows, top].argsort(axis=1), axis=1)
         smoothed, pareto_k[rows[:, 0]] = smooth_tails(np.exp(log_weights[rows, top]))
+        fitted = np.isfinite(pareto_k[rows[:, 0]])  # the others keep their logs, which may have underflowed in exp
         with np.errstate(divide="ignore"):
-            log_weights[rows, top[:, 1:]] = np.log(smoothed)
+            log_weights[rows[fitted], top[fitted, 1:]] = np.log(smoothed[fitted])
     log_weights -= logsumexp(log_weights, axis=1, keepdims=True)
     return ratios, pareto_k.reshape(ratios.shape[:-1])
 
