@@ -1,0 +1,112 @@
+"""Using a column as the kind that a model needs, or saying which row and value stand in the way.
+
+`subject` is the quoted name of the column or term, and `rows` are its rows' positions in the user's table.
+"""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from credibly.errors import DataError, suggestion
+from credibly.formula.columns import Column, Factor, Logical, as_factor, cell_text, missing, stored
+from credibly.formula.labels import TEMPORAL, label_number, label_text, match_levels
+
+# Numbers as people type them: 12,5 and 1 200 and $3 and 40%.
+_NUMBER_LIKE = re.compile(r"\s*[+-]?[$€£]?[.,]?\d[\d.,\s]*([eE][+-]?\d+)?[%€]?\s*")
+_DATE_LIKE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4})([ T]\d.*)?")
+_TRUTH_VALUES = Factor(np.empty(0, dtype=np.intp), (False, True))
+
+
+def first_cell(column: Column, where: np.ndarray, rows: np.ndarray) -> str:
+    """The first of the marked cells, as "'n/a' in row 3"."""
+    position = int(np.argmax(where))
+    return f"{cell_text(column, position)} in row {rows[position] + 1}"
+
+
+def as_numbers(column: Column, subject: str, rows: np.ndarray) -> np.ndarray:
+    """Numbers as they are, and truth values as 0 and 1."""
+    if not isinstance(column, Factor):
+        return stored(column)
+    if _holds_long_integers(column):
+        return spelt_numbers(column, subject, rows)
+    if column.declared:
+        raise DataError(
+            f"{subject} holds categories, such as {first_cell(column, ~missing(column), rows)}, where numbers are "
+            "needed. If its labels are the numbers, convert the column to a numeric type."
+        )
+    spelt_numbers(column, subject, rows)
+    raise DataError(
+        f"{subject} holds numbers stored as text, such as {first_cell(column, ~missing(column), rows)}. "
+        "Convert the column to a numeric type, or put it in as.numeric()."
+    )
+
+
+def spelt_numbers(column: Factor, subject: str, rows: np.ndarray) -> np.ndarray:
+    """The numbers that the labels spell."""
+    numbers = column.spread([label_number(level) for level in column.levels])
+    unreadable = ~np.isfinite(numbers) & ~missing(column)
+    if not unreadable.any():
+        return numbers
+    cell, label = first_cell(column, unreadable, rows), column.levels[column.codes[np.argmax(unreadable)]]
+    if isinstance(label, TEMPORAL) or _DATE_LIKE.fullmatch(label_text(label)):
+        raise DataError(
+            f"{subject} holds dates or times, such as {cell}, which have no one scale as numbers. "
+            "Make a numeric column in the unit that you mean, such as days since the start."
+        )
+    raise DataError(
+        f"{subject} has {cell}, which isn't a number. "
+        "Correct the value or mark it as missing, and convert the column to a numeric type."
+    )
+
+
+def as_predictor(column: Column, subject: str, rows: np.ndarray) -> np.ndarray | Factor:
+    """Numbers or categories. Text that is mostly numbers or dates is refused: it would get a coefficient a value."""
+    if isinstance(column, Logical):
+        return as_factor(column)
+    if not isinstance(column, Factor) or column.declared:
+        return column
+    measured = sum(
+        isinstance(level, TEMPORAL) or bool(_NUMBER_LIKE.fullmatch(text) or _DATE_LIKE.fullmatch(text))
+        for level, text in zip(column.levels, map(label_text, column.levels), strict=True)
+    )
+    if 2 * measured <= len(column.levels):
+        return column
+    try:
+        return as_numbers(column, subject, rows)
+    except DataError as error:
+        raise DataError(f"{error} If its values are categories, put it in factor() or make it categorical.") from None
+
+
+def conform(column: Column, learned: Column, subject: str, rows: np.ndarray) -> Column:
+    """A column of new data as the kind, and with the levels, that it had in the training data."""
+    if isinstance(learned, Factor) and not _holds_long_integers(learned):
+        return with_levels(column, learned, subject, rows)
+    if isinstance(learned, Logical):
+        if isinstance(column, Logical):
+            return column
+        return Logical(with_levels(column, _TRUTH_VALUES, subject, rows).spread([0.0, 1.0]))
+    if not isinstance(column, Factor):
+        return stored(column)
+    return column if _holds_long_integers(column) else spelt_numbers(column, subject, rows)
+
+
+def with_levels(column: Column, learned: Factor, subject: str, rows: np.ndarray) -> Factor:
+    """The column coded by the levels of `learned`, which must hold all of its values."""
+    factor = as_factor(column)
+    if factor.levels is learned.levels:
+        return replace(learned, codes=factor.codes)
+    codes = factor.spread(match_levels(factor.levels, learned.levels), -1)
+    unseen = (codes < 0) & ~missing(factor)
+    if unseen.any():
+        label = label_text(factor.levels[factor.codes[np.argmax(unseen)]])
+        raise DataError(
+            f"{subject} has {first_cell(factor, unseen, rows)}, a level that the model wasn't fitted to. "
+            + suggestion(label, map(label_text, learned.levels))
+        )
+    return replace(learned, codes=codes)
+
+
+def _holds_long_integers(column: Factor) -> bool:
+    """Integers too long for a float are read as labels, so that identifiers stay apart, but are still numbers."""
+    return not column.declared and all(type(level) is int for level in column.levels)

@@ -1,0 +1,228 @@
+"""The values of a model's expressions on complete rows, with all that the training data taught frozen for new data."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeGuard, TypeVar
+
+import numpy as np
+
+from credibly.errors import DataError, DataWarning, FormulaError, warn
+from credibly.formula.coercion import as_numbers, as_predictor, conform
+from credibly.formula.columns import (
+    Column,
+    Factor,
+    Logical,
+    Rows,
+    as_factor,
+    column_from_state,
+    column_state,
+    missing,
+    stored,
+    undeclared_factor,
+)
+from credibly.formula.evaluation import Scope
+from credibly.formula.formula import columns_used
+from credibly.formula.nodes import Constant, Name, Node, node_from_state, node_state, variables, walk
+from credibly.formula.printing import shown
+from credibly.formula.reading import read_table
+from credibly.formula.table import Table, as_rows
+
+Form = TypeVar("Form", bound=Column)
+_NO_ROWS = np.empty(0, dtype=np.intp)
+
+
+@dataclass(frozen=True)
+class _Lessons:
+    """What the training data taught. Kinds and levels are held as columns with no rows."""
+
+    columns: Table
+    constants: dict[Node, Any]
+    kinds: dict[Node, Column]
+
+
+class Frame:
+    """Complete rows of data, and any expression's values on them.
+
+    `dropped` holds the positions in the user's table of the rows that were incomplete. The arrays that a frame returns
+    are shared, and must not be written to.
+    """
+
+    def __init__(self, table: Table, lessons: _Lessons, dropped: np.ndarray = _NO_ROWS) -> None:
+        self.table, self.dropped, self._lessons = table, dropped, lessons
+        self._forms: dict[tuple[str, Node], Any] = {}
+        self._whole: tuple[Frame, Rows] | None = None
+
+    @classmethod
+    def learn(cls, table: Table, nodes: Sequence[Node]) -> "Frame":
+        """Evaluate the expressions on training data, and drop the rows in which any of them is missing."""
+        scope = Scope(table, {})
+        values = {node: _value(scope, node) for node in dict.fromkeys(nodes)}
+        gaps = _gaps(scope, values)
+        incomplete = np.logical_or.reduce(list(gaps.values())) if gaps else np.zeros(len(table), dtype=bool)
+        if incomplete.all():
+            raise DataError(f"No row is complete, so there is nothing to fit. Missing values: {_counts(gaps)}.")
+        _require_defined(scope, values, incomplete)
+        dropped = table.rows[incomplete] if gaps else _NO_ROWS
+        if gaps:
+            warn(f"Dropped {len(dropped)} of {len(table)} rows for missing values: {_counts(gaps)}.", DataWarning)
+            kept = np.flatnonzero(~incomplete)
+            table = table.take(kept)
+            values = {
+                node: table[node.name] if _is_column(node, table) else value[kept] for node, value in values.items()
+            }
+        values = {node: item.without_unused() if isinstance(item, Factor) else item for node, item in values.items()}
+        kinds = {node: value[_NO_ROWS] for node, value in values.items()}
+        frame = cls(table, _Lessons(table.take(_NO_ROWS), scope.constants, kinds), dropped)
+        frame._forms.update((("raw", node), value) for node, value in values.items())
+        return frame
+
+    def on(self, data: Any, nodes: Sequence[Node]) -> "Frame":
+        """The same expressions on new data, which must be complete. Only the columns of `nodes` are read.
+
+        An unseen level is refused when the values are asked for, since a grouping column may have new ones.
+        """
+        frame = Frame(read_table(data, columns_used(nodes, self._lessons.columns.names)), self._lessons)
+        for node in nodes:
+            frame._raw(node)
+        return frame
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def take(self, rows: Rows | Sequence[int]) -> "Frame":
+        """Some of the rows, with the levels of the whole frame. A slice copies nothing."""
+        part = Frame(self.table.take(rows), self._lessons, self.dropped)
+        part._whole = self, as_rows(rows)
+        return part
+
+    def numbers(self, node: Node) -> np.ndarray:
+        """One number a row, with truth values as 0 and 1."""
+
+        def convert(frame: Frame) -> np.ndarray:
+            value = frame._conformed(node)
+            if stored(value).ndim > 1:
+                raise FormulaError(f"{shown(node)} makes several columns, where one is needed.")
+            return np.ascontiguousarray(as_numbers(value, shown(node), frame.table.rows))
+
+        return self._form("numbers", node, convert)
+
+    def column(self, node: Node) -> np.ndarray | Factor:
+        """Numbers (truth values as 0 and 1), or categories with the levels of the training data."""
+        value = self._conformed(node)
+        return value if isinstance(value, Factor) else self.numbers(node)
+
+    def factor(self, node: Node) -> Factor:
+        """Any column as categories, with the levels that this data holds."""
+        return self._form("factor", node, lambda frame: as_factor(frame._raw(node)).without_unused())
+
+    def predictor(self, node: Node) -> np.ndarray | Factor:
+        """A column as it enters a design: numbers, several columns of numbers, or categories (truth values too)."""
+
+        def convert(frame: Frame) -> np.ndarray | Factor:
+            return as_predictor(frame._conformed(node), shown(node), frame.table.rows)
+
+        return self._form("predictor", node, convert)
+
+    def state(self) -> dict[str, Any]:
+        """The frame as JSON values and arrays."""
+        lessons = self._lessons
+        return {
+            "table": self.table.state(),
+            "dropped": self.dropped,
+            "columns": lessons.columns.state(),
+            "constants": [[node_state(node), _constant_state(value)] for node, value in lessons.constants.items()],
+            "kinds": [[node_state(node), column_state(kind)] for node, kind in lessons.kinds.items()],
+        }
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> "Frame":
+        """The frame that `state` described. Nothing is learned again."""
+        lessons = _Lessons(
+            Table.from_state(state["columns"]),
+            {node_from_state(node): _constant_from_state(value) for node, value in state["constants"]},
+            {node_from_state(node): column_from_state(kind) for node, kind in state["kinds"]},
+        )
+        return cls(Table.from_state(state["table"]), lessons, state["dropped"])
+
+    def _form(self, form: str, node: Node, convert: Callable[["Frame"], Form]) -> Form:
+        """Convert a node's values once, and on the whole frame, so that all parts of it agree."""
+        if (form, node) not in self._forms:
+            whole = self._whole
+            self._forms[form, node] = whole[0]._form(form, node, convert)[whole[1]] if whole else convert(self)
+        return self._forms[form, node]
+
+    def _raw(self, node: Node) -> Column:
+        def evaluate(frame: Frame) -> Column:
+            scope = Scope(frame.table, frame._lessons.constants, frame._lessons.columns)
+            value = _value(scope, node)
+            for subject, rows in _gaps(scope, {node: value}).items():
+                raise DataError(
+                    f"{subject} is missing in row {frame.table.rows[np.argmax(rows)] + 1} of the new data. "
+                    "Fill in the value or leave the row out."
+                )
+            _require_defined(scope, {node: value}, np.zeros(len(frame), dtype=bool))
+            return value
+
+        return self._form("raw", node, evaluate)
+
+    def _conformed(self, node: Node) -> Column:
+        def convert(frame: Frame) -> Column:
+            value, kind = frame._raw(node), frame._lessons.kinds.get(node)
+            return value if kind is None else conform(value, kind, shown(node), frame.table.rows)
+
+        return self._form("conformed", node, convert)
+
+
+def _is_column(node: Node, table: Table) -> TypeGuard[Name]:
+    return isinstance(node, Name) and node.name in table
+
+
+def _value(scope: Scope, node: Node) -> Column:
+    """An expression's value in each row. A bare column is left as it was read, since it may be for grouping."""
+    if _is_column(node, scope.table):
+        return scope.table[node.name]
+    result = scope.evaluate(node)
+    if isinstance(result.value, str):
+        return undeclared_factor(np.zeros(len(scope.table), dtype=np.intp), [result.value])
+    if result.by_row and isinstance(result.value, np.ndarray | Logical | Factor):
+        return result.value
+    repeated = np.full(len(scope.table), result.numbers())
+    return Logical(repeated) if isinstance(result.value, Logical) else repeated
+
+
+def _gaps(scope: Scope, values: Mapping[Node, Column]) -> dict[str, np.ndarray]:
+    """The rows that count as missing, under the name of each column or expression that has any."""
+    gaps: dict[str, np.ndarray] = {}
+    for node, value in values.items():
+        absent = missing(value) if _is_column(node, scope.table) else scope.absent(node, value)
+        if not absent.any():
+            continue
+        unexplained = absent
+        for name in variables(node):
+            if name in scope.table and (rows := absent & missing(scope.table[name])).any():
+                gaps[repr(name)] = rows | gaps.get(repr(name), False)
+                unexplained = unexplained & ~rows
+        if unexplained.any():
+            gaps[shown(node)] = unexplained
+    return gaps
+
+
+def _counts(gaps: Mapping[str, np.ndarray]) -> str:
+    counts = [f"{np.count_nonzero(rows)} in {subject}" for subject, rows in gaps.items()]
+    return ", ".join(counts[:20]) + (f" and some in {len(counts) - 20} more columns" if len(counts) > 20 else "")
+
+
+def _require_defined(scope: Scope, values: Mapping[Node, Column], excused: np.ndarray) -> None:
+    for node, value in values.items():
+        # Columns were checked as they were read, and a bound may be Inf in so many words.
+        if not _is_column(node, scope.table) and (variables(node) or Constant(math.inf) not in walk(node)):
+            scope.require_defined(node, value, excused)
+
+
+def _constant_state(value: Any) -> Any:
+    return column_state(value) if isinstance(value, Factor) else value
+
+
+def _constant_from_state(state: Any) -> Any:
+    return column_from_state(state) if isinstance(state, Mapping) else state

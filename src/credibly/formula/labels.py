@@ -1,0 +1,136 @@
+"""The labels of categories: how they print, sort, match one another and are saved."""
+
+import datetime as dt
+import math
+import re
+import string
+import unicodedata
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Any, TypeAlias
+from uuid import UUID
+
+import numpy as np
+import pandas as pd
+
+from credibly.formula.printing import number_text
+
+Label: TypeAlias = Any
+REAL = (int, float, Decimal)
+TEMPORAL = (dt.date, dt.time, dt.timedelta, pd.Period)
+
+# An English locale puts spaces and punctuation, in this order, before digits, and digits before letters.
+_COLLATION = {
+    ord(character): rank
+    for rank, character in enumerate("\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$" + string.digits, start=1)
+}
+_NUMBER = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*")
+_TRUTH = {"true": 1, "false": 0}
+
+
+def plain_label(label: Label) -> Label:
+    """The label as a Python value, with a whole number as an int."""
+    if isinstance(label, np.generic):
+        label = pd.Index([label])[0] if label.dtype.kind in "mM" else label.item()
+    return int(label) if isinstance(label, float) and label.is_integer() else label
+
+
+def label_text(label: Label) -> str:
+    """The label as it stands in the name of a coefficient."""
+    if isinstance(label, str):
+        return str.__str__(label)
+    if isinstance(label, bool):
+        return "TRUE" if label else "FALSE"
+    if isinstance(label, dt.datetime):
+        return str(label).removesuffix(" 00:00:00")
+    return number_text(label) if isinstance(label, float) else str(label)
+
+
+def label_number(label: Label) -> float:
+    """The number that a label is or spells, or else NaN."""
+    if isinstance(label, REAL) or (isinstance(label, str) and _NUMBER.fullmatch(label)):
+        return float(label)
+    return math.nan
+
+
+def label_order(labels: Sequence[Label]) -> list[int]:
+    """The positions that sort labels as R's factor() does in an English locale."""
+    if not any(isinstance(label, str) for label in labels):
+        try:
+            return sorted(range(len(labels)), key=labels.__getitem__)
+        except TypeError:
+            pass  # Labels of mixed types are sorted as text.
+    return sorted(range(len(labels)), key=lambda position: _collation_key(label_text(labels[position])))
+
+
+def _collation_key(text: str) -> tuple[str, str, str]:
+    """Letters decide first, then accents, then case."""
+    letters = accented = text.casefold()
+    if not text.isascii():
+        accented = unicodedata.normalize("NFD", accented)
+        letters = "".join(character for character in accented if not unicodedata.combining(character))
+    return letters.translate(_COLLATION), accented, text.swapcase()
+
+
+def match_levels(labels: Sequence[Label], levels: Sequence[Label]) -> np.ndarray:
+    """The position of each label among the levels, or -1. The labels 1, 1.0 and "1" are the same level."""
+    by_text = {label_text(level): position for position, level in enumerate(levels)}
+    positions = np.array([by_text.get(label_text(plain_label(label)), -1) for label in labels], dtype=np.intp)
+    if (positions < 0).any():
+        by_value: dict[Label, int] = {}
+        for position, level in enumerate(levels):
+            value = _value(level)
+            by_value[value] = -1 if value in by_value else position
+        for unmatched in np.flatnonzero(positions < 0).tolist():
+            position = by_value.get(_value(labels[unmatched]), -1)
+            # Two texts that differ, such as "01" and "1", are two levels.
+            if position >= 0 and not (isinstance(labels[unmatched], str) and isinstance(levels[position], str)):
+                positions[unmatched] = position
+    return positions
+
+
+def _value(label: Label) -> Label:
+    if not isinstance(label, str):
+        return label
+    return Decimal(label.strip()) if _NUMBER.fullmatch(label) else _TRUTH.get(label.lower(), label)
+
+
+# How each type that JSON lacks is written and read. A subclass stands before its base.
+_CODECS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Label]]] = {
+    "float": (float, repr, float),
+    "timestamp": (pd.Timestamp, pd.Timestamp.isoformat, pd.Timestamp),
+    "datetime": (dt.datetime, dt.datetime.isoformat, dt.datetime.fromisoformat),
+    "date": (dt.date, dt.date.isoformat, dt.date.fromisoformat),
+    "time": (dt.time, dt.time.isoformat, dt.time.fromisoformat),
+    "duration": (pd.Timedelta, pd.Timedelta.isoformat, pd.Timedelta),
+    "timedelta": (dt.timedelta, lambda x: [x.days, x.seconds, x.microseconds], lambda x: dt.timedelta(*x)),
+    "period": (pd.Period, lambda x: [x.ordinal, x.freqstr], lambda x: pd.Period(ordinal=x[0], freq=x[1])),
+    "interval": (
+        pd.Interval,
+        lambda x: labels_state([x.left, x.right, x.closed]),
+        lambda x: pd.Interval(*labels_from_state(x)),
+    ),
+    "decimal": (Decimal, str, Decimal),
+    "uuid": (UUID, str, UUID),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+    "tuple": (tuple, lambda x: labels_state(x), lambda x: labels_from_state(x)),
+}
+
+
+def labels_state(labels: Sequence[Label]) -> list[Any]:
+    """Labels as JSON values. One of an unknown type is saved as its text, which still matches it."""
+    return [_label_state(label.item() if isinstance(label, np.number) else label) for label in labels]
+
+
+def _label_state(label: Label) -> Any:
+    if type(label) in (str, int, bool):
+        return label
+    for tag, (kind, write, _) in _CODECS.items():
+        if isinstance(label, kind):
+            return [tag, write(label)]
+    return label_text(label)
+
+
+def labels_from_state(state: Sequence[Any]) -> tuple[Label, ...]:
+    """The labels that `labels_state` described."""
+    return tuple(_CODECS[item[0]][2](item[1]) if isinstance(item, list) else item for item in state)

@@ -1,0 +1,190 @@
+"""Reading the columns that a model uses from pandas, polars, Arrow or a dict."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credibly.errors import DataError
+from credibly.formula.coercion import first_cell
+from credibly.formula.columns import Column, Factor, Logical, undeclared_factor
+from credibly.formula.labels import REAL, match_levels, plain_label
+from credibly.formula.table import Table, no_such_column
+
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+def column_names(data: Any) -> tuple[str, ...]:
+    """The names of a table's columns, without reading any of them."""
+    if isinstance(data, Table):
+        return data.names
+    return tuple(map(str, _keys(data)))
+
+
+def read_table(data: Any, columns: Iterable[str]) -> Table:
+    """The named columns of the user's data. Those of type float64 are shared with it until `Table.copy`."""
+    wanted = list(dict.fromkeys(columns))
+    if isinstance(data, Table):
+        return Table({name: data[name] for name in wanted}, data.rows, data.integers.intersection(wanted))
+    keys = _keys(data)
+    by_name, counts = {str(key): key for key in keys}, Counter(map(str, keys))
+    for name in wanted:
+        if name not in by_name:
+            raise no_such_column(name, by_name)
+        if counts[name] > 1:
+            raise DataError(f"The data has {counts[name]} columns named {name!r}. Rename or drop all but one.")
+    sources, length = _select(data, [by_name[name] for name in wanted])
+    if length == 0:
+        raise DataError("The data has no rows. If it was filtered, check the filter.")
+    rows, read, integers = np.arange(length), {}, []
+    for name, source in zip(wanted, sources, strict=True):
+        read[name], integer = _read_column(source, name)
+        column = read[name]
+        if isinstance(column, np.ndarray):
+            if integer:
+                integers.append(name)
+            elif (infinite := np.isinf(column)).any():
+                cell = first_cell(column, infinite, rows)
+                raise DataError(f"{name!r} has {cell}, which isn't finite. Correct the value or mark it as missing.")
+    return Table(read, rows, integers)
+
+
+def _keys(data: Any) -> list[Any]:
+    if isinstance(data, pd.DataFrame):
+        return data.columns.tolist()
+    return list(data) if isinstance(data, Mapping) else _foreign_frame(data).collect_schema().names()
+
+
+def _foreign_frame(data: Any) -> Any:
+    import narwhals as nw
+
+    try:
+        frame = nw.from_native(data, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise DataError(f"The data has columns of the same name. Rename or drop all but one. {error}") from None
+    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+        hint = " Read the file first, as with pandas.read_csv()." if isinstance(data, str) else ""
+        raise DataError(
+            f"The data must be a pandas, polars or Arrow table or a dict of columns, not {type(data).__name__}.{hint}"
+        )
+    return frame
+
+
+def _select(data: Any, keys: list[Any]) -> tuple[list[Any], int]:
+    """The columns with these keys, each a NumPy or pandas array, and the number of rows."""
+    if isinstance(data, pd.DataFrame):
+        return [_unwrap(data[key]) for key in keys], len(data)
+    if isinstance(data, Mapping):
+        return _select_from_dict(data, keys)
+    import narwhals as nw
+
+    # A model with no columns still needs the number of rows. Positions, since polars reads some names as patterns.
+    frame = _foreign_frame(data)
+    positions = {name: position for position, name in enumerate(frame.collect_schema().names())}
+    if not positions:
+        return [], 0
+    frame = frame.select(nw.nth([positions[key] for key in keys] or [0]))
+    frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+    return [_foreign_array(frame.get_column(key)) for key in keys], len(frame)
+
+
+def _select_from_dict(data: Mapping[Any, Any], keys: list[Any]) -> tuple[list[Any], int]:
+    arrays = {key: _as_array(data[key], str(key)) for key in keys or data}
+    lengths = {key: len(array) for key, array in arrays.items() if array.ndim}
+    if not lengths:  # Single values are repeated down the rows, which only the other columns can count.
+        lengths = {key: len(data[key]) for key in data if pd.api.types.is_list_like(data[key]) and key not in arrays}
+    if len(set(lengths.values())) > 1:
+        examples = {length: key for key, length in reversed(lengths.items())}
+        found = ", ".join(f"{str(key)!r} has {length}" for length, key in examples.items())
+        raise DataError(f"The columns have unequal lengths: {found}. Give each column one value for every row.")
+    length = next(iter(lengths.values()), 1 if data else 0)
+    return [arrays[key] if arrays[key].ndim else np.repeat(arrays[key], length) for key in keys], length
+
+
+def _unwrap(series: Any) -> Any:
+    return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+
+
+def _as_array(values: Any, name: str) -> Any:
+    if isinstance(values, pd.Series | pd.Index):
+        return _unwrap(values)
+    if isinstance(values, pd.api.extensions.ExtensionArray):
+        return values
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()
+    elif isinstance(values, Mapping | Set):
+        raise DataError(f"{name!r} is a {type(values).__name__}, whose values have no rows. Give a list or an array.")
+    elif hasattr(values, "__arrow_c_stream__"):
+        import narwhals as nw
+
+        return _foreign_array(nw.from_native(values, series_only=True))
+    elif not hasattr(values, "__array__") and pd.api.types.is_list_like(values):
+        values = list(values)
+    if isinstance(values, list):
+        # NumPy would turn numbers among text into text, and round long integers among missing values.
+        uniform = pd.api.types.infer_dtype(values, skipna=False) in ("floating", "boolean")
+        return np.array(values) if uniform else _objects(values)
+    array = np.asarray(values)
+    if array.ndim > 1:
+        raise DataError(f"{name!r} has the shape {array.shape}, but a column has one value a row.")
+    return array
+
+
+def _foreign_array(series: Any) -> Any:
+    """A polars or Arrow column as an array, by routes that don't need pyarrow for polars."""
+    import narwhals as nw
+
+    dtype = series.dtype
+    if dtype in (nw.Categorical, nw.Enum):
+        codes, labels = pd.factorize(_objects(series.to_list()))
+        arrow = series.implementation.is_pyarrow()
+        if arrow or dtype == nw.Enum:
+            levels = series.cat.get_categories().drop_nulls().to_list() if arrow else dtype.categories
+            factor = Factor(codes, tuple(labels)).recoded(match_levels(labels, levels), levels)
+        else:  # The order of a polars Categorical is an accident of the process's history.
+            factor = undeclared_factor(codes, labels)
+        return pd.Categorical.from_codes(factor.codes, factor.levels, arrow and nw.is_ordered_categorical(series))
+    if dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
+        return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+    if dtype.is_float() or dtype == nw.String or (dtype == nw.Boolean and not series.null_count()):
+        return series.to_numpy()
+    return _objects(series.to_list())
+
+
+def _objects(values: Sequence[Any]) -> np.ndarray:
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def _read_column(array: Any, name: str) -> tuple[Column, bool]:
+    """The column that an array holds, and whether it is of integers."""
+    if isinstance(array, pd.Categorical):
+        levels = [plain_label(level) for level in array.categories.tolist()]
+        return Factor(array.codes.astype(np.intp), tuple(levels), bool(array.ordered)).relabelled(levels), False
+    kind = array.dtype.kind
+    if kind == "c":
+        raise DataError(f"{name!r} holds complex numbers. Use their real part or their size.")
+    if kind in "fiub":
+        numbers = array if isinstance(array, np.ndarray) else array.to_numpy(dtype=np.float64, na_value=np.nan)
+        numbers = np.ascontiguousarray(numbers, dtype=np.float64)
+        if kind in "fb" or not (np.abs(numbers) >= _LARGEST_EXACT_INTEGER).any():
+            return Logical(numbers) if kind == "b" else numbers, kind in "iu"
+    return _read_labels(pd.array(array) if kind in "mM" else array, name)
+
+
+def _read_labels(array: Any, name: str) -> tuple[Column, bool]:
+    """A column whose kind shows only in its values."""
+    try:
+        codes, distinct = pd.factorize(array)
+    except (TypeError, NotImplementedError):
+        raise DataError(f"{name!r} holds lists or other collections, but a column has one value a row.") from None
+    labels = [label.item() if isinstance(label, np.number | np.bool_) else label for label in distinct.tolist()]
+    if all(isinstance(label, REAL) for label in labels):
+        integer = all(isinstance(label, int) for label in labels)
+        if not integer or all(abs(label) < _LARGEST_EXACT_INTEGER for label in labels):
+            numbers = Factor(codes, tuple(labels)).spread([float(label) for label in labels])
+            if labels and all(isinstance(label, bool) for label in labels):
+                return Logical(numbers), False
+            return numbers, integer
+    return undeclared_factor(codes, labels), False

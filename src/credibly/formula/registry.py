@@ -1,0 +1,96 @@
+"""The functions that an expression may call, and the refusal of all others by name."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar
+
+from credibly.errors import FormulaError, suggestion
+from credibly.formula.arguments import Value
+from credibly.formula.nodes import Call
+from credibly.formula.printing import shown
+
+# Runs its argument on the training data, and returns that same result on any later data.
+Freeze: TypeAlias = Callable[[Callable[[], Any]], Any]
+Implementation = TypeVar("Implementation", bound=Callable[..., Value])
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function of `Argument`s. One that `learns` from whole columns is first given a `Freeze`."""
+
+    apply: Callable[..., Value]
+    learns: bool
+
+    @cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.Signature(list(inspect.signature(self.apply).parameters.values())[self.learns :])
+
+
+FUNCTIONS: dict[str, Function] = {}
+
+_UNSUPPORTED_TERMS = {
+    *("s", "t2", "te", "ti", "gp", "bs", "ns", "mo", "me", "mi", "cs", "cse", "mm", "mmc", "mvbind", "cbind"),
+    *("ar", "ma", "arma", "cosy", "unstr", "sar", "car", "fcor", "Surv"),
+}
+_HINTS = {
+    "C": "Write factor(g) for categories, and relevel(factor(g), ref = 'a') to choose the reference level.",
+    "Q": "Put an unusual column name in backticks: `my name`.",
+    "center": "Write scale(x, scale = FALSE).",
+    "standardize": "Write scale(x).",
+    "ln": "Write log(x).",
+    "power": "Write I(x^2).",
+    "pow": "Write I(x^2).",
+    "where": "Write ifelse(test, yes, no).",
+    "std": "Write sd(x).",
+    "cbind": "For counts of successes, write successes | trials(total) ~ x.",
+    "offset": "An offset is a term of its own: y ~ x + offset(log(t)).",
+    "gr": "It belongs after the bar of a group term: (1 | gr(g)).",
+    "=": "Compare with <, > or ==.",
+    "~": "A formula has one ~.",
+    **dict.fromkeys(
+        ("trials", "weights", "se", "cens", "rate"), "It belongs after the response: y | weights(w) + trials(n) ~ x."
+    ),
+}
+
+
+def function(*names: str, learns: bool = False) -> Callable[[Implementation], Implementation]:
+    """Offer the decorated function under these names. R's `na.rm` is the parameter `na_rm`."""
+
+    def register(apply: Implementation) -> Implementation:
+        FUNCTIONS.update(dict.fromkeys(names, Function(apply, learns)))
+        return apply
+
+    return register
+
+
+def parameter_name(keyword: str) -> str:
+    return keyword.replace(".", "_")
+
+
+def resolve(call: Call) -> Function:
+    """The function that a call names, once its arguments are known to fit."""
+    if call.function not in FUNCTIONS:
+        raise FormulaError(_refusal(call))
+    found = FUNCTIONS[call.function]
+    try:
+        found.signature.bind(*call.args, **{parameter_name(keyword): node for keyword, node in call.keywords})
+    except TypeError as error:
+        accepted = ", ".join(name.replace("_", ".") for name in found.signature.parameters)
+        raise FormulaError(f"{shown(call)} can't be used: {error}. {call.function}() takes {accepted}.") from None
+    return found
+
+
+def _refusal(call: Call) -> str:
+    name = call.function
+    if name in _UNSUPPORTED_TERMS:
+        return f"{name}() isn't supported yet, so {shown(call)} can't be used. {_HINTS.get(name, '')}".strip()
+    module, _, bare = name.rpartition(".")
+    python = module in ("np", "numpy", "math", "pd", "scipy.special")
+    if python and bare in FUNCTIONS:
+        hint = f"Formulas use R's names: write {bare}() without '{module}.'."
+    else:
+        name = bare if python else name
+        hint = _HINTS.get(name) or suggestion(name, [known for known in FUNCTIONS if known[0].isalpha()])
+    return f"{call.function!r} isn't a function or operator that can be used in {shown(call)}. {hint}"
