@@ -105,8 +105,6 @@ class Design:
             start, end = end, end + math.prod(coding.width for coding in codings)
             _require_size(len(frame), end, f" once it has {term_label(term)}")
             used = columns_used(term, frame.table)
-            if not used:
-                raise FormulaError(f"The term {term_label(term)} uses no column of the data. Leave it out.")
             terms.append(DesignTerm(term_label(term), used, slice(start, end), codings))
         # Within an interaction, the first part varies fastest.
         names = [
@@ -198,6 +196,11 @@ def _codings(terms: Sequence[Term], intercept: bool, frame: Frame) -> Iterable[t
     for position, term in enumerate(terms):
         codings = []
         for node in term:
+            if not frame.varies(node):
+                raise FormulaError(
+                    f"{shown(node)} is one number, not one for each row, so it can't be a term. "
+                    "For the larger or smaller of two values in each row, use pmax() or pmin()."
+                )
             value = frame.predictor(node)
             if isinstance(value, Factor):
                 rest = [holders[other] for other in term if other != node]

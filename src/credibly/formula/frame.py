@@ -124,6 +124,11 @@ class Frame:
 
         return self._form("predictor", node, convert)
 
+    def varies(self, node: Node) -> bool:
+        """Whether an expression is computed row by row, unlike `2` or `mean(x)`."""
+        no_rows = self._lessons.columns
+        return _is_column(node, no_rows) or Scope(no_rows, self._lessons.constants, no_rows).evaluate(node).by_row
+
     def state(self) -> dict[str, Any]:
         """The frame as JSON values and arrays."""
         lessons = self._lessons

@@ -136,16 +136,15 @@ def _foreign_array(series: Any) -> Any:
     """A polars or Arrow column as an array, by routes that don't need pyarrow for polars."""
     import narwhals as nw
 
-    dtype = series.dtype
+    series, dtype = series.alias("values"), series.dtype
+    if dtype == nw.Categorical and series.implementation.is_pyarrow():
+        return series.to_native().to_pandas().array
     if dtype in (nw.Categorical, nw.Enum):
-        codes, labels = pd.factorize(_objects(series.to_list()))
-        arrow = series.implementation.is_pyarrow()
-        if arrow or dtype == nw.Enum:
-            levels = series.cat.get_categories().drop_nulls().to_list() if arrow else dtype.categories
-            factor = Factor(codes, tuple(labels)).recoded(match_levels(labels, levels), levels)
-        else:  # The order of a polars Categorical is an accident of the process's history.
-            factor = undeclared_factor(codes, labels)
-        return pd.Categorical.from_codes(factor.codes, factor.levels, arrow and nw.is_ordered_categorical(series))
+        # The order of a polars Categorical is an accident of the process's history, so its labels are sorted.
+        factor = undeclared_factor(*pd.factorize(series.cast(nw.String).to_numpy()))
+        if dtype == nw.Enum:
+            factor = factor.recoded(match_levels(factor.levels, dtype.categories), dtype.categories)
+        return pd.Categorical.from_codes(factor.codes, factor.levels)
     if dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
         return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     if dtype.is_float() or dtype == nw.String or (dtype == nw.Boolean and not series.null_count()):

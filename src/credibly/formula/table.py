@@ -103,7 +103,7 @@ def _pandas_column(column: Column, integer: bool) -> Any:
         levels = pd.Index(list(column.levels), tupleize_cols=False)
         if column.declared:
             return pd.Categorical.from_codes(column.codes, levels, column.ordered)
-        array = pd.array(levels) if levels.dtype.kind in "iu" and missing(column).any() else levels.array
+        array = pd.array(levels.tolist()) if levels.dtype.kind in "iu" and missing(column).any() else levels.array
         return array.take(column.codes, allow_fill=True)
     if not (integer or isinstance(column, Logical)):
         return column
