@@ -13,6 +13,7 @@ from credibly.kernel.expr import Expr, Value, where
 from credibly.kernel.functions import COMPLEMENT_LOGS, LOGS, log1m_exp
 
 Shape = tuple[int, ...]
+NUMBER = "a number"
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Distribution:
 
     support: ClassVar[Support] = REAL
     domains: ClassVar[tuple[Support, ...]] = ()  # of the arguments, in order
+    describes: ClassVar[str] = NUMBER
 
     def log_density(self, x: Value) -> Value:
         raise NotImplementedError

@@ -83,7 +83,9 @@ class Truncated(Distribution):
 
     def quantile(self, p: np.ndarray) -> np.ndarray:
         """By bisection over the doubles themselves, which reaches any magnitude in 64 steps."""
-        low, high = (_as_ordered(np.broadcast_to(np.asarray(end, float), p.shape).view(np.int64)) for end in self.bounds())
+        low, high = (
+            _as_ordered(np.broadcast_to(np.asarray(end, float), p.shape).view(np.int64)) for end in self.bounds()
+        )
         rounded = np.floor if self.base.support.whole else np.asarray
         with np.errstate(all="ignore"):
             for _ in range(64):

@@ -66,7 +66,9 @@ class Emitter:
 
     def _copy(self, target: str, source: str, size: int) -> None:
         count = ("i64", self.let(f"shl i64 {self.length(size)}, 3"))
-        self.do(self.function.intrinsic("void", "memcpy.p0.p0.i64", ("ptr", target), ("ptr", source), count, ("i1", "0")))
+        self.do(
+            self.function.intrinsic("void", "memcpy.p0.p0.i64", ("ptr", target), ("ptr", source), count, ("i1", "0"))
+        )
 
     def _word(self, key: object, slot: Slot, kind: str) -> str:
         if key not in self.words:

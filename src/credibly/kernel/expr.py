@@ -47,7 +47,9 @@ class Op:
         sizes = {node.size for node in nodes} - {None}
         if len(sizes) > 1:
             lengths = " and ".join(sorted(map(str, sizes)))
-            raise ModelError(f"Vectors of lengths {lengths} can't be combined. Index one by the other's rows: a[group].")
+            raise ModelError(
+                f"Vectors of lengths {lengths} can't be combined. Index one by the other's rows: a[group]."
+            )
         return Expr(self, nodes, sizes.pop() if sizes else None)
 
 
@@ -161,7 +163,7 @@ def spread(value: Value, size: int) -> Expr:
 
 def total(value: Value, size: int | None) -> Value:
     """The sum over `size` elements, of a vector or of one number that stands for all of them."""
-    if size is None:
+    if size is None or (type(value) is int and not value):
         return value
     return value.sum() if size_of(value) is not None else value * Expr(COUNT, payload=size)
 
@@ -238,7 +240,9 @@ add = Op("add", np.add, lambda _, a, b: (1, 1), simplify=_drop_identity(0))
 subtract = Op("subtract", np.subtract, lambda _, a, b: (1, -1), simplify=lambda a, b: a if is_literal(b, 0) else None)
 multiply = Op("multiply", np.multiply, lambda _, a, b: (b, a), simplify=_simpler_product)
 divide = Op("divide", np.divide, lambda q, a, b: (1 / b, -q * (1 / b)), simplify=_simpler_quotient)
-negative: Op = Op("negative", np.negative, lambda _, a: (-1,), simplify=lambda a: a.args[0] if a.op is negative else None)
+negative: Op = Op(
+    "negative", np.negative, lambda _, a: (-1,), simplify=lambda a: a.args[0] if a.op is negative else None
+)
 absolute = Op(
     "absolute",
     np.absolute,
@@ -253,7 +257,9 @@ scale = Op(
     "scale",
     lambda a, b: np.where(a == 0, 0.0, a * b),
     lambda _, a, b: (b, a),
-    simplify=lambda a, b: a * b if any(x.op is LITERAL and x.payload and np.isfinite(x.payload) for x in (a, b)) else None,
+    simplify=lambda a, b: (
+        a * b if any(x.op is LITERAL and x.payload and np.isfinite(x.payload) for x in (a, b)) else None
+    ),
 )
 
 UFUNCS[np.greater] = lambda a, b: less(b, a)

@@ -16,7 +16,9 @@ def scipy_address(name: str, arity: int) -> int:
     from scipy.special import cython_special
 
     signature = f"double ({'double, ' * arity}int __pyx_skip_dispatch)".encode()
-    is_valid = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(("PyCapsule_IsValid", ctypes.pythonapi))
+    is_valid = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_IsValid", ctypes.pythonapi)
+    )
     versions = (name, *(f"__pyx_fuse_{version}{name}" for version in range(4)))
     exported = next(key for key in versions if is_valid(cython_special.__pyx_capi__.get(key), signature))
     return get_cython_function_address(cython_special.__name__, exported)

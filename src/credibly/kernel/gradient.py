@@ -28,7 +28,9 @@ def gradient(output: Expr, inputs: Sequence[Expr]) -> list[Expr]:
 
     def adjoint(node: Expr) -> Expr:
         parts = [(reduce(e.add, terms), size) for size, terms in shares[node].items()]
-        return e.as_expr(reduce(e.add, [e.total(part, size if node.size is None else None) for part, size in parts] or [0]))
+        return e.as_expr(
+            reduce(e.add, [e.total(part, size if node.size is None else None) for part, size in parts] or [0])
+        )
 
     for node in reversed(order):
         if node.args and node in active and node in shares:

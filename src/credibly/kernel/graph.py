@@ -84,10 +84,11 @@ def graph_state(outputs: Mapping[str, Value]) -> dict[str, Any]:
     return {"nodes": nodes, "outputs": {name: number[root] for name, root in roots.items()}}
 
 
-def graph_from_state(state: Mapping[str, Any]) -> dict[str, Value]:
+def graph_from_state(state: Mapping[str, Any], inputs: Mapping[str, Expr]) -> dict[str, Value]:
     """The inverse of `graph_state`. What depends on no input comes back as numbers."""
     nodes: list[Expr] = []
     for name, args, size, payload in state["nodes"]:
-        nodes.append(Expr(OPS[name], tuple(nodes[arg] for arg in args), size, payload))
+        op = OPS[name]
+        nodes.append(inputs[payload] if op is INPUT else Expr(op, tuple(nodes[arg] for arg in args), size, payload))
     roots = {name: nodes[position] for name, position in state["outputs"].items()}
     return {name: root.payload if root.op is DATA else root for name, root in roots.items()}

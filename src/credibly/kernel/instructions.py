@@ -13,7 +13,13 @@ from credibly.kernel.machine import Code, Processor
 
 _ARITHMETIC = {e.add: "fadd", e.subtract: "fsub", e.multiply: "fmul", e.divide: "fdiv"}
 _COMPARISONS = {e.less: "olt", e.less_equal: "ole", e.equal: "oeq"}
-_INTRINSICS = {e.absolute: "fabs", functions.sqrt: "sqrt", external.sin: "sin", external.cos: "cos", external.atan: "atan"}
+_INTRINSICS = {
+    e.absolute: "fabs",
+    functions.sqrt: "sqrt",
+    external.sin: "sin",
+    external.cos: "cos",
+    external.atan: "atan",
+}
 _ATTRIBUTES = 'nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512"'
 
 
@@ -109,7 +115,9 @@ class Lanes:
         elif op is e.where:
             self.values[node] = self.select(self.truth(args[0]), *map(self.value, args[1:]))
         elif op is e.scale:
-            self.values[node] = self.select(self.truth(args[0]), self._apply(e.multiply, *map(self.value, args)), self.zero)
+            self.values[node] = self.select(
+                self.truth(args[0]), self._apply(e.multiply, *map(self.value, args)), self.zero
+            )
         else:
             self.values[node] = self._apply(op, *map(self.value, args))
 
@@ -127,7 +135,9 @@ class Lanes:
             return self.let(self.function.intrinsic(kind, f"{_INTRINSICS[op]}.{self.suffix}", (kind, first)))
         if calls_out(op):
             address = _shared_function(op, len(args), self.width, self.function.processor).address
-            return self.let(f"call {kind} inttoptr (i64 {address} to ptr)({', '.join(f'{kind} {arg}' for arg in args)})")
+            return self.let(
+                f"call {kind} inttoptr (i64 {address} to ptr)({', '.join(f'{kind} {arg}' for arg in args)})"
+            )
         return self._on_bits(op, first)
 
     def _on_bits(self, op: Op, number: str) -> str:
@@ -163,7 +173,9 @@ def _shared_function(op: Op, arity: int, width: int, processor: Processor) -> Co
     else:
         callee, result = f"inttoptr (i64 {external.scipy_address(op.name, arity)} to ptr)", "poison"
         for lane in range(width):
-            args = names if width == 1 else [function.let(f"extractelement {kind} {name}, i32 {lane}") for name in names]
+            args = (
+                names if width == 1 else [function.let(f"extractelement {kind} {name}, i32 {lane}") for name in names]
+            )
             value = function.let(f"call double {callee}({''.join(f'double {arg}, ' for arg in args)}i32 0)")
             result = value if width == 1 else function.let(f"insertelement {kind} {result}, double {value}, i32 {lane}")
     function.do(f"ret {kind} {result}")

@@ -81,7 +81,11 @@ def _shifted(x: Expr) -> tuple[Expr, Expr, Expr]:
     for step in range(2, GAMMA_SHIFT):
         product, derivative = product * (x + step), derivative * (x + step) + product
     small = x < GAMMA_SHIFT
-    return where(x < 0, math.nan, where(small, x + GAMMA_SHIFT, x)), where(small, product, 1), where(small, derivative, 0)
+    return (
+        where(x < 0, math.nan, where(small, x + GAMMA_SHIFT, x)),
+        where(small, product, 1),
+        where(small, derivative, 0),
+    )
 
 
 def _lgamma(x: Expr) -> Expr:

@@ -84,7 +84,9 @@ class Chain:
             if change > SETTLED:
                 self.tuning[nuts.ADAPTED] = 0
             # A target that is plainly normal has no surprises. Others need time to meet their hard corners.
-            enough = FIRST_WINDOW if far < 0.2 * NEARLY_NORMAL else 3 * FIRST_WINDOW if nearly_normal else 7 * FIRST_WINDOW
+            enough = (
+                FIRST_WINDOW if far < 0.2 * NEARLY_NORMAL else 3 * FIRST_WINDOW if nearly_normal else 7 * FIRST_WINDOW
+            )
             if self.plan.warmup is None and change < SETTLED and self.warmed >= enough:
                 break
             window = min(2 * window, LONGEST_WINDOW)

@@ -79,7 +79,9 @@ def run_chains(
     chains = [Chain(target, target.workspace(), plan, rng, row) for rng, row in zip(rngs, control, strict=True)]
     climbers = [Climber(target, chain.code, chain.control) for chain in chains]
 
-    def ascend(climber: Climber, start: np.ndarray, rng: np.random.Generator) -> tuple[Frame, tuple[Frame, float, bool]]:
+    def ascend(
+        climber: Climber, start: np.ndarray, rng: np.random.Generator
+    ) -> tuple[Frame, tuple[Frame, float, bool]]:
         footing = climber.footing(start, rng)
         return footing, climber.climb(footing)
 

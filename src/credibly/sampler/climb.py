@@ -35,7 +35,12 @@ def climb(
     `work` has 2 * MEMORY + 3 rows, each as long as x and at least MEMORY.
     """
     size, row = len(density[2]), np.int64(0)
-    x, slope, trial, trial_slope = points[0, :size], points[0, size : 2 * size], points[1, :size], points[1, size : 2 * size]
+    x, slope, trial, trial_slope = (
+        points[0, :size],
+        points[0, size : 2 * size],
+        points[1, :size],
+        points[1, size : 2 * size],
+    )
     direction, curvatures, shares = work[-1, :size], work[-2], work[-3]
     value, pairs = log_density(density, points, row), 0
     scale = 1 / max(math.sqrt(_dot(slope, slope)), 1.0)

@@ -50,7 +50,9 @@ def _merge(trees: np.ndarray, left: int) -> bool:
 
 
 @jit
-def _leapfrog(density: tuple[Any, ...], points: np.ndarray, side: int, p: np.ndarray, kick: float, drift: float) -> float:
+def _leapfrog(
+    density: tuple[Any, ...], points: np.ndarray, side: int, p: np.ndarray, kick: float, drift: float
+) -> float:
     """Move one end of the trajectory, and return its new energy."""
     x, slope = points[side], points[side, len(p) :]
     for i in range(len(p)):
@@ -156,8 +158,18 @@ def run(
                 # Robbins-Monro. Rejections grow about as the step squared, which sets the gain.
                 tuning[ADAPTED] += 1
                 gain = 0.5 / (1 - tuning[TARGET]) / (tuning[ADAPTED] + 4) ** 0.75
-                tuning[STEP] = min(step * math.exp(max(gain * (acceptance - tuning[TARGET]), -1.0)), tuning[LARGEST_STEP])
+                tuning[STEP] = min(
+                    step * math.exp(max(gain * (acceptance - tuning[TARGET]), -1.0)), tuning[LARGEST_STEP]
+                )
         point, out = points[CHOSEN], statistics[draw]
-        out[0], out[1], out[2], out[3], out[4], out[5], out[6] = point[-1], acceptance, step, depth, steps, diverged, point[-2]
+        out[0], out[1], out[2], out[3], out[4], out[5], out[6] = (
+            point[-1],
+            acceptance,
+            step,
+            depth,
+            steps,
+            diverged,
+            point[-2],
+        )
         for i in range(len(rows)):
             table[rows[i], column + draw] = point[entry + i]

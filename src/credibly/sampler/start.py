@@ -60,11 +60,11 @@ class Climber:
             "mean in its range (such as identity for counts) needs priors or bounds that do; or give `init=`."
         )
 
-    def climb(self, frame: Frame) -> tuple[Frame, float, bool]:
+    def climb(self, frame: Frame, iterations: int = 300) -> tuple[Frame, float, bool]:
         """The same frame moved uphill, the log density there, and whether the climb levelled off."""
         self.points[0, : self.size] = 0
         work = np.empty((2 * MEMORY + 3, max(self.size, MEMORY)))
-        value, level = climb(whitened_density(self.code, frame), self.points, work, 300, self.control)
+        value, level = climb(whitened_density(self.code, frame), self.points, work, iterations, self.control)
         return frame._replace(shift=frame.position(self.points[0, : self.size])), value, level
 
     def _slopes(self, frame: Frame, steps: np.ndarray) -> np.ndarray:

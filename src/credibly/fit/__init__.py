@@ -1,0 +1,1 @@
+"""The immutable result of sampling: its draws, summaries and predictions, and saving it."""

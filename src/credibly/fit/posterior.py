@@ -1,0 +1,220 @@
+"""A fit's draws, and all that can be read from them without predicting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from credibly.arguments import fraction
+from credibly.draws import ID_COLUMNS, Convergence, Draws, convergence, gather_draws, spread_draws, summarise
+from credibly.errors import ArgumentError, DataError, SamplerWarning, listing, warn
+from credibly.fit.diagnostics import Attempt, Diagnostics, diagnose
+from credibly.fit.sampling import labelled, sample
+from credibly.fit.settings import Settings
+from credibly.fit.summary import EXPLANATION, HEADINGS, Summary
+from credibly.formula import column_names, evaluate_over, read_table
+from credibly.model.source import Source
+
+COEFFICIENTS = HEADINGS[1]
+
+
+def estimates(values: np.ndarray, prob: float, robust: bool, index: Any = None) -> pd.DataFrame:
+    """brms's four columns for each row of draws."""
+    tail = 50 * (1 - fraction("prob", prob))
+    columns = ["Estimate", "Est.Error", f"Q{tail:.10g}", f"Q{100 - tail:.10g}"]
+    return pd.DataFrame(summarise(values, prob, robust), index=index, columns=columns)
+
+
+class DrawsByKey(dict[str, np.ndarray]):
+    """Draws in the form that the model's expressions take, fetched as they are asked for."""
+
+    def __init__(self, fit: "Posterior", columns: np.ndarray | slice = slice(None)) -> None:
+        self.draws, self.columns, outline = fit.draws, columns, fit.source.outline
+        self.names = {block.key: block.names for block in outline.blocks if block.names}
+        self.names |= {each.key: each.names for each in outline.variables}
+        self.numbers = {each.key for each in outline.variables if each.size is None}
+
+    def __missing__(self, key: str) -> np.ndarray:
+        if absent := [name for name in self.names[key] if name not in self.draws]:
+            raise ArgumentError(f"This needs draws of {listing(absent)}, which the table given to with_draws() lacks.")
+        rows = [self.draws.row(name) for name in self.names[key]]
+        together = rows == list(range(rows[0], rows[0] + len(rows)))
+        values = self.draws.values[slice(rows[0], rows[-1] + 1) if together else rows][:, self.columns]
+        self[key] = values[0] if key in self.numbers else values
+        return self[key]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior:
+    source: Source
+    draws: Draws
+    settings: Settings
+    attempts: tuple[Attempt, ...] = ()
+
+    @classmethod
+    def sampled(cls, source: Source, settings: Settings, keep: np.ndarray | None = None) -> Self:
+        draws, attempts = sample(source, settings, keep)
+        return cls(source, draws, settings, tuple(attempts))
+
+    def warned(self) -> Self:
+        for problem in self.diagnostics.problems:
+            warn(problem, SamplerWarning)
+        return self
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows used."""
+        return self.source.nobs
+
+    @property
+    def ndraws(self) -> int:
+        """The number of draws in all chains together."""
+        return self.draws.ndraws
+
+    @property
+    def data(self) -> pd.DataFrame:
+        """A copy of the rows and columns that the model used."""
+        return self.source.data()
+
+    @property
+    def prior_only(self) -> bool:
+        """Whether the draws come from the prior alone."""
+        return self.settings.sample_prior == "only"
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        """The variables of the model itself: not lprior, copies of priors, or the sampler's records."""
+        return tuple(name for each in self.source.outline.reported() for name in each.names if name in self.draws)
+
+    @cached_property
+    def _convergence(self) -> Convergence:
+        return convergence(self.draws.by_chain()[: len(self.parameters)])
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        """The sampler's checks: divergences, R-hat and effective sample sizes, and every attempt made."""
+        return diagnose(self.draws, self.parameters, self._convergence, self.attempts)
+
+    def get_variables(self) -> list[str]:
+        """Every variable's name, as brms has it."""
+        return list(self.draws.names)
+
+    def as_draws_df(self) -> pd.DataFrame:
+        """A row for each draw and a column for each variable, with `.chain`, `.iteration` and `.draw`."""
+        return self.draws.to_frame()
+
+    def spread_draws(self, *specs: str, regex: bool = False) -> pd.DataFrame:
+        """A column for each variable named, and for each index: "b_x", "r_g[g,term]"."""
+        return spread_draws(self.draws, *specs, regex=regex)
+
+    def gather_draws(self, *specs: str, regex: bool = False) -> pd.DataFrame:
+        """As `spread_draws`, but long: names go in `.variable`, and draws in `.value`."""
+        return gather_draws(self.draws, *specs, regex=regex)
+
+    def prob(self, text: str) -> float:
+        """The share of draws in which a statement about the variables holds: "b_x > 60 & sigma < 200"."""
+        holds = evaluate_over(text, self.draws)
+        if holds.dtype != bool or not holds.ndim:
+            raise ArgumentError(
+                f"{text!r} is no statement about the variables. Compare one, as in '{self.parameters[0]} > 0'."
+            )
+        if "==" in text and not holds.any():
+            raise ArgumentError(
+                f"A continuous variable never equals an exact value, so {text!r} has no chance. Ask about a range, as "
+                "in 'abs(b_x) < 0.1', or weigh the exact value with fit.hypothesis('x = 0')."
+            )
+        return float(holds.mean())
+
+    def prior_summary(self) -> pd.DataFrame:
+        """The prior that each parameter got, and whether it was stated or a default."""
+        return self.source.prior_table()
+
+    def values(self, names: Sequence[str]) -> np.ndarray:
+        """The draws of these variables, a row each."""
+        return self.draws.values[[self.draws.row(name) for name in names]]
+
+    def _sections(self) -> dict[str, dict[str, str]]:
+        """Under each heading of the summary, the variables' names and their labels there."""
+        sections: dict[str, dict[str, str]] = {}
+        for each in self.source.outline.reported():
+            if each.heading:
+                rows = zip(each.names, each.rows, strict=True)
+                sections.setdefault(each.heading, {}).update((name, row) for name, row in rows if name in self.draws)
+        order = {heading: position for position, heading in enumerate(HEADINGS)}
+        titles = sorted(sections, key=lambda title: order.get(title.partition("\n")[0], len(order)))
+        return {title: sections[title] for title in titles if sections[title]}
+
+    def fixef(self, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:
+        """The population-level coefficients. `robust` gives medians and MADs, in place of means and sds."""
+        rows = self._sections().get(COEFFICIENTS, {})
+        return estimates(self.values(list(rows)), prob, robust, list(rows.values()))
+
+    def summary(self, prob: float = 0.95, robust: bool = False, interval: str = "qi") -> Summary:
+        """Estimates, intervals ("qi" or "hdi") and the sampler's checks."""
+        sections = self._sections()
+        names = [name for rows in sections.values() for name in rows]
+        figures, rows = self._convergence, [self.draws.row(name) for name in names]
+        checks = np.array([figures.rhat, figures.ess_bulk, figures.ess_tail])[:, rows].T
+        kind = f"{100 * fraction('prob', prob):.10g}% {'HDI' if interval == 'hdi' else 'CI'}"
+        columns = ["Estimate", "Est.Error", f"l-{kind}", f"u-{kind}", "Rhat", "Bulk_ESS", "Tail_ESS"]
+        table = pd.DataFrame(np.hstack([summarise(self.values(names), prob, robust, interval), checks]), names, columns)
+        ends = np.cumsum([len(rows) for rows in sections.values()])
+        tables = {
+            title: table.iloc[end - len(rows) : end].set_axis(list(rows.values()))
+            for (title, rows), end in zip(sections.items(), ends, strict=True)
+        }
+        notes = (
+            ["These draws come from the priors alone: the outcomes were ignored."] if self.prior_only else [EXPLANATION]
+        )
+        header = [*self.source.header(), ("Draws", self._draws_line())]
+        return Summary(header, tables, table, [*notes, *self.diagnostics.notes], self.diagnostics.problems)
+
+    def _draws_line(self) -> str:
+        settings = self.settings
+        if not self.attempts:
+            return f"{self.ndraws} {'independent draws from the priors' if self.prior_only else 'draws, as given'}"
+        warmup = self.attempts[-1].warmup
+        length = warmup + settings.iter // 2 if settings.warmup is None else settings.iter
+        return (
+            f"{settings.chains} chains, each with iter = {length}; warmup = {warmup}; thin = {settings.thin};\n"
+            f"total post-warmup draws = {self.ndraws}"
+        )
+
+    def with_draws(self, table: Any) -> Self:
+        """The same model with these draws: a subset of `as_draws_df()`, or draws made elsewhere."""
+        columns = set(column_names(table))
+        reported = self.source.outline.reported()
+        own = [name for each in reported for name in each.names]
+        needed = {name for each in reported if each.heading for name in each.names} & set(self.draws)
+        if lacking := [name for name in own if name in needed and name not in columns and np.ptp(self.draws[name])]:
+            raise ArgumentError(
+                f"The table has no draws of {listing(lacking)}. Its columns must be those of as_draws_df()."
+            )
+        names = [name for name in dict.fromkeys([*own, *self.draws]) if name in columns or name in needed]
+        ids = list(ID_COLUMNS) if columns.issuperset(ID_COLUMNS) else []
+        read = read_table(table, [name for name in (*names, *ids) if name in columns])
+        numbers = {
+            name: read[name] if name in read else np.full(len(read), self.draws[name][0]) for name in (*names, *ids)
+        }
+        for name, column in numbers.items():
+            if not isinstance(column, np.ndarray) or np.isnan(column).any():
+                raise DataError(f"The column {name!r} of the draws must hold a number in every row.")
+        chains = _whole_chains(numbers[".chain"]) if ids else 1  # type: ignore[arg-type]
+        values = np.array([numbers[name] for name in names])
+        draws = labelled(values, names, chains, self.source.outline, {name: numbers[name] for name in ids} or None)
+        return replace(self, draws=draws, attempts=())
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+
+def _whole_chains(chain: np.ndarray) -> int:
+    """How many chains the draws form, if those lie one after another with equal lengths, and else one."""
+    lengths = np.unique(chain, return_counts=True)[1]
+    return len(lengths) if (np.diff(chain) >= 0).all() and np.ptp(lengths) == 0 else 1

@@ -1,0 +1,164 @@
+"""Predictions and pointwise log likelihoods, worked out in blocks of rows from the definitions that were sampled."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, TypedDict, TypeVar
+
+import numpy as np
+
+from credibly.arguments import generator, one_of, refuse_unknown, whole_number
+from credibly.errors import ArgumentError, ModelError
+from credibly.fit.memory import require_memory
+from credibly.fit.posterior import DrawsByKey, Posterior
+from credibly.kernel.evaluate import evaluate
+from credibly.kernel.expr import Value
+from credibly.model.observation import Observation
+from credibly.model.source import Purpose, Request
+
+Result = TypeVar("Result")
+CELLS_IN_BLOCK = 2**17  # rows by draws; a few arrays of this size stay in the cache
+WAY_OUT = "Ask for fewer draws with `ndraws`, or use fitted(), predict() or loo(), which never hold them all."
+
+
+class Options(TypedDict, total=False):
+    """What every prediction takes.
+
+    ndraws: use this many draws, chosen at random. draw_ids: use the draws with these values of `.draw`.
+    re_formula: None for all group terms, "NA" for none, "~ (1 | g)" for some, "marginal" to average over them.
+    allow_new_levels: accept groups that the fit hasn't seen. sample_new_levels: draw their effects from the fitted
+    normal ("gaussian"), from any fitted level in each draw ("uncertainty"), or from one fitted level ("old_levels").
+    dpar: give this parameter in place of the mean. resp: one of several responses. seed: for all that is random.
+    """
+
+    ndraws: int | None
+    draw_ids: Any
+    re_formula: str | None
+    allow_new_levels: bool
+    sample_new_levels: str
+    dpar: str | None
+    resp: str | None
+    seed: int | None
+
+
+def chosen_draws(fit: Posterior, ndraws: int | None, draw_ids: Any, rng: np.random.Generator) -> np.ndarray | slice:
+    if ndraws is not None and draw_ids is not None:
+        raise ArgumentError("Give `ndraws` or `draw_ids`, not both.")
+    if ndraws is not None:
+        return np.sort(rng.choice(fit.ndraws, whole_number("ndraws", ndraws, 1, fit.ndraws), replace=False))
+    if draw_ids is None:
+        return slice(None)
+    position = {draw: at for at, draw in enumerate(fit.draws.ids()[".draw"].tolist())}
+    wanted = np.ravel(draw_ids).tolist()
+    if not wanted or not position.keys() >= set(wanted):
+        raise ArgumentError(
+            f"`draw_ids` must be values of `.draw`, which runs from {min(position)} to {max(position)}."
+        )
+    return np.array([position[draw] for draw in wanted])
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A quantity for each row and draw, not yet computed."""
+
+    purpose: Purpose
+    observations: Sequence[Observation]
+    given: DrawsByKey
+    ids: dict[str, np.ndarray]
+    pick: Callable[[Observation], Value] | None  # the expression to evaluate, or None to simulate outcomes
+    seed: int
+    threads: int
+
+    @classmethod
+    def plan(
+        cls, fit: Posterior, purpose: Purpose, newdata: Any, options: Options, caller: Callable[..., Any]
+    ) -> "Prediction":
+        refuse_unknown(caller, options, also=Options.__annotations__)
+        rng, dpar = generator(options.get("seed")), options.get("dpar")
+        if dpar is not None and purpose in ("predict", "log_lik"):
+            raise ArgumentError(
+                "`dpar` is for linear predictors and expectations, not for outcomes or log likelihoods."
+            )
+        columns = chosen_draws(fit, options.get("ndraws"), options.get("draw_ids"), rng)
+        method = one_of(
+            "sample_new_levels", options.get("sample_new_levels", "gaussian"), ("gaussian", "uncertainty", "old_levels")
+        )
+        re_formula = options.get("re_formula")
+        request = Request(
+            "linpred" if dpar else purpose,
+            newdata,
+            "NA" if isinstance(re_formula, float) and np.isnan(re_formula) else re_formula,
+            bool(options.get("allow_new_levels")),
+            method,
+            dpar,
+            options.get("resp"),
+        )
+        picks: dict[Purpose, Callable[[Observation], Value] | None] = {
+            "linpred": lambda each: each.select(each.linear, dpar),
+            "epred": (lambda each: each.select(each.parameters, dpar))
+            if dpar
+            else (lambda each: each.distribution.mean()),
+            "log_lik": Observation.log_lik,
+            "predict": None,
+        }
+        given, ids = DrawsByKey(fit, columns), {name: each[columns] for name, each in fit.draws.ids().items()}
+        observations = fit.source.observations(request, given, rng)
+        return cls(purpose, observations, given, ids, picks[purpose], int(rng.integers(2**63)), fit.settings.threads)
+
+    @property
+    def rows(self) -> int:
+        return self.observations[0].size
+
+    @property
+    def ndraws(self) -> int:
+        return len(self.ids[".draw"])
+
+    def through_inverse_link(self, dpar: str | None) -> "Prediction":
+        return replace(self, pick=lambda each: each.select(each.parameters, dpar))
+
+    def _values(self, observation: Observation, rng: np.random.Generator) -> np.ndarray:
+        shape = (observation.size, self.ndraws)
+        if self.pick is None:
+            distribution = observation.distribution.evaluated(self.given)
+            with np.errstate(all="ignore"):
+                if not np.all(distribution.log_validity() == 0):
+                    raise ModelError(
+                        f"Some draws put a parameter of {observation.name!r} outside its range, so no outcome can be "
+                        "simulated. Use the family's default link, or priors that keep the parameter in range."
+                    )
+                return distribution.random(rng, shape)
+        value = self.pick(observation)
+        if isinstance(value, tuple):
+            return np.stack([np.broadcast_to(each, shape) for each in evaluate(value, self.given)], axis=-1)
+        return np.broadcast_to(evaluate([value], self.given)[0], shape)
+
+    def block(self, rows: slice) -> np.ndarray:
+        """Rows by draws (by categories or responses). Each block has a random stream of its own."""
+        rng = np.random.Generator(np.random.SFC64([self.seed, rows.start]))
+        parts = [
+            self._values(each if each.size == rows.stop - rows.start else each.take(rows), rng)
+            for each in self.observations
+        ]
+        if len(parts) == 1:
+            return parts[0]
+        return np.sum(parts, axis=0) if self.purpose == "log_lik" else np.stack(parts, axis=-1)
+
+    def map(self, work: Callable[[slice, np.ndarray], Result]) -> list[Result]:
+        """The results of `work(rows, values)` for each block, in order."""
+        step = max(CELLS_IN_BLOCK // self.ndraws, 1)
+        first, *rest = (slice(start, min(start + step, self.rows)) for start in range(0, self.rows, step))
+        results = [work(first, self.block(first))]
+        if len(rest) < 4 or self.threads == 1:
+            return results + [work(rows, self.block(rows)) for rows in rest]
+        with ThreadPoolExecutor(self.threads) as pool:
+            return results + list(pool.map(lambda rows: work(rows, self.block(rows)), rest))
+
+    def array(self, copies: int = 1) -> np.ndarray:
+        """Draws by rows (by categories or responses). `copies` is how many such arrays the caller will hold."""
+        tail = self.block(slice(0, 1)).shape[2:]
+        require_memory(
+            copies * self.rows * self.ndraws * np.prod(tail), f"{self.ndraws:,} draws of {self.rows:,} rows", WAY_OUT
+        )
+        whole = np.empty((self.rows, self.ndraws, *tail))
+        self.map(whole.__setitem__)
+        return whole.swapaxes(0, 1)

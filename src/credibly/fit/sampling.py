@@ -1,0 +1,91 @@
+"""From a model to its draws, sampling again with smaller steps if there are divergences."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from credibly.draws import Draws, Indexed
+from credibly.fit.diagnostics import Attempt
+from credibly.fit.memory import require_memory
+from credibly.fit.settings import Settings
+from credibly.model.density import Density
+from credibly.model.source import Source
+from credibly.model.story import Story
+from credibly.sampler.chain import Plan
+from credibly.sampler.chains import run_chains
+from credibly.sampler.nuts import STATISTICS
+
+ACCEPTANCES = (0.9, 0.97, 0.995)  # for the first attempt and each rerun
+
+
+def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list[Attempt]:
+    """Fill the table: what the density records goes in its first rows, and the sampler's statistics in its last."""
+
+    def choose_starts(starts: np.ndarray) -> np.ndarray:
+        centre, init = density.target.centre, settings.init
+        if isinstance(init, list):
+            return np.array([density.start_at(wanted, start) for wanted, start in zip(init, starts, strict=True)])
+        return starts if init is None else centre + (starts - centre) * init / 2
+
+    plan, attempts = Plan(settings.kept, settings.thin, settings.warmup, 0, settings.max_treedepth), []
+    statistics = dict(zip(STATISTICS, table[-len(STATISTICS) :], strict=True))
+    for number, acceptance in enumerate(ACCEPTANCES if settings.adapt_delta is None else [settings.adapt_delta]):
+        began, seed = time.perf_counter(), np.random.SeedSequence(settings.seed, spawn_key=[number])
+        plan = replace(plan, acceptance=acceptance)
+        run = run_chains(
+            density.target,
+            plan,
+            seed,
+            table,
+            threads=settings.threads,
+            progress=settings.refresh != 0,
+            choose_starts=choose_starts,
+        )
+        divergences, hits = (
+            int(statistics["divergent__"].sum()),
+            int((statistics["treedepth__"] == plan.max_treedepth).sum()),
+        )
+        attempts.append(
+            Attempt(acceptance, divergences, run.gradients, time.perf_counter() - began, run.warmup, hits, run.modes)
+        )
+        if not divergences:
+            break
+        plan = replace(plan, largest_step=0.6 * float(np.median(statistics["stepsize__"])))
+    return attempts
+
+
+def sample(source: Source, settings: Settings, keep: np.ndarray | None = None) -> tuple[Draws, list[Attempt]]:
+    outline, ndraws = source.outline, settings.chains * settings.kept
+    names = [*(name for each in outline.reported() for name in each.names), "lprior"]
+    require_memory((len(names) + len(STATISTICS)) * ndraws, "The draws", "Lower `iter`, or set `thin`.")
+    rng = np.random.default_rng([settings.seed or 0, 1])
+    copies = _prior_copies(outline, rng, ndraws) if settings.sample_prior == "yes" else {}
+    table = np.zeros((len(names) + len(copies) + len(STATISTICS), ndraws))
+    attempts = []
+    if settings.sample_prior == "only":
+        # A prior can be drawn from directly, which is exact however heavy its tails are.
+        outline.require_proper_priors("sample_prior='only'")
+        table[: len(names)] = outline.table(outline.simulate(rng, ndraws), ndraws)
+        table[len(names)], table[len(names) + 1] = table[len(names) - 1], 1
+    else:
+        attempts = run_sampler(Density(source.posterior(keep)), settings, table)
+    for row, draws in enumerate(copies.values(), len(names)):
+        table[row] = draws
+    return labelled(table, [*names, *copies, *STATISTICS], settings.chains, outline), attempts
+
+
+def _prior_copies(outline: Story, rng: np.random.Generator, ndraws: int) -> dict[str, np.ndarray]:
+    given = outline.simulate(rng, ndraws, skip_flat=True)
+    drawn = [block for block in outline.blocks if block.names and block.key in given]
+    by_name = {
+        name: row for block in drawn for name, row in zip(block.names, np.atleast_2d(given[block.key]), strict=True)
+    }
+    return {copy: by_name[name] for copy, name in outline.prior_names.items() if name in by_name}
+
+
+def labelled(table: np.ndarray, names: list[str], chains: int, outline: Story, ids: dict | None = None) -> Draws:
+    row_of = np.frompyfunc({name: row for row, name in enumerate(names)}.get, 1, 1)
+    found = {name: (row_of(grid), labels) for name, (grid, labels) in outline.arrays.items()}
+    arrays = {name: Indexed(rows, labels) for name, (rows, labels) in found.items() if None not in rows}
+    return Draws(table, names, chains, arrays, ids)

@@ -1,0 +1,80 @@
+"""The sampler's arguments, checked once."""
+
+import os
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any
+
+from credibly.arguments import fraction, one_of, whole_number
+from credibly.errors import ArgumentError
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """As `brm` documents them. A missing seed is drawn here, so that any fit can be repeated."""
+
+    sample_prior: str = "no"
+    chains: int = 4
+    iter: int = 2000
+    warmup: int | None = None
+    thin: int = 1
+    cores: int | None = None
+    seed: int | None = None
+    refresh: int | None = None
+    adapt_delta: float | None = None
+    max_treedepth: int = 10
+    init: Any = None
+
+    def __post_init__(self) -> None:
+        checked = vars(self)
+        if isinstance(self.sample_prior, bool):
+            checked["sample_prior"] = "yes" if self.sample_prior else "no"
+        one_of("sample_prior", self.sample_prior, ("no", "yes", "only"))
+        if self.seed is None:
+            checked["seed"] = secrets.randbelow(2**31)
+        ranges: dict[str, tuple[int, ...]] = {"chains": (1, 1000), "iter": (2,), "thin": (1,), "max_treedepth": (1, 30)}
+        optional = {"warmup": (0,), "cores": (1,), "seed": (0,), "refresh": (0,)}
+        for name, ends in (
+            ranges | {name: ends for name, ends in optional.items() if checked[name] is not None}
+        ).items():
+            checked[name] = whole_number(name, checked[name], *ends)
+        if self.adapt_delta is not None:
+            checked["adapt_delta"] = fraction("adapt_delta", self.adapt_delta)
+        if self.warmup is not None and self.warmup >= self.iter:
+            raise ArgumentError(
+                f"`iter` includes the warm-up, so iter={self.iter} and warmup={self.warmup} keep no draws."
+            )
+        checked["init"] = _checked_init(self.init, self.chains)
+
+    @property
+    def kept(self) -> int:
+        """The draws from each chain."""
+        return -(-(self.iter // 2 if self.warmup is None else self.iter - self.warmup) // self.thin)
+
+    @property
+    def threads(self) -> int:
+        return self.cores or available_cores()
+
+
+SAMPLER_ARGUMENTS = tuple(field.name for field in fields(Settings))
+
+
+def _checked_init(init: Any, chains: int) -> float | list[dict[str, float]] | None:
+    if init is None or (isinstance(init, str) and init == "random"):
+        return None
+    if isinstance(init, Real) and 0 <= float(init) < float("inf"):
+        return float(init)
+    each = [init] * chains if isinstance(init, Mapping) else init
+    tables = isinstance(each, list | tuple) and len(each) == chains and all(isinstance(one, Mapping) for one in each)
+    if not tables or not all(isinstance(value, Real) for one in each for value in one.values()):
+        raise ArgumentError(
+            "`init` is a number for how widely chains start (2 by default, 0 for the centre), a dict such as "
+            f"{{'sigma': 1.0}}, or a list of {chains} such dicts, one for each chain."
+        )
+    return [{str(name): float(value) for name, value in one.items()} for one in each]

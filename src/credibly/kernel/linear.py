@@ -1,0 +1,83 @@
+"""See the linear structure in a vector expression, so that products with data can be taken once, ahead of time."""
+
+from typing import Any
+
+import numpy as np
+
+from credibly.kernel import expr as e
+from credibly.kernel.expr import Expr, Value
+
+DENSE_FROM = 0.1  # a matrix this full is quicker to multiply whole than entry by entry
+
+
+def summands(value: Value) -> list[Expr]:
+    found, stack = [], [e.as_expr(value)]
+    while stack:
+        node = stack.pop()
+        if node.op is e.add and node.size:
+            stack += node.args
+        else:
+            found.append(node)
+    return found[::-1]
+
+
+def _split_data(node: Expr) -> tuple[np.ndarray | None, Expr]:
+    """A vector of data that multiplies the rest, if there is one, and the rest."""
+    if node.op is e.multiply:
+        for data, rest in (node.args, node.args[::-1]):
+            if data.op is e.DATA and data.size:
+                return data.payload, rest
+    return None, node
+
+
+def as_product(node: Expr, size: int) -> tuple[np.ndarray, Expr | None] | None:
+    """The node as columns of data and their coefficients, which are None for an offset. None if it is neither."""
+    if node.op is e.DATA and node.size:
+        return node.payload[:, None], None
+    if node.op is e.MATVEC:
+        return node.args[1].payload, node.args[0]
+    data, rest = _split_data(node)
+    if rest.size is not None:
+        return None
+    return np.broadcast_to(1.0, (size, 1)) if data is None else data[:, None], rest
+
+
+def product(columns: np.ndarray, coefficients: Expr | None) -> Value:
+    """The inverse of `as_product`."""
+    if coefficients is None:
+        return columns[:, 0]
+    return columns[:, 0] * coefficients if coefficients.size is None else e.matvec(columns, coefficients)
+
+
+def _sparse_product(matrix: Any, vector: Expr) -> Value:
+    if matrix.nnz > DENSE_FROM * matrix.shape[0] * matrix.shape[1]:
+        return e.matvec(matrix.toarray(), vector)
+    if not matrix.nnz:
+        return 0
+    entries = matrix.tocoo()
+    order = interleaved(entries.nnz)
+    return e.scatter(entries.data[order] * vector[entries.col[order]], entries.row[order], matrix.shape[0])
+
+
+def interleaved(count: int) -> np.ndarray:
+    """An order that parts neighbours. Sums into one place wait on each other, so sorted rows scatter slowly."""
+    return np.argsort(np.arange(count) % -(-count // 8), kind="stable")
+
+
+def project(matrix: Any, value: Value) -> Value:
+    """A sparse matrix times a vector expression, with no pass over the vector's elements wherever it is linear."""
+    from scipy import sparse
+
+    size, result = matrix.shape[1], 0
+    for node in summands(value):
+        data, rest = _split_data(node)
+        if linear := as_product(node, size):
+            result += product(matrix @ linear[0], linear[1])
+        elif rest.op is e.GATHER:
+            source, index = rest.args
+            entries = np.ones(size) if data is None else data
+            lookup = sparse.csr_array((entries, index.payload, np.arange(size + 1)), shape=(size, source.size))
+            result += _sparse_product(matrix @ lookup, source)
+        else:
+            result += _sparse_product(matrix, node)
+    return result

@@ -1,0 +1,177 @@
+"""Blocks of parameters: how the sampler's unconstrained coordinates become them, and their prior."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from credibly.distributions.base import Distribution
+from credibly.distributions.real import Symmetric
+from credibly.distributions.truncated import Truncated
+from credibly.errors import ArgumentError, PriorError, listing
+from credibly.kernel import functions as f
+from credibly.kernel.evaluate import evaluate
+from credibly.kernel.expr import Expr, Value, placeholder, spread, total
+from credibly.kernel.graph import inputs_of
+from credibly.model.priors import is_improper
+
+Given = Mapping[str, np.ndarray]  # draws by name: (draws,) for a number, and (elements, draws) for a vector
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """Unconstrained numbers. Chains start within two spreads of the centre. Local ones get no dense metric."""
+
+    size: int | None
+    centre: Any = 0.0
+    spread: Any = 1.0
+    local: bool = False
+
+
+class Block:
+    """Its expressions refer to itself and to earlier blocks by their placeholders."""
+
+    key: str
+    names: tuple[str, ...] = ()  # the variables that the value under `key` holds, if it states their prior
+    size: int | None = None  # how many elements `log_prior` has
+    stated = True  # whether its prior counts in lprior: it doesn't if it rests on other parameters
+
+    def coordinates(self) -> Sequence[Coordinates]:
+        return ()
+
+    def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
+        """Its values by name, and what the change of variables adds to the log density."""
+        raise NotImplementedError
+
+    def log_prior(self) -> Value:
+        """One number, or one for each of `names`."""
+        return 0
+
+    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+        """Independent draws from the prior."""
+        raise NotImplementedError
+
+    def needs(self) -> Sequence[str]:
+        """The keys that `simulate` must be given."""
+        return ()
+
+    def improper(self) -> Sequence[str]:
+        """The variables that have no proper prior."""
+        return ()
+
+    def start(self, wanted: Mapping[str, float], raw: np.ndarray) -> np.ndarray:
+        """Its coordinates, moved so that the named variables have the wanted values."""
+        raise ArgumentError(f"`init` can't set {listing(set(wanted) & set(self.names))}. Leave it out.")
+
+
+@dataclass(eq=False)
+class Derived(Block):
+    """A name for an expression."""
+
+    key: str
+    value: Value
+    length: int | None
+
+    def needs(self) -> Sequence[str]:
+        return inputs_of(self.value)
+
+    def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
+        return {self.key: spread(self.value, self.length) if self.length else self.value}, 0
+
+    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+        return {self.key: np.broadcast_to(evaluate([self.value], given)[0], draws_shape(self.length, ndraws))}
+
+
+def draws_shape(size: int | None, ndraws: int) -> tuple[int, ...]:
+    return (ndraws,) if size is None else (size, ndraws)
+
+
+def _is(value: Value, number: float) -> bool:
+    return not isinstance(value, Expr) and bool(np.all(value == number))
+
+
+@dataclass(eq=False)
+class Parameter(Block):
+    """A number or a vector, each element between the bounds of its prior.
+
+    `typical` and `width` say roughly where it lies and on what scale. Without them, the prior says.
+    """
+
+    key: str
+    prior: Distribution
+    size: int | None = None
+    names: tuple[str, ...] = ()
+    typical: Any = None
+    width: Any = 1.0
+    local: bool = False
+
+    def __post_init__(self) -> None:
+        self.value = placeholder(self.key, self.size)
+        self.stated = not any(isinstance(value, Expr) for value in self.prior.values())
+        self.lower, self.upper = self.prior.bounds()
+        self.below, self.above = not _is(self.lower, -inf), not _is(self.upper, inf)
+
+    def _rescaled(self) -> Symmetric | None:
+        """A prior whose location or scale is a parameter. Sampling its standard form avoids the funnel between them."""
+        base = self.prior.base if isinstance(self.prior, Truncated) else self.prior
+        return base if isinstance(base, Symmetric) and not (self.stated or self.below or self.above) else None
+
+    def _unconstrained(self, value: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return (np.log(value - self.lower) if self.below else 0) - (np.log(self.upper - value) if self.above else 0)
+
+    def coordinates(self) -> Sequence[Coordinates]:
+        typical, width = self.typical, self.width
+        if not self.stated or (typical is None and self.improper()):
+            return [Coordinates(self.size, local=self.local)]
+        if typical is None:
+            with np.errstate(all="ignore"):
+                draws = self.simulate(np.random.default_rng(0), {}, 40)[self.key]
+            low, middle, high = np.quantile(draws, [0.25, 0.5, 0.75], axis=-1, method="nearest")
+            typical, width = draws.mean(axis=-1) if self.below or self.above else middle, (high - low) / 1.35
+        if not (self.below or self.above):
+            return [Coordinates(self.size, typical, width, self.local)]
+        centre = self._unconstrained(typical)
+        inward = 0 if self.below and self.above else np.log(np.maximum(width, 1e-300)) * (1 if self.below else -1)
+        return [Coordinates(self.size, np.where(np.isfinite(centre), centre, inward), local=self.local)]
+
+    def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
+        (x,) = raw
+        lower, upper = (0 if _is(self.lower, 0) else self.lower), self.upper
+        if self.below and self.above:
+            span = 1 if _is(upper - lower, 1) else upper - lower
+            value, log_slope = lower + span * f.inv_logit(x), f.log(span) - f.log1p_exp(x) - f.log1p_exp(-x)
+        elif self.below or self.above:
+            value, log_slope = (lower + f.exp(x), x) if self.below else (upper - f.exp(-x), -x)
+        elif base := self._rescaled():
+            value, log_slope = base.mu + base.sigma * x, f.log(base.sigma)
+        else:
+            value, log_slope = x, 0
+        return {self.key: value}, total(log_slope, self.size)
+
+    def log_prior(self) -> Value:
+        return self.prior.log_density(self.value) + (0 if self.stated else self.prior.log_validity())
+
+    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+        prior = self.prior.evaluated(given)
+        if not np.all(prior.log_validity() == 0):
+            raise PriorError(f"Other parameters take the prior of {self.key!r} outside its domain. Give them bounds.")
+        return {self.key: prior.random(rng, draws_shape(self.size, ndraws))}
+
+    def needs(self) -> Sequence[str]:
+        return [key for value in self.prior.values() for key in inputs_of(value)]
+
+    def improper(self) -> Sequence[str]:
+        return self.names if is_improper(self.prior) else ()
+
+    def start(self, wanted: Mapping[str, float], raw: np.ndarray) -> np.ndarray:
+        if not self.stated:
+            return super().start(wanted, raw)
+        values = np.array([wanted.get(name, np.nan) for name in self.names])
+        chosen = self._unconstrained(values) if self.below or self.above else values
+        for name, coordinate in zip(self.names, chosen, strict=True):
+            if name in wanted and not np.isfinite(coordinate):
+                raise ArgumentError(f"`init` puts {name} at {wanted[name]}, which is outside its range.")
+        return np.where(np.isnan(values), raw, chosen)

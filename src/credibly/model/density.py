@@ -1,0 +1,71 @@
+"""A story's log density over unconstrained coordinates, compiled for the sampler."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from credibly.errors import ArgumentError, ModelError, suggestion
+from credibly.kernel.compiled import Compiled
+from credibly.kernel.expr import Value, as_expr, placeholder
+from credibly.kernel.graph import Substitution
+from credibly.model.shortcuts import log_likelihood
+from credibly.model.story import Story
+from credibly.sampler.target import Target
+
+MOST_DENSE = 1000  # a dense metric costs the square of this in each gradient
+
+
+class Density:
+    """Beside the gradient, the code writes the reported variables and lprior or, if asked, the coordinates."""
+
+    def __init__(self, story: Story, *, record_coordinates: bool = False, shortcuts: bool = True) -> None:
+        self.story = story
+        values: dict[str, Value] = {}
+        substitute, log_density = Substitution(values), as_expr(0)
+        self.owners, coordinates, inputs = [], [], []
+        for block in story.blocks:
+            own = block.coordinates()
+            raw = [placeholder(f"#{len(inputs) + position}", each.size) for position, each in enumerate(own)]
+            values |= {node.payload: node for node in raw}
+            constrained, log_jacobian = block.constrain(*raw)
+            values |= {key: substitute(value) for key, value in constrained.items()}
+            log_density += log_jacobian
+            self.owners += [block] * len(own)
+            coordinates += own
+            inputs += raw
+        if not inputs:
+            raise ModelError("Every parameter is constant, so there is nothing to sample.")
+        lprior = as_expr(story.log_prior(stated=True))
+        log_density += lprior + story.log_prior(stated=False)
+        log_density += sum(log_likelihood(observation, shortcuts=shortcuts) for observation in story.observations)
+
+        sizes = np.array([each.size or 1 for each in coordinates])
+        order = sorted(range(len(inputs)), key=lambda at: (coordinates[at].local, sizes[at] > MOST_DENSE // 2))
+        ends = np.cumsum(sizes[order])
+        self.places = {at: slice(end - sizes[at], end) for at, end in zip(order, ends, strict=True)}
+        dense = max(
+            (end for at, end in zip(order, ends, strict=True) if not coordinates[at].local and end <= MOST_DENSE),
+            default=0,
+        )
+        centre, spread = np.empty((2, ends[-1]))
+        for at, place in self.places.items():
+            centre[place], spread[place] = coordinates[at].centre, coordinates[at].spread
+
+        inputs = [inputs[at] for at in order]
+        reported = [*(as_expr(values[each.key]) for each in story.reported()), substitute(lprior)]
+        extras = inputs if record_coordinates else reported
+        compiled = Compiled(substitute(log_density), inputs, extras)
+        self.target = Target(
+            compiled.workspace, centre, spread, int(dense), np.arange(sum(node.size or 1 for node in extras))
+        )
+
+    def start_at(self, wanted: Mapping[str, float], position: np.ndarray) -> np.ndarray:
+        """The position, moved so that the named variables have the wanted values."""
+        known = [name for block in self.story.blocks for name in block.names]
+        for name in set(wanted) - set(known):
+            raise ArgumentError(f"`init` names {name!r}, which isn't a sampled parameter. {suggestion(name, known)}")
+        position = position.copy()
+        for at, block in enumerate(self.owners):
+            if not wanted.keys().isdisjoint(block.names):
+                position[self.places[at]] = block.start(wanted, position[self.places[at]])
+        return position

@@ -1,0 +1,96 @@
+"""Normal effects by level, each standardised by its own data.
+
+Given the scales and a quadratic stand-in for the likelihood, a level's effects are normal. The sampler moves their
+standardised values: as in the centred form for a level with much data, and the non-centred for one with little.
+This is only a change of variables, so the posterior is exact however rough the stand-in is.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from credibly.kernel import functions as f
+from credibly.kernel import small_matrices as m
+from credibly.kernel.evaluate import evaluate
+from credibly.kernel.expr import Expr, Value, gather, scatter, total
+from credibly.kernel.graph import inputs_of
+from credibly.model.blocks import Block, Coordinates, Given
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """Vectors with an entry for each level. At one level they are jointly normal, with this Cholesky factor."""
+
+    vectors: tuple[Expr, ...]
+    factor: m.Lower
+
+    @property
+    def size(self) -> int:
+        return self.vectors[0].size or 1
+
+    def simulate(self, rng: np.random.Generator, given: Given, levels: int, ndraws: int) -> dict[str, np.ndarray]:
+        entries = iter(evaluate([entry for row in self.factor for entry in row], given))
+        standard = rng.standard_normal((len(self.vectors), levels, ndraws))
+        rows = [m.dot([next(entries) for _ in row], standard) for row in self.factor]
+        return {vector.payload: row for vector, row in zip(self.vectors, rows, strict=True)}
+
+
+@dataclass(eq=False)
+class Levels(Block):
+    """Sets of effects, each nested in the next: `parents[k]` gives each level of set k its level in set k + 1.
+
+    The stand-in log likelihood is `pull @ u - u @ curvature @ u / 2` at each of the first set's levels, where u is
+    its own effects followed by its ancestors'. Without one, this is the non-centred form.
+    """
+
+    sets: Sequence[Effects]
+    parents: Sequence[np.ndarray] = ()
+    curvature: m.Lower | None = None
+    pull: Sequence[Value] = ()
+    stated = False
+
+    def coordinates(self) -> Sequence[Coordinates]:
+        return [Coordinates(effects.size, spread=0.5, local=True) for effects in self.sets for _ in effects.vectors]
+
+    def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
+        curvature = self.curvature or [[0] * (i + 1) for i in range(len(raw))]
+        values, log_density = self._solve(0, list(raw), curvature, list(self.pull) or [0] * len(raw))
+        vectors = [vector for effects in self.sets for vector in effects.vectors]
+        return {vector.payload: value for vector, value in zip(vectors, values[0], strict=True)}, log_density
+
+    def _solve(
+        self, depth: int, raw: list[Expr], curvature: m.Lower, pull: list[Value]
+    ) -> tuple[list[list[Value]], Value]:
+        """Block Cholesky: integrate this set out, solve its ancestors, then come back down.
+
+        Returns the effects twice, at their own levels and at this set's, and their log density with its Jacobian.
+        """
+        effects = self.sets[depth]
+        count, precision = len(effects.vectors), m.inverse_product(effects.factor)
+        posterior = [[a + b for a, b in zip(*rows, strict=True)] for rows in zip(curvature, precision, strict=False)]
+        factor = m.cholesky([*posterior, *curvature[count:]], count)
+        pull = m.solve_lower(factor, pull, count)
+        ancestors, inherited, log_density = [], [], 0
+        if len(raw) > count:
+            parent, size = self.parents[depth], self.sets[depth + 1].size
+
+            def pooled(values: list[Value]) -> list[Value]:
+                return [0 if m.is_zero(value) else scatter(value, parent, size) for value in values[count:]]
+
+            (ancestors, above), log_density = self._solve(
+                depth + 1, raw[count:], list(map(pooled, factor[count:])), pooled(pull)
+            )
+            inherited = [gather(value, parent) for value in above]
+        own = m.solve_upper(factor, [x + shift for x, shift in zip(raw[:count], pull, strict=False)], inherited)
+        standard = m.solve_lower(effects.factor, own)
+        each = sum(-0.5 * f.square(z) - 0.5 * f.LOG_2PI for z in standard)
+        log_volume = sum(f.log(factor[i][i] * effects.factor[i][i]) for i in range(count))
+        return [own + ancestors, own + inherited], log_density + total(each - log_volume, effects.size)
+
+    def needs(self) -> Sequence[str]:
+        return [key for effects in self.sets for row in effects.factor for entry in row for key in inputs_of(entry)]
+
+    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+        parts = (effects.simulate(rng, given, effects.size, ndraws) for effects in self.sets)
+        return {key: draws for part in parts for key, draws in part.items()}

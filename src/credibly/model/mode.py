@@ -1,0 +1,33 @@
+"""Values of a story's variables at a plausible point, and at its mode."""
+
+import numpy as np
+
+from credibly.kernel.evaluate import evaluate
+from credibly.kernel.expr import placeholder
+from credibly.model.blocks import draws_shape
+from credibly.model.density import Density
+from credibly.model.story import Story
+from credibly.sampler.start import Climber
+
+
+def at_centre(story: Story) -> dict[str, np.ndarray]:
+    """One draw, by key: the middle of where chains start."""
+    given: dict[str, np.ndarray] = {}
+    for block in story.blocks:
+        raw = [placeholder(f"#{position}", each.size) for position, each in enumerate(block.coordinates())]
+        for node, each in zip(raw, block.coordinates(), strict=True):
+            given[node.payload] = np.broadcast_to(np.asarray(each.centre)[..., None], draws_shape(each.size, 1))
+        values, _ = block.constrain(*raw)
+        given |= zip(values, evaluate(list(values.values()), given), strict=True)
+    return given
+
+
+def at_mode(story: Story) -> dict[str, np.ndarray]:
+    """One draw of the reported variables, by key, near the mode that a climb from the centre reaches."""
+    target = Density(story).target
+    climber = Climber(target, target.workspace(), np.zeros(16, np.int64))
+    frame, _, _ = climber.climb(climber.footing(target.centre, np.random.default_rng(0)), iterations=40)
+    values = climber.code(frame.shift)[1][len(frame.shift) :]
+    variables = story.reported()
+    parts = np.split(values, np.cumsum([len(each.names) for each in variables]))
+    return {each.key: part.reshape(draws_shape(each.size, 1)) for each, part in zip(variables, parts, strict=False)}

@@ -1,0 +1,55 @@
+"""Observed outcomes and their distribution, for sampling and for prediction alike."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from credibly.distributions.base import Distribution
+from credibly.errors import ArgumentError, suggestion
+from credibly.kernel.expr import Value, scale
+from credibly.kernel.rows import RowChoice
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    name: str
+    size: int
+    distribution: Distribution
+    y: Value = None  # None for new data that has no outcomes
+    weights: np.ndarray | None = None
+    parameters: Mapping[str, Value] = field(default_factory=dict)  # by dpar, the main one first
+    linear: Mapping[str, Value] = field(default_factory=dict)  # the same before their inverse links
+    labels: tuple[Any, ...] = ()  # what the outcomes stand for, where they are categories
+
+    def log_density(self) -> Value:
+        return self.distribution.log_density(self.y) + self.distribution.log_validity()
+
+    def log_lik(self) -> Value:
+        return self.log_density() if self.weights is None else scale(self.weights, self.log_density())
+
+    def select(self, values: Mapping[str, Value], dpar: str | None) -> Value:
+        """One of `linear` or `parameters`: the named one, or the main one."""
+        if dpar is not None and dpar not in values:
+            raise ArgumentError(f"The model has no parameter {dpar!r}. {suggestion(dpar, values)}")
+        return values[dpar] if dpar else next(iter(values.values()))
+
+    def map(self, change: Callable[[Value], Value], size: int) -> "Observation":
+        return replace(
+            self,
+            size=size,
+            distribution=self.distribution.map(change),
+            y=tuple(map(change, self.y)) if isinstance(self.y, tuple) else change(self.y),
+            weights=change(self.weights),
+            parameters={name: change(value) for name, value in self.parameters.items()},
+            linear={name: change(value) for name, value in self.linear.items()},
+        )
+
+    def keeping(self, mask: np.ndarray | None) -> "Observation":
+        """With no weight on the rows outside the mask."""
+        return self if mask is None else replace(self, weights=mask * (1.0 if self.weights is None else self.weights))
+
+    def take(self, rows: np.ndarray | slice) -> "Observation":
+        size = len(range(self.size)[rows] if isinstance(rows, slice) else rows)
+        return self.map(RowChoice(rows), size)

@@ -1,0 +1,127 @@
+"""A prior as the user states it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import inf, isnan
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from credibly.arguments import generator, refuse_unknown, whole_number
+from credibly.distributions.base import Distribution
+from credibly.errors import PriorError
+from credibly.families.catalogue import FAMILIES
+from credibly.model.priors import is_improper, read_prior, within
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+SELECTORS = ("coef", "group", "resp", "dpar", "nlpar")
+SCALE_CLASSES = ("sd",)
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A prior's text, the parameters that it is for, and their bounds. Make one with `credibly.prior`."""
+
+    text: str
+    class_: str = "b"
+    coef: str = ""
+    group: str = ""
+    resp: str = ""
+    dpar: str = ""
+    nlpar: str = ""
+    lb: float | None = None
+    ub: float | None = None
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return (self.class_, *(getattr(self, selector) for selector in SELECTORS))
+
+    def distribution(self) -> Distribution:
+        """The prior within its bounds and its class's range: on sigma, a normal is a half-normal."""
+        supports = [
+            dpar.support for family in FAMILIES.values() for dpar in family.parameters if dpar.name == self.class_
+        ]
+        lower = min((support.lower for support in supports), default=0 if self.class_ in SCALE_CLASSES else -inf)
+        upper = max((support.upper for support in supports), default=inf)
+        return bounded(self.text, self.lb, self.ub, lower, upper, repr(self))
+
+    def sample(self, n: int = 4000, *, seed: int | None = None) -> np.ndarray:
+        """Independent draws from the prior."""
+        distribution = self.distribution()
+        if is_improper(distribution):
+            raise PriorError("A flat prior has no draws or curve. State a proper one, such as 'normal(0, 10)'.")
+        return distribution.random(generator(seed), (whole_number("n", n, 1),))
+
+    def plot(self) -> "ggplot":
+        """The prior's curve."""
+        from credibly.plots.priors import plot_prior
+
+        return plot_prior(self)
+
+    def __add__(self, other: "Prior | Iterable[Prior]") -> list["Prior"]:
+        return [self, *as_priors(other)]
+
+    def __radd__(self, other: "Iterable[Prior]") -> list["Prior"]:
+        return [*as_priors(other), self]
+
+    def __repr__(self) -> str:
+        stated = [name for name in (*SELECTORS, "lb", "ub") if getattr(self, name) not in ("", None)]
+        options = "".join(f", {name}={getattr(self, name)!r}" for name in stated)
+        return f"prior({self.text!r}, {self.class_!r}{options})"
+
+
+def bounded(text: str, lb: float | None, ub: float | None, lower: float, upper: float, label: str) -> Distribution:
+    """The prior between the user's bounds and the parameter's own."""
+    lower, upper = lower if lb is None else max(lb, lower), upper if ub is None else min(ub, upper)
+    return within(read_prior(text), np.float64(lower), np.float64(upper), label)
+
+
+def prior(
+    text: str,
+    class_: str = "b",
+    *,
+    coef: str | None = None,
+    group: str | None = None,
+    dpar: str | None = None,
+    nlpar: str | None = None,
+    resp: str | None = None,
+    lb: float | None = None,
+    ub: float | None = None,
+    **unknown: Any,
+) -> Prior:
+    """State a prior in Stan's notation, such as "normal(0, 10)", or "flat", or "constant(1)".
+
+    `class_` is "b" for slopes, "Intercept" for the outcome at the predictors' means, or another class that
+    `default_prior` lists. The other arguments narrow it down, and `lb` and `ub` cut it off.
+    """
+    refuse_unknown(prior, unknown)
+    if not isinstance(class_, str):
+        raise PriorError(
+            f"A prior's class is text such as 'b', not {class_!r}. Its numbers go inside: 'normal(0, 10)'."
+        )
+    for name, bound in (("lb", lb), ("ub", ub)):
+        if bound is not None and (not isinstance(bound, Real) or isnan(bound)):
+            raise PriorError(f"`{name}` must be a number, not {bound!r}.")
+    selectors = (
+        "" if value is None else str(value) for value in (coef, group, resp, "" if dpar == "mu" else dpar, nlpar)
+    )
+    stated = Prior(
+        text,
+        "cor" if class_ == "L" else class_,
+        *selectors,
+        *(None if bound is None else float(bound) for bound in (lb, ub)),
+    )  # type: ignore[arg-type]
+    stated.distribution()
+    return stated
+
+
+def as_priors(given: Any) -> tuple[Prior, ...]:
+    """One prior, none, or lists of them."""
+    if given is None or isinstance(given, Prior):
+        return (given,) if given else ()
+    if not isinstance(given, list | tuple):
+        raise PriorError(f"`prior` takes cb.prior('normal(0, 10)', 'b') or a list of such, not {given!r:.60}.")
+    return tuple(each for item in given for each in as_priors(item))

@@ -1,0 +1,137 @@
+"""Match the user's priors to a model's parameters, and keep the table of what each one got."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import inf
+
+import pandas as pd
+
+from credibly.distributions.base import NUMBER, REAL, Distribution, Support
+from credibly.errors import PriorError, listing, suggestion
+from credibly.model.priors import Fixed
+from credibly.model.source import PRIOR_COLUMNS
+from credibly.regression.prior import Prior, bounded
+
+
+@dataclass(frozen=True)
+class Address:
+    """Which predictor a parameter belongs to. The main one of a single response has no name."""
+
+    resp: str = ""
+    dpar: str = ""
+    nlpar: str = ""
+
+    @property
+    def prefix(self) -> str:
+        return "_".join(filter(None, (self.dpar, self.resp, self.nlpar)))
+
+    def name(self, *parts: str, stem: str = "") -> str:
+        """brms's name: the stem, then this predictor's prefix, then the parts."""
+        return "_".join(filter(None, (stem, self.prefix, *parts)))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The prior that a parameter got, and the row that it came from."""
+
+    distribution: Distribution
+    row: Prior
+    from_user: bool
+
+
+class PriorSheet:
+    """Terms ask for each parameter's prior. The narrowest of the user's that fits wins, and else the default."""
+
+    def __init__(self, priors: Sequence[Prior], defaults: dict[str, str]) -> None:
+        self.user: dict[tuple[str, ...], Prior] = {}
+        for each in priors:
+            if self.user.setdefault(each.key, each) != each:
+                raise PriorError(f"{self.user[each.key]!r} and {each!r} are for the same parameter. Keep one.")
+        self.defaults = defaults  # as first worked out, so that a saved fit keeps its own
+        self.rows: dict[tuple[str, ...], tuple[Prior, str]] = {}
+        self.weak: list[Prior] = []
+        self._read: dict[tuple[str, float | None, float | None, Support], Distribution] = {}
+
+    def choose(
+        self,
+        class_: str,
+        address: Address,
+        *,
+        group: str = "",
+        coef: str = "",
+        default: str = "",
+        support: Support = REAL,
+        weak: str = "",
+        describes: str = NUMBER,
+    ) -> Choice:
+        """`weak` is the proper, weakly informative prior that `weak_priors` offers."""
+        general = Prior("", class_, resp=address.resp, dpar=address.dpar, nlpar=address.nlpar)
+        path = list(dict.fromkeys([general, replace(general, group=group), replace(general, group=group, coef=coef)]))
+        current = replace(general, text=self.defaults.setdefault("|".join(general.key), default))
+        source, from_user = "default", False
+        for row in path:
+            if stated := self.user.get(row.key):
+                lb, ub = (
+                    old if new is None else new for old, new in ((current.lb, stated.lb), (current.ub, stated.ub))
+                )
+                # Bounds alone, with no text, keep the prior that they cut.
+                current, source, from_user = (
+                    replace(stated, text=stated.text or current.text, lb=lb, ub=ub),
+                    "user",
+                    True,
+                )
+            lower = support.lower if current.lb is None and support.lower > -inf else current.lb
+            upper = support.upper if current.ub is None and support.upper < inf else current.ub
+            self.rows[row.key] = replace(row, text=current.text, lb=lower, ub=upper), source
+            source = "(vectorized)"
+        if weak:
+            self.weak.append(replace(path[-1], text=weak))
+        stating = (current.text, current.lb, current.ub, support)
+        if stating not in self._read:
+            read = self._read[stating] = bounded(*stating[:3], support.lower, support.upper, repr(current))
+            if read.describes != describes:
+                example = default or "normal(0, 1)"
+                raise PriorError(f"{current!r} is a prior for {read.describes}, not {describes}. Try {example!r}.")
+            if isinstance(read, Fixed) and not support.holds(read.value):
+                raise PriorError(f"{current!r} can't be used: the parameter must be {support}.")
+        return Choice(self._read[stating], current, from_user)
+
+    def refuse_unmatched(self) -> None:
+        for key, stated in self.user.items():
+            if key not in self.rows:
+                raise PriorError(
+                    f"{stated!r} matches no parameter. {self._advice(stated)} cb.default_prior() lists them all."
+                )
+
+    def _advice(self, stated: Prior) -> str:
+        rows = [row for row, _ in self.rows.values()]
+        if stated.coef == "Intercept" and stated.class_ == "b" and any(row.class_ == "Intercept" for row in rows):
+            return "The intercept has the class 'Intercept', unless the formula says `0 + Intercept`."
+        if stated.class_ == "Intercept" and any(row.coef == "Intercept" and row.class_ == "b" for row in rows):
+            return "This intercept is an ordinary coefficient: use class 'b' with coef='Intercept'."
+        if any(row.coef == stated.class_.removeprefix("b_") and row.class_ == "b" for row in rows):
+            return f"For one coefficient, use class 'b' with coef={stated.class_.removeprefix('b_')!r}."
+        for selector in ("class_", "resp", "dpar", "nlpar", "group", "coef"):
+            wanted = getattr(stated, selector)
+            known = list(dict.fromkeys(filter(None, (getattr(row, selector) for row in rows))))
+            rows = [row for row in rows if getattr(row, selector) == wanted]
+            if not rows:
+                name = selector.rstrip("_")
+                if not wanted:
+                    return f"Say which {name} it is for: {listing(known)}."
+                near = suggestion(wanted, known)
+                exists = (
+                    f"The model has {listing(known)}. {near * near.startswith('Did')}" if known else "It takes none."
+                )
+                return f"There is no {name} {wanted!r} for it. {exists}".strip()
+        return ""
+
+    def table(self) -> pd.DataFrame:
+        def bound(value: float | None) -> str:
+            return "" if value is None else f"{value:.15g}"
+
+        rows = [
+            ("(flat)" if row.text.strip() in ("", "flat") else row.text, *row.key, bound(row.lb), bound(row.ub), source)
+            for row, source in self.rows.values()
+        ]
+        return pd.DataFrame(rows, columns=list(PRIOR_COLUMNS))
