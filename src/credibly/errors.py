@@ -43,6 +43,10 @@ class DataWarning(CrediblyWarning):
     """Some of the data wasn't used."""
 
 
+class RefitWarning(CrediblyWarning):
+    """A saved fit was out of date, and has been replaced."""
+
+
 class SamplerWarning(CrediblyWarning):
     """The draws may not represent the posterior."""
 

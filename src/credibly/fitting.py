@@ -1,27 +1,113 @@
 """The ways to a fit, and the fit itself with everything that can be asked of it."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from credibly.arguments import refuse_unknown
+from credibly.checks.checked import Checked
+from credibly.errors import ArgumentError
 from credibly.families.family import Family
-from credibly.fit.predictive import Predictive
-from credibly.fit.settings import SAMPLER_ARGUMENTS, Settings
+from credibly.fit import storage
+from credibly.fit.posterior import estimates
+from credibly.fit.settings import SAMPLER_ARGUMENTS
 from credibly.model.told import Told
 from credibly.regression.prior import Prior
 from credibly.regression.regression import Regression
 
+if TYPE_CHECKING:
+    from credibly import plots
 
-class Fit(Predictive):
+Priors = Prior | Sequence[Prior] | None
+
+
+class _ImportedOnUse:
+    """A method that is a function of a slow-loading package."""
+
+    def __init__(self, package: str) -> None:
+        self.package = package
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, fit: object, owner: type) -> Any:
+        return getattr(import_module(self.package), self.name).__get__(fit, owner)
+
+
+class Fit(Checked):
     """The result of `brm` or `Model.sample`. It never changes."""
+
+    if TYPE_CHECKING:
+        plot = plots.plot
+        plot_ranks = plots.plot_ranks
+        pairs = plots.pairs
+        plot_ranef = plots.plot_ranef
+        plot_prior_posterior = plots.plot_prior_posterior
+        powerscale_plot_dens = plots.powerscale_plot_dens
+        conditional_effects = plots.conditional_effects
+        pp_check = plots.pp_check
+    else:
+        plot, plot_ranks, pairs, plot_ranef = (_ImportedOnUse("credibly.plots") for _ in range(4))
+        plot_prior_posterior, powerscale_plot_dens = (_ImportedOnUse("credibly.plots") for _ in range(2))
+        conditional_effects, pp_check = (_ImportedOnUse("credibly.plots") for _ in range(2))
+
+    def update(
+        self,
+        formula: Any = None,
+        *,
+        newdata: Any = None,
+        family: str | Family | None = None,
+        prior: Priors = None,
+        file: Any = None,
+        **sampler: Any,
+    ) -> "Fit":
+        """A new fit, with these changed and all else as it was. In a formula, `.` is what stood there: ". ~ . + z".
+
+        New priors replace the old ones for the same parameters, and join the rest.
+        """
+        refuse_unknown(self.update, sampler, also=SAMPLER_ARGUMENTS)
+        source = self.source
+        if any(change is not None for change in (formula, newdata, family, prior)):
+            if not isinstance(source, Regression):
+                raise ArgumentError(
+                    "A Model()'s fit can change only its sampler arguments. Tell the model again to change more."
+                )
+            source = source.updated(formula, newdata, family, prior)
+        return storage.fitted(Fit, source, asdict(self.settings) | sampler, file)
+
+    def compare_priors(
+        self,
+        alternatives: Mapping[str, Priors],
+        variable: Sequence[str] | None = None,
+        *,
+        summary: bool = True,
+        prob: float = 0.95,
+    ) -> pd.DataFrame:
+        """Refit under each named change of priors, and set the posteriors beside this one, which is named "original".
+
+        Without `summary`, it gives their draws as a long table, with the name in `.prior`.
+        """
+        if not isinstance(alternatives, Mapping) or "original" in alternatives:
+            raise ArgumentError(
+                "Give each alternative a name other than 'original': {'vague': cb.prior('normal(0, 100)')}."
+            )
+        fits = {"original": self} | {name: self.update(prior=priors) for name, priors in alternatives.items()}
+        names = [variable] if isinstance(variable, str) else list(variable or self.summary().table.index)
+        if not summary:
+            tables = (fit.gather_draws(*names).assign(**{".prior": name}) for name, fit in fits.items())
+            return pd.concat(tables, ignore_index=True).astype({".prior": pd.CategoricalDtype(list(fits))})
+        tables = {name: estimates(fit.values(names), prob, False, names) for name, fit in fits.items()}
+        return pd.concat(tables, names=["prior", "variable"]).swaplevel().loc[names]
 
 
 def brm(
     formula: Any,
     data: Any,
     family: str | Family = "gaussian",
-    prior: Prior | list[Prior] | None = None,
+    prior: Priors = None,
     *,
     sample_prior: str = "no",
     chains: int = 4,
@@ -34,23 +120,46 @@ def brm(
     adapt_delta: float | None = None,
     max_treedepth: int = 10,
     init: Any = None,
+    file: Any = None,
     **unknown: Any,
 ) -> Fit:
-    """Fit a Bayesian regression."""
+    """Fit a Bayesian regression. The fit checks itself, and warns if its draws can't be trusted.
+
+    Args:
+        formula: Text such as "y ~ x + (1 | g)", or the result of `bf` or `mvbf`.
+        data: A pandas, polars or Arrow table, or a dict of columns. Rows that lack a value used are dropped.
+        family: The kind of outcome, such as "poisson" or "binomial(link='probit')".
+        prior: One `prior` or a list. `default_prior` shows what the others get.
+        sample_prior: "only" ignores the outcomes, and "yes" adds draws from the priors as `prior_*`.
+        chains: How many independent runs to make.
+        iter: The iterations in each chain, warm-up included.
+        warmup: How many of those tune the sampler. Without it, half are kept and warm-up ends once it has settled.
+        thin: Keep one draw in this many.
+        cores: How many chains run at once; all cores by default. It doesn't change the draws.
+        seed: Makes the draws repeatable.
+        refresh: 0 hides the progress bar that long fits show.
+        adapt_delta: The acceptance rate to aim for. Without it, divergences lead to reruns with smaller steps.
+        max_treedepth: A draw takes at most 2 to this power steps.
+        init: How widely chains start (2 by default), or a dict of starting values, or a dict for each chain.
+        file: Save the fit here, and reuse it for as long as nothing that matters has changed.
+    """
+    sampler = {name: value for name, value in locals().items() if name in SAMPLER_ARGUMENTS}
     refuse_unknown(brm, unknown)
-    settings = Settings(
-        sample_prior, chains, iter, warmup, thin, cores, seed, refresh, adapt_delta, max_treedepth, init
-    )
-    return Fit.sampled(Regression.learn(formula, data, family, prior), settings).warned()
+    return storage.fitted(Fit, Regression.learn(formula, data, family, prior), sampler, file)
 
 
 class Model(Told):
-    """A model told as a story, with no formula."""
+    """A model told as a story, with no formula: declare each `param`, `observe` the data, and `sample`."""
 
-    def sample(self, **sampler: Any) -> Fit:
-        """Fit the model as told so far. It takes `brm`'s sampler arguments, from `sample_prior` on."""
+    def sample(self, *, file: Any = None, **sampler: Any) -> Fit:
+        """Fit the model as told so far. It takes `brm`'s arguments from `sample_prior` on."""
         refuse_unknown(self.sample, sampler, also=SAMPLER_ARGUMENTS)
-        return Fit.sampled(self.frozen(), Settings(**sampler)).warned()
+        return storage.fitted(Fit, self.frozen(), sampler, file)
+
+
+def load(path: Any) -> Fit:
+    """Read a fit that `Fit.save` or `file=` wrote."""
+    return storage.load(Fit, path)
 
 
 def default_prior(formula: Any, data: Any, family: str | Family = "gaussian") -> pd.DataFrame:

@@ -10,13 +10,14 @@ import pandas as pd
 
 from credibly.arguments import fraction
 from credibly.draws import ID_COLUMNS, Convergence, Draws, convergence, gather_draws, spread_draws, summarise
-from credibly.errors import ArgumentError, DataError, SamplerWarning, listing, warn
+from credibly.errors import ArgumentError, DataError, ModelError, SamplerWarning, listing, suggestion, warn
 from credibly.fit.diagnostics import Attempt, Diagnostics, diagnose
 from credibly.fit.sampling import labelled, sample
 from credibly.fit.settings import Settings
 from credibly.fit.summary import EXPLANATION, HEADINGS, Summary
-from credibly.formula import column_names, evaluate_over, read_table
-from credibly.model.source import Source
+from credibly.formula import as_factor, column_names, evaluate_over, read_table
+from credibly.model.source import Columns, Source
+from credibly.model.structure import Structure
 
 COEFFICIENTS = HEADINGS[1]
 
@@ -84,6 +85,52 @@ class Posterior:
         """Whether the draws come from the prior alone."""
         return self.settings.sample_prior == "only"
 
+    @property
+    def description(self) -> str:
+        """The model in one line."""
+        lines = dict(self.source.header())
+        return lines.get("Formula", lines.get("Model", "")).replace("\n", "; ")
+
+    def structure(self) -> list[Structure]:
+        """For each response: its family, and the terms that predict each parameter."""
+        return self.source.structure()
+
+    def require_posterior(self, purpose: str) -> None:
+        if self.prior_only:
+            raise ModelError(f"{purpose} needs a fit to the data. Use fit.update(sample_prior='no').")
+
+    def column(self, name: str) -> pd.Series:
+        """One column of `data`."""
+        if name not in (data := self.data).columns:
+            raise DataError(f"The model uses no column {name!r}. {suggestion(name, data.columns)}")
+        return data[name]
+
+    @cached_property
+    def _columns(self) -> Columns:
+        return self.source.columns()
+
+    @property
+    def effects(self) -> tuple[tuple[str, ...], ...]:
+        """Each column that predicts the outcome, and each pair of them that interacts."""
+        return self._columns.effects
+
+    @property
+    def categorical_columns(self) -> tuple[str, ...]:
+        """The columns that the model reads as categories."""
+        return self._columns.categorical
+
+    def reference_row(self) -> pd.DataFrame:
+        """One typical row: numbers at their means, categories at their first level, and one trial."""
+        data = self.data
+        row = data.iloc[:1].reset_index(drop=True)
+        for name in data.columns:
+            if name in self.categorical_columns:
+                first = as_factor(read_table(data, [name])[name]).without_unused().codes.argmin()
+                row[name] = data[name].iloc[[first]].reset_index(drop=True)
+            else:
+                row[name] = 1 if name in self._columns.exposures else data[name].mean()
+        return row
+
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         """The variables of the model itself: not lprior, copies of priors, or the sampler's records."""
@@ -136,7 +183,7 @@ class Posterior:
         """The draws of these variables, a row each."""
         return self.draws.values[[self.draws.row(name) for name in names]]
 
-    def _sections(self) -> dict[str, dict[str, str]]:
+    def sections(self) -> dict[str, dict[str, str]]:
         """Under each heading of the summary, the variables' names and their labels there."""
         sections: dict[str, dict[str, str]] = {}
         for each in self.source.outline.reported():
@@ -149,12 +196,12 @@ class Posterior:
 
     def fixef(self, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:
         """The population-level coefficients. `robust` gives medians and MADs, in place of means and sds."""
-        rows = self._sections().get(COEFFICIENTS, {})
+        rows = self.sections().get(COEFFICIENTS, {})
         return estimates(self.values(list(rows)), prob, robust, list(rows.values()))
 
     def summary(self, prob: float = 0.95, robust: bool = False, interval: str = "qi") -> Summary:
         """Estimates, intervals ("qi" or "hdi") and the sampler's checks."""
-        sections = self._sections()
+        sections = self.sections()
         names = [name for rows in sections.values() for name in rows]
         figures, rows = self._convergence, [self.draws.row(name) for name in names]
         checks = np.array([figures.rhat, figures.ess_bulk, figures.ess_tail])[:, rows].T

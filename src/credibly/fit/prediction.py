@@ -1,14 +1,16 @@
 """Predictions and pointwise log likelihoods, worked out in blocks of rows from the definitions that were sampled."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict, TypeVar, Unpack
 
 import numpy as np
+import pandas as pd
 
 from credibly.arguments import generator, one_of, refuse_unknown, whole_number
-from credibly.errors import ArgumentError, ModelError
+from credibly.errors import ArgumentError, ModelError, listing
 from credibly.fit.memory import require_memory
 from credibly.fit.posterior import DrawsByKey, Posterior
 from credibly.kernel.evaluate import evaluate
@@ -105,9 +107,14 @@ class Prediction:
         observations = fit.source.observations(request, given, rng)
         return cls(purpose, observations, given, ids, picks[purpose], int(rng.integers(2**63)), fit.settings.threads)
 
+    @classmethod
+    def of(cls, fit: Posterior, purpose: Purpose, **options: Unpack[Options]) -> "Prediction":
+        """For the fitted rows."""
+        return cls.plan(fit, purpose, None, options, cls.of)
+
     @property
     def rows(self) -> int:
-        return self.observations[0].size
+        return max(each.first_row + each.size for each in self.observations)
 
     @property
     def ndraws(self) -> int:
@@ -115,6 +122,15 @@ class Prediction:
 
     def through_inverse_link(self, dpar: str | None) -> "Prediction":
         return replace(self, pick=lambda each: each.select(each.parameters, dpar))
+
+    def taking(self, rows: np.ndarray) -> "Prediction":
+        """For some of the rows, given in rising order."""
+        taken = []
+        for each in self.observations:
+            start, stop = np.searchsorted(rows, [each.first_row, each.first_row + each.size])
+            if stop > start:
+                taken.append(replace(each.take(rows[start:stop] - each.first_row), first_row=int(start)))
+        return replace(self, observations=taken)
 
     def _values(self, observation: Observation, rng: np.random.Generator) -> np.ndarray:
         shape = (observation.size, self.ndraws)
@@ -136,29 +152,68 @@ class Prediction:
         """Rows by draws (by categories or responses). Each block has a random stream of its own."""
         rng = np.random.Generator(np.random.SFC64([self.seed, rows.start]))
         parts = [
-            self._values(each if each.size == rows.stop - rows.start else each.take(rows), rng)
+            self._values(each.take(slice(rows.start - each.first_row, rows.stop - each.first_row)), rng)
             for each in self.observations
+            if 0 <= rows.start - each.first_row < each.size
         ]
         if len(parts) == 1:
             return parts[0]
         return np.sum(parts, axis=0) if self.purpose == "log_lik" else np.stack(parts, axis=-1)
 
-    def map(self, work: Callable[[slice, np.ndarray], Result]) -> list[Result]:
-        """The results of `work(rows, values)` for each block, in order."""
-        step = max(CELLS_IN_BLOCK // self.ndraws, 1)
-        first, *rest = (slice(start, min(start + step, self.rows)) for start in range(0, self.rows, step))
-        results = [work(first, self.block(first))]
-        if len(rest) < 4 or self.threads == 1:
-            return results + [work(rows, self.block(rows)) for rows in rest]
+    def _results(self, work: Callable[[slice, np.ndarray], Result], cells: int) -> Iterator[Result]:
+        step, blocks = max(cells // self.ndraws, 1), []
+        for first, end in dict.fromkeys((each.first_row, each.first_row + each.size) for each in self.observations):
+            blocks += [slice(start, min(start + step, end)) for start in range(first, end, step)]
+
+        def do(rows: slice) -> Result:
+            return work(rows, self.block(rows))
+
+        if len(blocks) < 3 or self.threads == 1:
+            yield from map(do, blocks)
+            return
         with ThreadPoolExecutor(self.threads) as pool:
-            return results + list(pool.map(lambda rows: work(rows, self.block(rows)), rest))
+            for first in range(0, len(blocks), 32 * self.threads):  # in batches, so that results don't pile up
+                yield from pool.map(do, blocks[first : first + 32 * self.threads])
+
+    def map(self, work: Callable[[slice, np.ndarray], Result], cells: int = CELLS_IN_BLOCK) -> list[Result]:
+        """The results of `work(rows, values)` for each block, in order."""
+        return list(self._results(work, cells))
+
+    def fold(self, step: Callable[[Any, slice, np.ndarray], Any], total: Any) -> Any:
+        """Pass a running total through `step(total, rows, values)` for each block, in order."""
+        for rows, values in self._results(lambda rows, values: (rows, values), CELLS_IN_BLOCK):
+            total = step(total, rows, values)
+        return total
 
     def array(self, copies: int = 1) -> np.ndarray:
         """Draws by rows (by categories or responses). `copies` is how many such arrays the caller will hold."""
         tail = self.block(slice(0, 1)).shape[2:]
         require_memory(
-            copies * self.rows * self.ndraws * np.prod(tail), f"{self.ndraws:,} draws of {self.rows:,} rows", WAY_OUT
+            copies * self.rows * self.ndraws * math.prod(tail), f"{self.ndraws:,} draws of {self.rows:,} rows", WAY_OUT
         )
         whole = np.empty((self.rows, self.ndraws, *tail))
         self.map(whole.__setitem__)
         return whole.swapaxes(0, 1)
+
+    @property
+    def last_axis(self) -> list[Any]:
+        """The labels of the categories or responses."""
+        first, *others = self.observations
+        return [each.name for each in self.observations] if others else list(first.labels)
+
+    def long(self, data: pd.DataFrame, values: np.ndarray, column: str) -> pd.DataFrame:
+        """A table with a line for each entry of rows by draws (by categories or responses)."""
+        if taken := {column, ".row", *self.ids} & set(data.columns):
+            raise ArgumentError(f"The new data already has the columns {listing(sorted(taken))}. Drop or rename them.")
+        width = math.prod(values.shape[2:])
+        rows = np.repeat(np.arange(len(values)), self.ndraws * width)
+        added: dict[str, Any] = {".row": rows + 1}
+        added |= {name: np.tile(np.repeat(ids, width), len(values)) for name, ids in self.ids.items()}
+        if values.ndim > 2:
+            added[".category"] = pd.Categorical.from_codes(np.arange(len(rows)) % width, self.last_axis)
+        added[column] = values.ravel()
+        if self.purpose == "predict" and values.ndim == 2 and (labels := self.observations[0].labels):
+            added[column] = pd.Categorical.from_codes(added[column].astype(np.int64) - 1, labels)
+        table = data.take(rows)
+        table.index = pd.RangeIndex(len(rows))
+        return pd.concat([table, pd.DataFrame(added, copy=False)], axis=1)

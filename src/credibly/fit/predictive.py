@@ -1,5 +1,7 @@
 """A fit's predictions, as arrays, long tables and summaries."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Unpack
 
 import narwhals as nw
@@ -8,9 +10,10 @@ import pandas as pd
 
 from credibly.arguments import one_of
 from credibly.draws import summarise
-from credibly.errors import ArgumentError, ModelError, listing
+from credibly.errors import ModelError
 from credibly.fit.posterior import Posterior, estimates
 from credibly.fit.prediction import Options, Prediction
+from credibly.model.observation import Observation
 from credibly.model.source import Request
 
 
@@ -89,7 +92,7 @@ class Predictive(Posterior):
 
         They are summarised row by row or, without `summary`, given as draws by rows.
         """
-        prediction, y = self._residual_parts(newdata, method, options, self.residuals)
+        prediction, y = self.residual_parts(newdata, method, options, self.residuals)
         if not summary:
             values = prediction.array()
             return np.subtract(y, values, out=values)
@@ -99,50 +102,68 @@ class Predictive(Posterior):
         self, newdata: Any = None, *, method: str = "posterior_predict", **options: Unpack[Options]
     ) -> pd.DataFrame:
         """`residuals` as a long table: the data's columns, `.row`, the draw's ids and `.residual`."""
-        prediction, y = self._residual_parts(newdata, method, options, self.residual_draws)
+        prediction, y = self.residual_parts(newdata, method, options, self.residual_draws)
         table = self._long(prediction, newdata, ".residual")
         table[".residual"] = np.repeat(y, prediction.ndraws, axis=0).ravel() - table[".residual"]
         return table
 
-    def _residual_parts(
-        self, newdata: Any, method: str, options: Options, caller: Any
-    ) -> tuple[Prediction, np.ndarray]:
+    def residual_parts(self, newdata: Any, method: str, options: Options, caller: Any) -> tuple[Prediction, np.ndarray]:
         simulated = one_of("method", method, ("posterior_predict", "posterior_epred")) == "posterior_predict"
         prediction = Prediction.plan(self, "predict" if simulated else "epred", newdata, options, caller)
         if prediction.observations[0].labels or options.get("dpar"):
             raise ModelError("Residuals need an outcome that is a number. For categories, use pp_check().")
         return prediction, self.outcomes(newdata, resp=options.get("resp"))
 
+    def _observed(self, newdata: Any = None, resp: str | None = None) -> Sequence[Observation]:
+        return self.source.observations(Request("outcome", newdata, resp=resp), {}, np.random.default_rng(0))
+
     def outcomes(self, newdata: Any = None, *, resp: str | None = None) -> np.ndarray:
         """The observed outcomes, on the scale of `posterior_predict`."""
-        observations = self.source.observations(Request("outcome", newdata, resp=resp), {}, np.random.default_rng(0))
+        observations = self._observed(newdata, resp)
         columns = [
             np.stack(each.y, axis=-1) if isinstance(each.y, tuple) else np.array(each.y) for each in observations
         ]
-        return columns[0] if len(columns) == 1 else np.stack(columns, axis=-1)
+        return (
+            np.concatenate(columns) if len(columns) == 1 or observations[-1].first_row else np.stack(columns, axis=-1)
+        )
 
-    def _rows_of(self, prediction: Prediction, newdata: Any) -> pd.DataFrame:
-        if newdata is not None:
-            return as_pandas(newdata)
-        return data if len(data := self.data) == prediction.rows else pd.DataFrame(index=range(prediction.rows))
+    @cached_property
+    def _fitted_rows(self) -> Sequence[Observation]:
+        return self._observed() if self.nobs else ()
+
+    @property
+    def responses(self) -> tuple[str, ...]:
+        """The name of each response."""
+        return tuple(each.name for each in self._fitted_rows)
+
+    @property
+    def response_name(self) -> str:
+        """The response as the formula has it."""
+        return ", ".join(self.responses)
+
+    @property
+    def discrete(self) -> bool:
+        """Whether the outcomes are whole numbers or categories."""
+        return all(each.discrete for each in self._fitted_rows)
+
+    @property
+    def categories(self) -> tuple[Any, ...]:
+        """The labels of an ordinal or nominal outcome."""
+        return self._fitted_rows[0].labels if len(self._fitted_rows) == 1 else ()
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        """Each row's weight, if the model has any."""
+        return self._fitted_rows[0].weights if len(self._fitted_rows) == 1 else None
+
+    @property
+    def censoring(self) -> np.ndarray | None:
+        """For each row, -1 if it is censored on the left, 0 if not at all, 1 on the right and 2 within an interval."""
+        return self._fitted_rows[0].censoring if len(self._fitted_rows) == 1 else None
 
     def _long(self, prediction: Prediction, newdata: Any, column: str) -> pd.DataFrame:
-        data = self._rows_of(prediction, newdata)
-        if taken := {column, ".row", *prediction.ids} & set(data.columns):
-            raise ArgumentError(f"The new data already has the columns {listing(sorted(taken))}. Drop or rename them.")
-        values = prediction.array(copies=data.shape[1] + 7).swapaxes(0, 1)
-        width = int(np.prod(values.shape[2:]))
-        rows = np.repeat(np.arange(prediction.rows), prediction.ndraws * width)
-        added: dict[str, Any] = {".row": rows + 1}
-        added |= {name: np.tile(np.repeat(ids, width), prediction.rows) for name, ids in prediction.ids.items()}
-        if values.ndim > 2:
-            added[".category"] = pd.Categorical.from_codes(np.arange(len(rows)) % width, _last_axis(prediction))
-        added[column] = values.ravel()
-        if prediction.purpose == "predict" and values.ndim == 2 and (labels := prediction.observations[0].labels):
-            added[column] = pd.Categorical.from_codes(added[column].astype(np.int64) - 1, labels)
-        table = data.take(rows)
-        table.index = pd.RangeIndex(len(rows))
-        return pd.concat([table, pd.DataFrame(added, copy=False)], axis=1)
+        data = (self.data if newdata is None else as_pandas(newdata)).iloc[: prediction.rows]
+        return prediction.long(data, prediction.array(copies=data.shape[1] + 7).swapaxes(0, 1), column)
 
     def _summarised(
         self, prediction: Prediction, newdata: Any, prob: float, robust: bool, minuend: np.ndarray | None = None
@@ -159,15 +180,10 @@ class Predictive(Posterior):
         table = np.concatenate(prediction.map(summarise_block))
         index = newdata.index if isinstance(newdata, pd.DataFrame) else pd.RangeIndex(prediction.rows)
         if len(table) > prediction.rows:
-            index = pd.MultiIndex.from_product([index, _last_axis(prediction)], names=[index.name, ".category"])
+            index = pd.MultiIndex.from_product([index, prediction.last_axis], names=[index.name, ".category"])
         elif labels:
             columns = [f"P(Y = {label})" for label in labels]
         return pd.DataFrame(table, index=index, columns=columns)
-
-
-def _last_axis(prediction: Prediction) -> list[Any]:
-    first, *others = prediction.observations
-    return [each.name for each in prediction.observations] if others else list(first.labels)
 
 
 def add_linpred_draws(

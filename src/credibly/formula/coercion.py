@@ -52,7 +52,7 @@ def spelt_numbers(column: Factor, subject: str, rows: np.ndarray) -> np.ndarray:
     if isinstance(label, TEMPORAL) or _DATE_LIKE.fullmatch(label_text(label)):
         raise DataError(
             f"{subject} holds dates or times, such as {cell}, which have no one scale as numbers. "
-            "Make a numeric column in the unit that you mean, such as days since the start."
+            "Put dates in as.numeric() for days since 1970, or make a numeric column in the unit that you mean."
         )
     raise DataError(
         f"{subject} has {cell}, which isn't a number. "

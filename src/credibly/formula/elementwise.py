@@ -11,6 +11,7 @@ from credibly.formula import limits
 from credibly.formula.arguments import FALSE, NULL, ONE, ZERO, Argument, Value
 from credibly.formula.coercion import conform, spelt_numbers
 from credibly.formula.columns import Factor, Logical, missing, undeclared_factor
+from credibly.formula.dates import dates_as_days
 from credibly.formula.labels import label_number, label_text, match_levels
 from credibly.formula.registry import function
 
@@ -215,6 +216,7 @@ def ifelse(test: Argument, yes: Argument, no: Argument) -> Value:
 
 @function("as.numeric", "as.double")
 def as_numeric(x: Argument) -> np.ndarray:
+    x = dates_as_days(x)
     if not isinstance(x.value, Factor):
         return x.numbers()
     if x.value.declared:

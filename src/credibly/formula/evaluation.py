@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from credibly.errors import DataError, FormulaError
-from credibly.formula import elementwise, learning  # noqa: F401  (importing them registers their functions)
+from credibly.formula import elementwise, learning, splines  # noqa: F401  (importing them registers their functions)
 from credibly.formula.arguments import Argument, Value
 from credibly.formula.coercion import conform
 from credibly.formula.columns import Column, Factor, cell_text, missing, stored
+from credibly.formula.dates import with_new_dates
 from credibly.formula.nodes import Call, Constant, Name, Node, fold, is_call, variables, variables_in, walk
 from credibly.formula.printing import shown
 from credibly.formula.registry import parameter_name, resolve
@@ -62,7 +63,8 @@ class Scope:
             return Argument.literal(BUILT_IN[node.name]).value
         if self.training is None or node.name not in self.training:
             return self.table[node.name]
-        return conform(self.table[node.name], self.training[node.name], shown(node), self.rows)
+        column = self.table[node.name]
+        return conform(column, with_new_dates(self.training[node.name], column), shown(node), self.rows)
 
     def freeze(self, node: Node, learn: Callable[[], Any]) -> Any:
         if node not in self.constants:

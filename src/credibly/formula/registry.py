@@ -31,7 +31,7 @@ class Function:
 FUNCTIONS: dict[str, Function] = {}
 
 _UNSUPPORTED_TERMS = {
-    *("s", "t2", "te", "ti", "gp", "bs", "ns", "mo", "me", "mi", "cs", "cse", "mm", "mmc", "mvbind", "cbind"),
+    *("s", "t2", "te", "ti", "gp", "mo", "me", "mi", "cs", "cse", "mm", "mmc", "mvbind", "cbind"),
     *("ar", "ma", "arma", "cosy", "unstr", "sar", "car", "fcor", "Surv"),
 }
 _HINTS = {

@@ -54,6 +54,11 @@ class Table:
         rows = as_rows(rows)
         return Table({name: column[rows] for name, column in self._columns.items()}, self.rows[rows], self.integers)
 
+    def select(self, names: Iterable[str]) -> "Table":
+        """Only these columns."""
+        columns = {name: self[name] for name in names}
+        return Table(columns, self.rows, [name for name in self.integers if name in columns])
+
     def copy(self) -> "Table":
         """The same table, sharing no memory with the user's data."""
         columns = {name: with_stored(column, stored(column).copy()) for name, column in self._columns.items()}

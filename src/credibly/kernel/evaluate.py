@@ -14,20 +14,30 @@ from credibly.kernel.expr import Expr, Value
 from credibly.kernel.graph import merged, ordered
 
 
+class Evaluator:
+    """Call it with the inputs' values to get each output, in a shape that broadcasts to its full one."""
+
+    def __init__(self, outputs: Sequence[Value]) -> None:
+        self.roots = merged([e.as_expr(output) for output in outputs], expand=True)
+        self.order = ordered(self.roots)
+        self.inputs = [node.payload for node in self.order if node.op is e.INPUT]
+        self.longest = max((node.size or 1 for node in self.order), default=1)
+
+    def __call__(self, given: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+        uses = Counter([*self.roots, *(arg for node in self.order for arg in node.args)])
+        values: dict[Expr, Any] = {}
+        with np.errstate(all="ignore"):
+            for node in self.order:
+                values[node] = _step(node, [values[arg] for arg in node.args], given)
+                for arg in node.args:
+                    uses[arg] -= 1
+                    if not uses[arg]:
+                        del values[arg]
+        return [np.asarray(values[root]) for root in self.roots]
+
+
 def evaluate(outputs: Sequence[Value], given: Mapping[str, np.ndarray]) -> list[np.ndarray]:
-    """Each output, in a shape that broadcasts to its full one."""
-    roots = merged([e.as_expr(output) for output in outputs], expand=True)
-    order = ordered(roots)
-    uses = Counter([*roots, *(arg for node in order for arg in node.args)])
-    values: dict[Expr, Any] = {}
-    with np.errstate(all="ignore"):
-        for node in order:
-            values[node] = _step(node, [values[arg] for arg in node.args], given)
-            for arg in node.args:
-                uses[arg] -= 1
-                if not uses[arg]:
-                    del values[arg]
-    return [np.asarray(values[root]) for root in roots]
+    return Evaluator(outputs)(given)
 
 
 def _step(node: Expr, args: list[Any], given: Mapping[str, np.ndarray]) -> Any:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from credibly.kernel.expr import DATA, INPUT, OPS, Expr, Value, as_expr
+from credibly.kernel import expr as e
+from credibly.kernel.expr import INPUT, OPS, Expr, Value, as_expr
 
 
 def ordered(outputs: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
@@ -85,10 +86,23 @@ def graph_state(outputs: Mapping[str, Value]) -> dict[str, Any]:
 
 
 def graph_from_state(state: Mapping[str, Any], inputs: Mapping[str, Expr]) -> dict[str, Value]:
-    """The inverse of `graph_state`. What depends on no input comes back as numbers."""
-    nodes: list[Expr] = []
-    for name, args, size, payload in state["nodes"]:
-        op = OPS[name]
-        nodes.append(inputs[payload] if op is INPUT else Expr(op, tuple(nodes[arg] for arg in args), size, payload))
-    roots = {name: nodes[position] for name, position in state["outputs"].items()}
-    return {name: root.payload if root.op is DATA else root for name, root in roots.items()}
+    """The inverse of `graph_state`. Each step is taken again with its checks, so no file can make code read astray."""
+    nodes: list[Value] = []
+    for name, numbers, _, payload in state["nodes"]:
+        op, args = OPS[name], [nodes[number] for number in numbers]
+        match op:
+            case e.INPUT:
+                nodes.append(inputs[payload])
+            case e.LITERAL | e.DATA | e.INDEX | e.MATRIX:
+                nodes.append(payload if op is e.LITERAL else np.asarray(payload)[()])
+            case e.SUM:
+                nodes.append(args[0].sum())
+            case e.ELEMENT | e.GATHER:
+                nodes.append(e.gather(args[0], payload if op is e.ELEMENT else args[1]))
+            case e.MATVEC:
+                nodes.append(e.matvec(args[1], args[0]))
+            case _ if op.numpy or op.expand:
+                nodes.append(op(*args))
+            case _:
+                raise ValueError(f"unknown operation {name}")
+    return {name: nodes[position] for name, position in state["outputs"].items()}

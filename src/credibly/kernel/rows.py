@@ -1,6 +1,7 @@
 """The part of a graph that runs row by row: which data it reads, and the same graph on a choice of rows."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def row_data(values: Iterable[Value]) -> list[np.ndarray] | None:
 class RowChoice:
     """Call it on a value to get that value at `rows`. Values that share nodes or data still share them after."""
 
-    def __init__(self, rows: np.ndarray | slice) -> None:
+    def __init__(self, rows: Any) -> None:
         self.rows = rows
         self.image: dict[Expr, Expr] = {}
         self.arrays: dict[int, np.ndarray] = {}

@@ -13,8 +13,9 @@ from credibly.distributions.truncated import Truncated
 from credibly.errors import ArgumentError, PriorError, listing
 from credibly.kernel import functions as f
 from credibly.kernel.evaluate import evaluate
-from credibly.kernel.expr import Expr, Value, placeholder, spread, total
+from credibly.kernel.expr import Expr, Value, placeholder, scale, spread, total
 from credibly.kernel.graph import inputs_of
+from credibly.kernel.rows import RowChoice
 from credibly.model.priors import is_improper
 
 Given = Mapping[str, np.ndarray]  # draws by name: (draws,) for a number, and (elements, draws) for a vector
@@ -52,6 +53,14 @@ class Block:
     def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
         """Independent draws from the prior."""
         raise NotImplementedError
+
+    def marginals(self) -> dict[str, Distribution]:
+        """The prior of each of `names` on its own, if it rests on no other parameter."""
+        return {}
+
+    def gives(self) -> Sequence[str]:
+        """The keys of its values."""
+        return [self.key]
 
     def needs(self) -> Sequence[str]:
         """The keys that `simulate` must be given."""
@@ -106,6 +115,7 @@ class Parameter(Block):
     typical: Any = None
     width: Any = 1.0
     local: bool = False
+    ignored: int | None = None  # an element whose prior is to count as flat
 
     def __post_init__(self) -> None:
         self.value = placeholder(self.key, self.size)
@@ -152,7 +162,10 @@ class Parameter(Block):
         return {self.key: value}, total(log_slope, self.size)
 
     def log_prior(self) -> Value:
-        return self.prior.log_density(self.value) + (0 if self.stated else self.prior.log_validity())
+        log_prior = self.prior.log_density(self.value) + (0 if self.stated else self.prior.log_validity())
+        if self.ignored is None:
+            return log_prior
+        return scale(np.arange(self.size) != self.ignored, log_prior) if self.size else 0
 
     def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
         prior = self.prior.evaluated(given)
@@ -162,6 +175,11 @@ class Parameter(Block):
 
     def needs(self) -> Sequence[str]:
         return [key for value in self.prior.values() for key in inputs_of(value)]
+
+    def marginals(self) -> dict[str, Distribution]:
+        if not self.stated:
+            return {}
+        return {name: self.prior.map(RowChoice(at)) for at, name in enumerate(self.names)}
 
     def improper(self) -> Sequence[str]:
         return self.names if is_improper(self.prior) else ()

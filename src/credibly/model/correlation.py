@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from credibly.distributions.base import Distribution
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr, Value, placeholder, stack
 from credibly.kernel.small_matrices import Lower, cholesky, dot
@@ -62,6 +63,9 @@ class Correlation(Block):
         log_constant = np.arange(self.count - 1, 0, -1) @ ((2 * shapes - 1) * f.LOG_2 + f.log_beta(shapes, shapes))
         powers = 2 * (shapes - 1)
         return dot(powers, (f.log(self.factor[i][i]) for i in range(1, self.count))) - log_constant
+
+    def marginals(self) -> dict[str, Distribution]:
+        return dict.fromkeys(self.names, Lkj(self._shapes()[0]))
 
     def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
         partials = [Lkj(self._shapes()[j]).random(rng, (ndraws,)) for j, _ in pairs(self.count)]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from credibly import math
+import credibly.math as math
 from credibly.errors import FormulaError, suggestion
 from credibly.formula import Call, Constant, Name, Node, deparse
 from credibly.kernel import expr as e

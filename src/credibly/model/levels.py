@@ -71,7 +71,8 @@ class Levels(Block):
         posterior = [[a + b for a, b in zip(*rows, strict=True)] for rows in zip(curvature, precision, strict=False)]
         factor = m.cholesky([*posterior, *curvature[count:]], count)
         pull = m.solve_lower(factor, pull, count)
-        ancestors, inherited, log_density = [], [], 0
+        ancestors: list[Value] = []
+        inherited, log_density = [], 0
         if len(raw) > count:
             parent, size = self.parents[depth], self.sets[depth + 1].size
 
@@ -87,6 +88,9 @@ class Levels(Block):
         each = sum(-0.5 * f.square(z) - 0.5 * f.LOG_2PI for z in standard)
         log_volume = sum(f.log(factor[i][i] * effects.factor[i][i]) for i in range(count))
         return [own + ancestors, own + inherited], log_density + total(each - log_volume, effects.size)
+
+    def gives(self) -> Sequence[str]:
+        return [vector.payload for effects in self.sets for vector in effects.vectors]
 
     def needs(self) -> Sequence[str]:
         return [key for effects in self.sets for row in effects.factor for entry in row for key in inputs_of(entry)]

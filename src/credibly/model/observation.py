@@ -23,6 +23,10 @@ class Observation:
     linear: Mapping[str, Value] = field(default_factory=dict)  # the same before their inverse links
     labels: tuple[Any, ...] = ()  # what the outcomes stand for, where they are categories
 
+    censoring: np.ndarray | None = None  # in each row: -1 left, 0 none, 1 right, 2 within an interval
+    discrete: bool = False
+    first_row: int = 0  # among all of a model's rows, where different observations have different ones
+
     def log_density(self) -> Value:
         return self.distribution.log_density(self.y) + self.distribution.log_validity()
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from credibly.model.observation import Observation
 from credibly.model.story import Story
+from credibly.model.structure import Structure
 
 Purpose = Literal["linpred", "epred", "predict", "log_lik", "outcome"]
 PRIOR_COLUMNS = ("prior", "class", "coef", "group", "resp", "dpar", "nlpar", "lb", "ub", "source")
@@ -27,6 +28,15 @@ class Request:
     resp: str | None = None
 
 
+@dataclass(frozen=True)
+class Columns:
+    """The part that the data's columns play."""
+
+    effects: tuple[tuple[str, ...], ...] = ()  # each predictor, and each pair that interacts
+    categorical: tuple[str, ...] = ()
+    exposures: tuple[str, ...] = ()  # such as trials: set to 1, they give a prediction for each unit
+
+
 class Source(Protocol):
     @property
     def outline(self) -> Story:
@@ -42,6 +52,16 @@ class Source(Protocol):
         self, request: Request, given: MutableMapping[str, np.ndarray], rng: np.random.Generator
     ) -> Sequence[Observation]:
         """The outcomes in terms of the draws, to which it adds any that it has to simulate."""
+
+    def without_prior(self, name: str) -> "Source":
+        """The same model, with a flat prior on this variable."""
+
+    def ingredients(self) -> dict[str, Any]:
+        """All that the posterior depends on, in parts named for the user, as JSON values and arrays."""
+
+    def structure(self) -> list[Structure]: ...
+
+    def columns(self) -> "Columns": ...
 
     def data(self) -> pd.DataFrame:
         """The rows and columns used."""

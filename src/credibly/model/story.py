@@ -34,6 +34,11 @@ class Story:
     arrays: dict[str, tuple[np.ndarray, tuple[tuple[Any, ...], ...]]] = field(default_factory=dict)  # names, labels
     prior_names: dict[str, str] = field(default_factory=dict)  # for sample_prior="yes": the variable each one copies
 
+    classes: dict[str, str] = field(default_factory=dict)  # of each variable's prior
+    groups: dict[str, tuple[tuple[Any, ...], dict[str, list[str]]]] = field(
+        default_factory=dict
+    )  # levels, names by term
+
     def add(self, parameter: Parameter) -> Expr:
         fixed = parameter.prior if isinstance(parameter.prior, Fixed) else None
         self.blocks.append(Derived(parameter.key, fixed.value, parameter.size) if fixed else parameter)
@@ -54,6 +59,15 @@ class Story:
 
     def reported(self) -> list[Variable]:
         return sorted(self.variables, key=lambda variable: variable.rank)
+
+    def ancestors_of(self, names: Sequence[str]) -> "Story":
+        """The blocks that these variables rest on."""
+        keys, blocks = {each.key for each in self.variables if not set(names).isdisjoint(each.names)}, []
+        for block in reversed(self.blocks):
+            if keys.intersection(block.gives()):
+                keys.update(block.needs())
+                blocks.append(block)
+        return Story(blocks[::-1], self.variables)
 
     def log_prior(self, *, stated: bool) -> Value:
         return sum(total(block.log_prior(), block.size) for block in self.blocks if block.stated == stated)

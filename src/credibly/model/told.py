@@ -21,8 +21,9 @@ from credibly.kernel.graph import graph_from_state, graph_state, ordered
 from credibly.model.blocks import Parameter
 from credibly.model.observation import Observation
 from credibly.model.priors import read_prior, within
-from credibly.model.source import PRIOR_COLUMNS, Request
+from credibly.model.source import PRIOR_COLUMNS, Columns, Request
 from credibly.model.story import Story
+from credibly.model.structure import Structure
 
 
 class Labelled(Expr):
@@ -121,7 +122,9 @@ class Told:
                 f"The size, levels, bounds and prior of {name!r} disagree on its length: {listing(sizes)}."
             )
         lower, upper = values.get("lb", np.float64(-inf)), values.get("ub", np.float64(inf))
-        parameter = Parameter(name, within(distribution, lower, upper, f"{prior!r} for {name!r}"), *sizes)
+        parameter = Parameter(
+            name, within(distribution, lower, upper, f"{prior!r} for {name!r}"), next(iter(sizes), None)
+        )
         if levels is not None:
             parameter.value = Labelled(INPUT, size=len(levels), payload=name)
             parameter.value.levels = levels
@@ -170,7 +173,17 @@ class Told:
         dpars = {dpar.name: values[dpar.name] for dpar in family.parameters}
         distribution = family.distribution(**dpars, **{key: rows[key] for key in family.data})
         self.outline.observations.append(
-            Observation(name, size, distribution, rows["y"], rows.get("weights"), dpars, dpars)
+            Observation(
+                name,
+                size,
+                distribution,
+                rows["y"],
+                rows.get("weights"),
+                dpars,
+                dpars,
+                discrete=family.support.whole,
+                first_row=self.nobs,
+            )
         )
         self._steps.append(("observe", {"name": name, "family": str(family)}, values))
         self._lines.append(f"{name} ~ {family.name}({', '.join(supports)})")
@@ -218,7 +231,37 @@ class Told:
             raise ArgumentError(f"The model doesn't observe {request.resp!r}. {suggestion(request.resp, by_name)}")
         if request.resp is None and len(by_name) > 1 and request.purpose not in ("log_lik", "outcome"):
             raise ArgumentError(f"The model observes {listing(by_name)}. Choose one with `resp`.")
-        return [by_name[request.resp]] if request.resp else list(by_name.values())
+        return [replace(by_name[request.resp], first_row=0)] if request.resp else list(by_name.values())
+
+    def without_prior(self, name: str) -> "Told":
+        block = next(block for block in self.outline.blocks if name in block.names)
+        assert isinstance(block, Parameter)
+        changed = self.frozen()
+        changed.outline.blocks[self.outline.blocks.index(block)] = replace(block, ignored=block.names.index(name))
+        return changed
+
+    def ingredients(self) -> dict[str, Any]:
+        steps = self.state()["steps"]
+        return {
+            f"the {'parameter' if step[0] == 'param' else 'quantity'} {step[1]['name']!r}": [at, step]
+            for at, step in enumerate(steps)
+        }
+
+    def structure(self) -> list[Structure]:
+        families = [(step["name"], read_family(step["family"])) for call, step, _ in self._steps if call == "observe"]
+        return [
+            Structure(
+                name,
+                each.name,
+                tuple(dpar.name for dpar in each.parameters),
+                (),
+                (each.support.lower, each.support.upper),
+            )
+            for name, each in families
+        ]
+
+    def columns(self) -> Columns:
+        return Columns()
 
     def data(self) -> pd.DataFrame:
         return pd.DataFrame({each.name: pd.Series(each.y) for each in self.outline.observations})

@@ -9,7 +9,7 @@ from credibly.distributions.base import COUNT, NON_NEGATIVE, POSITIVE, Support
 from credibly.errors import DataError, FormulaError, suggestion
 from credibly.families.family import Family
 from credibly.families.outcomes import require
-from credibly.formula import Call, Constant, Frame, Node, deparse
+from credibly.formula import Call, Constant, Frame, Name, Node, deparse
 from credibly.model.source import Purpose
 
 
@@ -58,9 +58,14 @@ class Additions:
     def needs(self, purpose: Purpose) -> list[Node]:
         return [node for _, _, node in self._columns(purpose)]
 
+    def exposures(self) -> list[str]:
+        """The columns that say how many units a row holds."""
+        nodes = [self.arguments[name]["x"] for name in ("trials", "rate") if name in self]
+        return [node.name for node in nodes if isinstance(node, Name)]
+
     def read(self, frame: Frame, purpose: Purpose, training: Frame) -> dict[str, np.ndarray]:
         """The columns that the purpose needs, each under its addition's name."""
-        columns = {}
+        columns, purpose = {}, "log_lik" if purpose == "outcome" and frame is training else purpose
         for name, option, node in self._columns(purpose):
             values = columns[name if option == "x" else option] = frame.numbers(node)
             require(KINDS[name].columns[option], values, deparse(self.calls[name]), frame.table.rows)

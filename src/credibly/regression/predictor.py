@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from credibly.formula import Formula, Node
 from credibly.kernel.expr import Value
 from credibly.model.source import Request
+from credibly.model.structure import Coefficient, Equation, Part
 from credibly.regression.terms.group import GroupTerm
 from credibly.regression.terms.population import Population
 from credibly.regression.terms.term import Context, Place, Term, View
@@ -27,3 +28,9 @@ class LinearPredictor:
 
     def value(self, view: View) -> Value:
         return sum(term.contribution(view) for term in self.terms)
+
+    def equation(self, name: str, link: str) -> Equation:
+        pieces = [piece for term in self.terms for piece in term.described()]
+        coefficients = tuple(piece for piece in pieces if isinstance(piece, Coefficient))
+        parts = tuple(piece for piece in pieces if isinstance(piece, Part))
+        return Equation(name, link, coefficients, parts, centred=self.population.centred)

@@ -105,15 +105,10 @@ def prior(
     for name, bound in (("lb", lb), ("ub", ub)):
         if bound is not None and (not isinstance(bound, Real) or isnan(bound)):
             raise PriorError(f"`{name}` must be a number, not {bound!r}.")
-    selectors = (
-        "" if value is None else str(value) for value in (coef, group, resp, "" if dpar == "mu" else dpar, nlpar)
-    )
-    stated = Prior(
-        text,
-        "cor" if class_ == "L" else class_,
-        *selectors,
-        *(None if bound is None else float(bound) for bound in (lb, ub)),
-    )  # type: ignore[arg-type]
+    lb, ub = (None if bound is None else float(bound) for bound in (lb, ub))
+    given = {"coef": coef, "group": group, "resp": resp, "dpar": None if dpar == "mu" else dpar, "nlpar": nlpar}
+    selectors: dict[str, Any] = {name: str(value) for name, value in given.items() if value is not None}
+    stated = Prior(text, "cor" if class_ == "L" else class_, **selectors, lb=lb, ub=ub)
     stated.distribution()
     return stated
 

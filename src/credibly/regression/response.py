@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from credibly.distributions.base import Distribution
+from credibly.distributions.base import BINARY, Distribution
 from credibly.errors import ArgumentError, DataError, FormulaError, ModelError, suggestion
 from credibly.families.family import SCALED_TO_RESPONSE, Dpar, Family
 from credibly.families.outcomes import check_outcomes
@@ -15,13 +15,16 @@ from credibly.kernel.expr import Value
 from credibly.model.observation import Observation
 from credibly.model.priors import Fixed, is_improper
 from credibly.model.source import Request
+from credibly.model.structure import Structure
 from credibly.regression.additions import Additions
 from credibly.regression.identification import check_columns, check_residuals
+from credibly.regression.marginal import Averaged, quadrature, weighted_sum
 from credibly.regression.outcome import categories_of, read_outcomes
 from credibly.regression.predictor import LinearPredictor
 from credibly.regression.scale import number, response_scale
 from credibly.regression.sheet import Address, Choice
 from credibly.regression.specification import BrmsFormula
+from credibly.regression.terms.group import MARGINAL
 from credibly.regression.terms.term import Context, Place, Rank, View
 
 FURTHER = "Further Distributional Parameters"
@@ -86,6 +89,31 @@ class Response:
         own = [self.node] * (request.purpose in ("log_lik", "outcome")) + self.additions.needs(request.purpose)
         return own + [node for predictor in predictors for node in predictor.needs(request)]
 
+    def predicted(self, view: View) -> Observation:
+        """The observation as the view's request asks for it."""
+        assert view.request is not None
+        wanted = self._wanted(view.request)
+        varying = {name: each for name, each in self.predictors.items() if each.groups and name in wanted}
+        if view.request.re_formula != MARGINAL or not varying:
+            return self.observation(view)
+        if view.request.purpose in ("predict", "log_lik"):
+            raise ArgumentError(
+                "re_formula='marginal' is for means. For outcomes in new groups, give the rows new labels and pass "
+                "allow_new_levels=True."
+            )
+        weights, nodes = zip(
+            *((weight, self.observation(view, values)) for weight, values in quadrature(varying, view)), strict=True
+        )
+        averaged = replace(
+            self.observation(view),
+            parameters={name: weighted_sum(weights, [each.parameters[name] for each in nodes]) for name in wanted},
+        )
+        if view.request.purpose == "linpred":
+            return averaged
+        return replace(
+            averaged, distribution=Averaged(weighted_sum(weights, [each.distribution.mean() for each in nodes]))
+        )
+
     def observation(self, view: View, replaced: Mapping[str, Value] | None = None) -> Observation:
         """`replaced` holds values to use in place of some of the predictors."""
         request, replaced = view.request or Request("log_lik"), replaced or {}
@@ -98,15 +126,24 @@ class Response:
                 parameters[dpar.name] = dpar.link.inverse(linear[dpar.name])
             elif dpar.name in wanted:
                 linear[dpar.name] = parameters[dpar.name] = self.singles[dpar.name]
-        observation = Observation(self.label, len(view.frame), Distribution(), parameters=parameters, linear=linear)
-        if request.purpose in ("linpred", "outcome"):
-            return replace(observation, y=self._outcomes(view)) if request.purpose == "outcome" else observation
-        data, y = self.additions.read(view.frame, request.purpose, self.frame), None
-        if request.purpose == "log_lik":
-            y = self._outcomes(view)
+        observation = Observation(
+            self.label,
+            len(view.frame),
+            Distribution(),
+            parameters=parameters,
+            linear=linear,
+            discrete=self.family.support.whole,
+        )
+        if request.purpose == "linpred":
+            return observation
+        data = self.additions.read(view.frame, request.purpose, self.frame)
+        if request.purpose in ("log_lik", "outcome"):
+            observation = replace(observation, y=self._outcomes(view), weights=data.get("weights"))
             if view.frame is not self.frame:
-                check_outcomes(self.family, y, data, repr(self.label), view.frame.table.rows)
-        return replace(observation, distribution=self._distribution(parameters, data), y=y, weights=data.get("weights"))
+                check_outcomes(self.family, observation.y, data, repr(self.label), view.frame.table.rows)
+        if request.purpose == "outcome":
+            return observation
+        return replace(observation, distribution=self._distribution(parameters, data))
 
     def _distribution(self, parameters: Mapping[str, Value], data: Mapping[str, np.ndarray]) -> Distribution:
         arguments = {**parameters, **{name: data[name] for name in self.family.data}}
@@ -150,3 +187,15 @@ class Response:
                 ("Event", f"{self.label} = {label_text(self.categories[1])} (against {label_text(self.categories[0])})")
             )
         return lines
+
+    def structure(self) -> Structure:
+        links, support = {dpar.name: dpar.link.name for dpar in self.family.parameters}, self.family.support
+        return Structure(
+            self.label,
+            self.family.name,
+            tuple(links),
+            tuple(predictor.equation(name, links.get(name, "identity")) for name, predictor in self.predictors.items()),
+            (support.lower, support.upper),
+            {name: deparse(call) for name, call in self.additions.calls.items()},
+            label_text(self.categories[1]) if self.family.support == BINARY and self.categories else "",
+        )

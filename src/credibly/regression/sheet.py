@@ -36,7 +36,7 @@ class Choice:
 
     distribution: Distribution
     row: Prior
-    from_user: bool
+    slot: Prior  # the narrowest row for this parameter
 
 
 class PriorSheet:
@@ -68,18 +68,14 @@ class PriorSheet:
         general = Prior("", class_, resp=address.resp, dpar=address.dpar, nlpar=address.nlpar)
         path = list(dict.fromkeys([general, replace(general, group=group), replace(general, group=group, coef=coef)]))
         current = replace(general, text=self.defaults.setdefault("|".join(general.key), default))
-        source, from_user = "default", False
+        source = "default"
         for row in path:
             if stated := self.user.get(row.key):
                 lb, ub = (
                     old if new is None else new for old, new in ((current.lb, stated.lb), (current.ub, stated.ub))
                 )
                 # Bounds alone, with no text, keep the prior that they cut.
-                current, source, from_user = (
-                    replace(stated, text=stated.text or current.text, lb=lb, ub=ub),
-                    "user",
-                    True,
-                )
+                current, source = replace(stated, text=stated.text or current.text, lb=lb, ub=ub), "user"
             lower = support.lower if current.lb is None and support.lower > -inf else current.lb
             upper = support.upper if current.ub is None and support.upper < inf else current.ub
             self.rows[row.key] = replace(row, text=current.text, lb=lower, ub=upper), source
@@ -94,14 +90,16 @@ class PriorSheet:
                 raise PriorError(f"{current!r} is a prior for {read.describes}, not {describes}. Try {example!r}.")
             if isinstance(read, Fixed) and not support.holds(read.value):
                 raise PriorError(f"{current!r} can't be used: the parameter must be {support}.")
-        return Choice(self._read[stating], current, from_user)
+        return Choice(self._read[stating], current, path[-1])
 
-    def refuse_unmatched(self) -> None:
+    def matched(self, droppable: Sequence[Prior]) -> tuple[Prior, ...]:
+        """The user's priors that found a parameter. Only the droppable ones may have failed to."""
         for key, stated in self.user.items():
-            if key not in self.rows:
+            if key not in self.rows and stated not in droppable:
                 raise PriorError(
                     f"{stated!r} matches no parameter. {self._advice(stated)} cb.default_prior() lists them all."
                 )
+        return tuple(stated for key, stated in self.user.items() if key in self.rows)
 
     def _advice(self, stated: Prior) -> str:
         rows = [row for row, _ in self.rows.values()]

@@ -1,10 +1,12 @@
 """A model's formulas as the user states them, before they meet the data."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from credibly.errors import ArgumentError
 from credibly.families.family import Family
+from credibly.formula import update_formula
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,13 @@ class BrmsFormula:
 
     def lines(self) -> list[str]:
         return [self.formula, *self.more, *(f"{name} = {value:g}" for name, value in self.fixed)]
+
+    def updated(self, change: Any, family: str | Family | None, columns: Sequence[str]) -> "BrmsFormula":
+        new = self if change is None else as_specification(change)
+        if change is not None:
+            formula = update_formula(self.formula, new.formula, columns=columns)
+            new = replace(self, formula=formula) if isinstance(change, str) else replace(new, formula=formula)
+        return replace(new, family=family or new.family or self.family)
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())

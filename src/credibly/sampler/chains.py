@@ -3,7 +3,9 @@
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar
 from dataclasses import dataclass
+from threading import Event
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +17,8 @@ from credibly.sampler.target import Frame, Target
 
 Result = TypeVar("Result")
 SECONDS_BEFORE_PROGRESS = 1.0
+# Ctrl-C reaches only the main thread. Whoever fits on other threads passes it on through this.
+INTERRUPTED: ContextVar[Event | None] = ContextVar("interrupted", default=None)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,8 @@ class _Crew:
     def map(self, work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
         futures = [self.pool.submit(work, *row) for row in zip(*arguments, strict=True)]
         while wait(futures, timeout=0.1).not_done:
+            if (interrupted := INTERRUPTED.get()) and interrupted.is_set():
+                raise KeyboardInterrupt
             if self.progress and time.perf_counter() - self.began > SECONDS_BEFORE_PROGRESS:
                 self._show()
         return [future.result() for future in futures]

@@ -17,9 +17,10 @@ from credibly.model.correlation import Correlation, pairs
 from credibly.model.levels import Effects
 from credibly.model.priors import Lkj
 from credibly.model.source import Request
+from credibly.model.structure import Part
 from credibly.regression.scale import number
 from credibly.regression.sheet import Address
-from credibly.regression.terms.population import column_spreads
+from credibly.regression.terms.population import column_spreads, read_as_categories
 from credibly.regression.terms.term import Context, LevelSet, Place, Rank, Term, View
 
 MOST_CORRELATED = 40  # the code for a level's linear algebra grows as the cube of this
@@ -96,19 +97,21 @@ class Grouping:
             layout, shape = (self.codes, np.arange(rows + 1)), (len(self.labels), rows)
             return [sparse.csc_array((term.columns[:, at], *layout), shape=shape) for term, at in members]
 
-        effects = Effects(tuple(term.effects[at] for term, at in members), factor)
+        effects = Effects(tuple(term.vectors[at] for term, at in members), factor)
         return LevelSet(effects, [term for term, _ in members], loadings, self.codes)
 
     def _report_levels(self, context: Context) -> None:
         levels = unique_names([re.sub(r"\s", ".", label_text(label)) for label in self.labels])
+        by_term = context.story.groups.setdefault(self.name, (tuple(self.labels), {}))[1]
         by_array: dict[str, dict[str, list[str]]] = {}
         for term in self.terms:
             array = "__".join(filter(None, (f"r_{self.name}", term.address.prefix)))
-            for coef, effect in zip(term.design.names, term.effects, strict=True):
+            for coef, effect in zip(term.design.names, term.vectors, strict=True):
                 names = by_array.setdefault(array, {})[coef] = [f"{array}[{level},{coef}]" for level in levels]
                 context.story.report(effect, names, Rank.LEVEL)
+                by_term[term.address.name(coef)] = names
         for array, by_coef in by_array.items():
-            context.story.index(array, np.array(list(by_coef.values()), dtype=object).T, self.labels, by_coef)
+            context.story.index(array, np.array(list(by_coef.values()), dtype=object).T, self.labels, list(by_coef))
 
     def _factor(self, context: Context, members: Sequence[tuple["GroupTerm", int]]) -> m.Lower:
         sds = [term.sds[at] for term, at in members]
@@ -128,6 +131,7 @@ class Grouping:
         assert isinstance(choice.distribution, Lkj)
         block = Correlation(names[0], len(coefs), choice.distribution, names)
         context.story.blocks.append(block)
+        context.note(names, [choice] * len(names))
         context.story.prior_names.setdefault(f"prior_cor_{self.name}", names[0])
         context.story.report(block.value, names, Rank.COR, self.heading, [f"cor({a},{b})" for a, b in couples])
         return [[sd * entry for entry in row] for sd, row in zip(sds, block.factor, strict=True)]
@@ -194,7 +198,7 @@ class GroupTerm(Term):
                     f"{listing(twice)} varies by {spec.name!r} in two terms. Each has an intercept unless it starts with 0 +."
                 )
         grouping.terms.append(self)
-        self.effects, self.sds = [], []
+        self.vectors, self.sds = [], []
         for coef, spread in zip(self.design.names, column_spreads(self.columns), strict=True):
             label, typical = self.address.name(coef), 0.5 * place.scale.width / spread
             name = f"sd_{spec.name}__{label}"
@@ -209,7 +213,7 @@ class GroupTerm(Term):
             )
             self.sds.append(context.scalar(name, choice, typical, typical))
             context.story.report(self.sds[-1], [name], Rank.SD, grouping.heading, [f"sd({label})"])
-            self.effects.append(placeholder(f"r_{spec.name}__{label}", len(grouping.labels)))
+            self.vectors.append(placeholder(f"r_{spec.name}__{label}", len(grouping.labels)))
 
     @cached_property
     def _term_of_coef(self) -> list[frozenset[Node]]:
@@ -221,6 +225,12 @@ class GroupTerm(Term):
         wanted = None if request is None else kept_terms(request.re_formula)
         group = frozenset(self.spec.factors)
         return [at for at, term in enumerate(self._term_of_coef) if wanted is None or (group, term) in wanted]
+
+    def described(self) -> Sequence[Part]:
+        return [Part("group", self.spec.name, self.design.names, self.spec.correlated)]
+
+    def categorical(self) -> Sequence[str]:
+        return [*self.spec.factors, *read_as_categories(self.design, self.grouping.frame)]
 
     def offers(self) -> set[tuple[frozenset[str], frozenset[Node]]]:
         return {(frozenset(self.spec.factors), term) for term in self._term_of_coef}
@@ -240,7 +250,7 @@ class GroupTerm(Term):
         return [1 if at == 0 and self.design.intercept else column for at, column in enumerate(columns.T)]
 
     def part(self, effects: Expr, view: View) -> Value:
-        load = next(load for load, own in zip(self.loads(view), self.effects, strict=True) if own is effects)
+        load = next(load for load, own in zip(self.loads(view), self.vectors, strict=True) if own is effects)
         return load * effects[self.grouping.codes]
 
     def contribution(self, view: View) -> Value:
@@ -248,7 +258,7 @@ class GroupTerm(Term):
             return 0
         codes, count = self.grouping.levels_of(view)
         loads = [1] if self._only_intercept(chosen) else self.loads(view)
-        effects: list[Expr] = [placeholder(effect.payload, count) for effect in self.effects]
+        effects: list[Expr] = [placeholder(effect.payload, count) for effect in self.vectors]
         return sum(loads[at] * effects[at][codes] for at in chosen)
 
 

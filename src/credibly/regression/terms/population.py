@@ -1,9 +1,13 @@
 """Population-level terms: the intercept, slopes and offsets."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from credibly.formula import Design, Predictor
+from credibly.formula import Design, Frame, Name, Predictor, as_factor, columns_used, deparse, label_text
 from credibly.kernel.expr import Expr, Value, matvec
+from credibly.model.structure import Coefficient, Part
 from credibly.regression.scale import Scale, number
 from credibly.regression.sheet import Choice
 from credibly.regression.terms.term import COEFFICIENTS, Context, Place, Rank, Term, View
@@ -13,6 +17,17 @@ def column_spreads(columns: np.ndarray) -> np.ndarray:
     """The root mean square of each column, or 1 where that is 0."""
     spreads = np.sqrt(np.einsum("ij,ij->j", columns, columns) / len(columns))
     return np.where(spreads > 0, spreads, 1.0)
+
+
+def read_as_categories(design: Design, frame: Frame) -> list[str]:
+    """The columns whose every value makes a level of its own, as in factor(x) but not cut(x, 3)."""
+    codings = [coding for term in design.terms for coding in term.codings if coding.levels]
+    return [
+        name
+        for coding in codings
+        for name in columns_used([coding.node], frame.table)
+        if len(as_factor(frame.table[name]).without_unused().levels) <= len(coding.levels or ())
+    ]
 
 
 def weak_slope(scale: Scale, spread: float, is_indicator: bool) -> float:
@@ -33,6 +48,7 @@ class Population(Term):
 
     def declare(self, context: Context, place: Place) -> None:
         frame, address = context.frame, place.address
+        self.address = address
         state = context.recall(address.name(stem="design"), lambda: Design.learn(self.syntax, frame).state())
         self.design, self.frame = Design.from_state(state), frame
         self.names = self.design.names[self.centred :]
@@ -87,6 +103,28 @@ class Population(Term):
         widths = scale.width / spreads / np.sqrt(len(names))
         self.slopes = context.vector(address.name(stem="b"), names, self.slope_priors, typical, widths)
         context.story.report(self.slopes, names, Rank.SLOPE, COEFFICIENTS, [address.name(name) for name in self.names])
+
+    def described(self) -> Sequence[Coefficient | Part]:
+        design, address = self.design, self.address
+        found = [Coefficient(address.name("Intercept", stem="b"), "Intercept", kind="intercept")] * design.intercept
+        for term in design.terms:
+            (coding, *others), labels = term.codings, design.names[term.columns]
+            for at, label in enumerate(labels):
+                known = Coefficient(address.name(label, stem="b"), label, term.label, term.variables)
+                if not others and coding.levels and coding.contrasts is None:
+                    against = label_text(coding.levels[0]) * (len(labels) < len(coding.levels))
+                    level = label_text(coding.levels[at - len(labels)])
+                    known = replace(known, kind="level" if against else "cell", level=level, reference=against)
+                elif not others and not coding.levels and isinstance(coding.node, Name):
+                    known = replace(known, kind="number")
+                found.append(known)
+        return [*found, *(Part("offset", deparse(node)) for node in design.offsets)]
+
+    def effects(self) -> Sequence[tuple[str, ...]]:
+        return [term.variables for term in self.design.terms]
+
+    def categorical(self) -> Sequence[str]:
+        return read_as_categories(self.design, self.frame)
 
     def contribution(self, view: View) -> Value:
         columns, offset = self.columns, self.offset

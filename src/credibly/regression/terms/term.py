@@ -15,6 +15,7 @@ from credibly.model.levels import Effects
 from credibly.model.priors import Fixed, Flat
 from credibly.model.source import Request
 from credibly.model.story import Story
+from credibly.model.structure import Coefficient, Part
 from credibly.regression.scale import Scale
 from credibly.regression.sheet import Address, Choice, PriorSheet
 
@@ -50,6 +51,7 @@ class Context:
     priors: PriorSheet
     memory: dict[str, Any]  # what the training data taught, as JSON values and arrays; a saved fit brings its own
     story: Story = field(default_factory=Story)
+    choices: dict[str, Choice] = field(default_factory=dict)
     pools: dict[str, "Pool"] = field(default_factory=dict)
 
     def recall(self, key: str, learn: Callable[[], Any]) -> Any:
@@ -57,12 +59,19 @@ class Context:
             self.memory[key] = learn()
         return self.memory[key]
 
+    def note(self, names: Sequence[str], choices: Sequence[Choice]) -> None:
+        """Record which prior each of these variables got."""
+        for name, choice in zip(names, choices, strict=True):
+            self.choices[name], self.story.classes[name] = choice, choice.slot.class_
+
     def scalar(self, name: str, choice: Choice, typical: Any = None, width: Any = 1.0) -> Expr:
         self.story.prior_names.setdefault(f"prior_{name}", name)
+        self.note([name], [choice])
         return self.story.add(Parameter(name, choice.distribution, None, (name,), typical, width))
 
     def vector(self, key: str, names: Sequence[str], choices: Sequence[Choice], typical: Any, width: Any) -> Expr:
         """A vector with a prior for each element. Priors of one kind share a block, however their numbers differ."""
+        self.note(names, choices)
         kinds: dict[Any, list[int]] = {}
         for position, choice in enumerate(choices):
             kinds.setdefault(_kind(choice.distribution), []).append(position)
@@ -134,6 +143,17 @@ class Term:
     def declare(self, context: Context, place: Place) -> None:
         """Learn from the data, and add the term's parameters and variables to the story."""
         raise NotImplementedError
+
+    def described(self) -> Sequence[Coefficient | Part]:
+        raise NotImplementedError
+
+    def effects(self) -> Sequence[tuple[str, ...]]:
+        """The columns of each of its parts, for plots of their effects."""
+        return ()
+
+    def categorical(self) -> Sequence[str]:
+        """The columns that it reads as categories, whatever their type."""
+        return ()
 
     def needs(self, request: Request) -> Sequence[Node]:
         """The expressions that it reads from new data."""

@@ -1,0 +1,143 @@
+"""How well a fit predicts rows that it hasn't seen."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+
+from credibly.arguments import generator, whole_number
+from credibly.draws import Elpd, compare_elpd, loo_pointwise, psis
+from credibly.errors import ArgumentError, CrediblyError, ModelError, ReliabilityWarning, SamplerWarning, listing, warn
+from credibly.fit.parallel import run_each
+from credibly.fit.posterior import Posterior
+from credibly.fit.prediction import Prediction
+from credibly.fit.predictive import Predictive
+from credibly.fit.settings import Settings
+from credibly.model.source import Source
+
+
+def fingerprint(fit: Predictive) -> str:
+    """Equal for fits of the same outcomes, with the same weights and censoring."""
+    parts = (fit.outcomes(), *(part for part in (fit.weights, fit.censoring) if part is not None))
+    return hashlib.sha256(b"".join(np.ascontiguousarray(part + 0.0).tobytes() for part in parts)).hexdigest()
+
+
+def _log_mean_likelihood(prediction: Prediction) -> np.ndarray:
+    return np.concatenate(prediction.map(lambda _, values: logsumexp(values, axis=1))) - np.log(prediction.ndraws)
+
+
+def _held_out(source: Source, settings: Settings, rows: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The rows' log predictive densities from a fit without them, and whether that fit passed its checks."""
+    keep = np.ones(source.nobs, dtype=bool)
+    keep[rows] = False
+    refit = Posterior.sampled(source, settings, keep)
+    return _log_mean_likelihood(Prediction.of(refit, "log_lik").taking(rows)), refit.diagnostics.ok
+
+
+def _refitted(fit: Predictive, folds: Sequence[np.ndarray], executor: Any) -> np.ndarray:
+    """Each fold's rows, predicted by a fit to all other rows. The other entries are NaN."""
+    settings = replace(fit.settings, sample_prior="no", refresh=0, cores=1 if len(folds) > 1 else fit.settings.cores)
+    results = run_each(_held_out, [(fit.source, settings, rows) for rows in folds], executor)
+    elpd, doubtful = np.full(fit.nobs, np.nan), 0
+    for rows, result in zip(folds, results, strict=True):
+        if isinstance(result, CrediblyError):
+            raise ModelError(
+                f"The model can't be fitted without the rows {listing(rows + 1, 5)} of those used. {result}"
+            )
+        if isinstance(result, BaseException):
+            raise result
+        elpd[rows], doubtful = result[0], doubtful + (not result[1])
+    if doubtful:
+        warn(
+            f"{doubtful} of {len(folds)} refits failed the sampler's checks. Raise `iter`, or state firmer priors.",
+            SamplerWarning,
+        )
+    return elpd
+
+
+def loo(fit: Predictive, *, reloo: bool = False, resp: str | None = None, executor: Any = None) -> Elpd:
+    """Leave-one-out cross-validation, by Pareto-smoothed importance sampling.
+
+    With `reloo`, the model is refitted without each row for which that approximation fails.
+    """
+    fit.require_posterior("LOO")
+    if reloo and resp is not None:
+        raise ArgumentError("`reloo` leaves out whole rows, so it can't be used with `resp`.")
+    blocks = Prediction.of(fit, "log_lik", resp=resp).map(lambda _, values: loo_pointwise(values), cells=2**19)
+    pointwise = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    result = Elpd(pointwise, ndraws=fit.ndraws, observations=fingerprint(fit) + (resp or ""))
+    if reloo and len(bad := np.flatnonzero(pointwise["pareto_k"] > result.threshold)):
+        exact = _refitted(fit, bad[:, None], executor)[bad]
+        pointwise["p_loo"][bad] = _log_mean_likelihood(Prediction.of(fit, "log_lik").taking(bad)) - exact
+        pointwise["elpd_loo"][bad], pointwise["mcse_elpd_loo"][bad] = exact, np.nan
+        result = Elpd(pointwise, ndraws=fit.ndraws, observations=result.observations, refitted=bad)
+    if result.advice:
+        warn(result.advice, ReliabilityWarning)
+    return result
+
+
+def kfold(
+    fit: Predictive, K: int = 10, *, folds: Any = None, group: str | None = None, seed: int = 0, executor: Any = None
+) -> Elpd:
+    """Cross-validation by refitting without each of `K` folds of the rows.
+
+    With `group`, a column of the model, whole groups are left out together, which tests prediction for new groups.
+    `folds` gives each row's fold directly. The default seed gives all fits of the same rows the same folds.
+    """
+    fit.require_posterior("Cross-validation")
+    if folds is None:
+        units = np.arange(fit.nobs) if group is None else pd.factorize(fit.column(group))[0]
+        count = min(whole_number("K", K, 2), units.max() + 1)
+        folds = (generator(seed).permutation(units.max() + 1) % count)[units]
+    elif group is not None or np.shape(folds) != (fit.nobs,) or pd.isna(folds).any():
+        raise ArgumentError(
+            f"`folds` must give a fold for each of the {fit.nobs} rows used, and can't go with `group`."
+        )
+    codes, labels = pd.factorize(np.asarray(folds))
+    if len(labels) < 2:
+        raise ArgumentError("Cross-validation needs at least two folds.")
+    elpd = _refitted(fit, [np.flatnonzero(codes == fold) for fold in range(len(labels))], executor)
+    penalty = _log_mean_likelihood(Prediction.of(fit, "log_lik")) - elpd
+    pointwise = {"elpd_kfold": elpd, "p_kfold": penalty, "fold": codes + 1}
+    return Elpd(pointwise, "kfold", ndraws=fit.ndraws, observations=fingerprint(fit))
+
+
+def loo_compare(*fits: Any, **named: Predictive | Elpd) -> pd.DataFrame:
+    """Rank fits of the same rows, or their `loo()` or `kfold()` results, by how well they predict. The best is first.
+
+    They are named by their formulas, unless given as keywords or in a dict.
+    """
+    if len(fits) == 1 and isinstance(fits[0], Mapping):
+        fits, named = (), {**fits[0], **named}
+    fits = tuple(fits[0]) if len(fits) == 1 and isinstance(fits[0], list | tuple) else fits
+    labels = [fit.description if isinstance(fit, Posterior) else "" for fit in fits]
+    unique = [
+        label if label and labels.count(label) == 1 else f"model{at} {label}".strip()
+        for at, label in enumerate(labels, 1)
+    ]
+    models = dict(zip(unique, fits, strict=True)) | named
+    if not all(isinstance(each, Predictive | Elpd) for each in models.values()):
+        raise ArgumentError("loo_compare() takes fits, or the results of their loo() or kfold().")
+    return compare_elpd({name: loo(each) if isinstance(each, Predictive) else each for name, each in models.items()})
+
+
+def loo_pit(fit: Predictive, *, resp: str | None = None, seed: int | None = None) -> np.ndarray:
+    """Where each outcome falls among its leave-one-out predictions, from 0 to 1. A good fit makes these uniform.
+
+    A tie with a discrete prediction is broken at random.
+    """
+    y, simulated = fit.outcomes(resp=resp), Prediction.of(fit, "predict", resp=resp, seed=seed)
+    if y.ndim > 1:
+        raise ModelError("LOO-PIT needs one outcome a row. Choose a response with `resp`.")
+    shares = generator(seed).random(len(y))
+
+    def pit(rows: slice, log_lik: np.ndarray) -> np.ndarray:
+        weights = 1 / fit.ndraws if fit.prior_only else np.exp(psis(-log_lik)[0])
+        outcomes, observed = simulated.block(rows), y[rows, None]
+        return (weights * ((outcomes < observed) + shares[rows, None] * (outcomes == observed))).sum(axis=1)
+
+    return np.clip(np.concatenate(Prediction.of(fit, "log_lik", resp=resp).map(pit)), 0, 1)

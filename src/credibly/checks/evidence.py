@@ -1,0 +1,87 @@
+"""The marginal likelihood by bridge sampling (Meng and Wong 1996), and Bayes factors."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from credibly.checks.crossvalidation import fingerprint
+from credibly.draws import convergence, ess_bulk
+from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, warn
+from credibly.fit.predictive import Predictive
+from credibly.fit.sampling import run_sampler
+from credibly.kernel.functions import LOG_2PI
+from credibly.model.density import Density
+from credibly.model.priors import Flat
+from credibly.sampler.nuts import STATISTICS
+from credibly.sampler.target import Frame
+
+LEAST_DRAWS, LARGEST_ERROR = 2000, 0.1  # a chain; on the log scale
+
+
+def log_marginal_likelihood(fit: Predictive, *, seed: int | None = None) -> float:
+    """The log probability of the data under the model, averaged over its priors, which must be proper.
+
+    It rests on a run of its own, as it needs the sampler's coordinates. Unlike a posterior, it depends strongly on how
+    wide the priors are.
+    """
+    fit.require_posterior("A marginal likelihood")
+    fit.source.outline.require_proper_priors("A marginal likelihood")
+    settings = replace(fit.settings, thin=1, warmup=None, iter=2 * max(fit.settings.kept, LEAST_DRAWS))
+    settings = settings if seed is None else replace(settings, seed=seed)
+    density = Density(fit.source.posterior(), record_coordinates=True)
+    size, dense = len(density.target.centre), density.target.dense
+    table = np.zeros((size + len(STATISTICS), settings.chains * settings.kept))
+    divergences = run_sampler(density, settings, table)[-1].divergences
+    by_chain = table.reshape(len(table), settings.chains, -1)
+    settled = not divergences and convergence(by_chain[:size]).rhat.max() < 1.05
+    early, late = (half.reshape(len(table), -1) for half in np.array_split(by_chain, 2, axis=2))
+
+    factor = np.linalg.cholesky(np.atleast_2d(np.cov(early[:dense]))) if dense else np.empty((0, 0))
+    proposal = Frame(early[:size].mean(axis=1), factor, early[dense:size].std(axis=1))
+    log_volume = np.log(np.diag(factor)).sum() + np.log(proposal.scales).sum() + 0.5 * size * LOG_2PI
+    moved = late[:size] - proposal.shift[:, None]
+    distances = np.square(np.linalg.solve(factor, moved[:dense])).sum(axis=0) + proposal.scales**-2 @ moved[dense:] ** 2
+    at_posterior = late[size] + 0.5 * distances + log_volume
+    code, rng = density.target.workspace(), np.random.default_rng([settings.seed or 0, 2])
+    standard = (rng.standard_normal(size) for _ in at_posterior)
+    at_proposal = np.array([code(proposal.position(x))[0] + 0.5 * x @ x + log_volume for x in standard])
+    estimate, error = _bridge(at_posterior, np.nan_to_num(at_proposal, nan=-np.inf), settings.chains)
+    if not np.isfinite(estimate):
+        raise ModelError("The posterior is too far from normal for bridge sampling. Compare models with loo_compare().")
+    if error > LARGEST_ERROR or not settled:
+        cause = f"its error is about {error:.2g} on the log scale" if settled else "its run failed the sampler's checks"
+        warn(f"The marginal likelihood is unreliable: {cause}. Raise `iter`, or use loo_compare().", ReliabilityWarning)
+    # A flat prior between two bounds adds nothing to the density, but has to sum to 1 here.
+    flats = [prior for block in density.story.blocks for prior in block.marginals().values() if isinstance(prior, Flat)]
+    return float(estimate - sum(np.log(prior.upper - prior.lower) for prior in flats))
+
+
+def _bridge(at_posterior: np.ndarray, at_proposal: np.ndarray, chains: int) -> tuple[float, float]:
+    """The log ratio of normalising constants and its standard error, from log density ratios at equally many draws."""
+    estimate = np.median(at_posterior)
+    with np.errstate(all="ignore"):
+        for _ in range(200):
+            above, below = expit(at_proposal - estimate), expit(estimate - at_posterior)
+            change = np.log(above.mean() / below.mean())
+            estimate += change
+            if not abs(change) > 1e-8:
+                break
+        effective = np.fmin(ess_bulk(below.reshape(chains, -1)), len(below))
+        return estimate, np.sqrt(
+            above.var() / above.mean() ** 2 / len(above) + below.var() / below.mean() ** 2 / effective
+        )
+
+
+def bayes_factor(a: Predictive, b: Predictive, *, log: bool = False) -> float:
+    """How many times more probable the data are under the first model than under the second."""
+    if not isinstance(a, Predictive) or not isinstance(b, Predictive):
+        raise ArgumentError("bayes_factor() takes two fits.")
+    if fingerprint(a) != fingerprint(b):
+        raise ArgumentError(
+            "A Bayes factor compares models of the same outcomes, but these fits differ in rows or response."
+        )
+    b.source.outline.require_proper_priors("A marginal likelihood")
+    difference = log_marginal_likelihood(a) - log_marginal_likelihood(b)
+    with np.errstate(over="ignore"):
+        return difference if log else float(np.exp(difference))

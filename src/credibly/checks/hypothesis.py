@@ -1,0 +1,115 @@
+"""Test statements about a fit's variables, as brms's `hypothesis` does."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credibly.arguments import fraction, one_of
+from credibly.checks.savage_dickey import posterior_density_at_zero, prior_density_at_zero
+from credibly.draws import summarise
+from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, suggestion, warn
+from credibly.fit.levels import draws_by_level
+from credibly.fit.posterior import Posterior
+from credibly.formula import Call, Constant, Node, deparse, evaluate_node, parse_over, variables
+
+SIGNS = {">": ">", ">=": ">", "<": "<", "<=": "<", "=": "=", "==": "="}
+COLUMNS = ["Hypothesis", "Estimate", "Est.Error", "CI.Lower", "CI.Upper", "Evid.Ratio", "Post.Prob", "Star"]
+
+
+def _read(text: str, names: Mapping[str, Any]) -> tuple[Node, str, str]:
+    """The left side minus the right, how it is compared with zero, and that as text."""
+    node = parse_over(text, names)
+    if not isinstance(node, Call) or node.function not in SIGNS or not variables(node):
+        raise ArgumentError(f"{text!r} must be one comparison with <, > or =, as in 'x > 0'. For more, use fit.prob().")
+    left, right = node.args
+    sides = "-".join(
+        f"({deparse(side).replace(' ', '').replace('`', '')})" for side in node.args[: 1 + (right != Constant(0.0))]
+    )
+    return Call("-", (left, right), ()), SIGNS[node.function], f"{sides} {SIGNS[node.function]} 0"
+
+
+def _row(draws: np.ndarray, sign: str, alpha: float, robust: bool, ratio: float = np.nan) -> list[Any]:
+    estimate, error, lower, upper = summarise(draws[None], 1 - alpha * (1 if sign == "=" else 2), robust)[0]
+    if sign == "=":
+        return [estimate, error, lower, upper, ratio, ratio / (1 + ratio), "*" * (not lower <= 0 <= upper)]
+    chance = float(np.mean(draws > 0 if sign == ">" else draws < 0))
+    return [
+        estimate,
+        error,
+        lower,
+        upper,
+        chance / (1 - chance) if chance < 1 else np.inf,
+        chance,
+        "*" * (chance > 1 - alpha),
+    ]
+
+
+def hypothesis(
+    fit: Posterior,
+    hypothesis: str | Sequence[str] | Mapping[str, str],
+    class_: str | None = "b",
+    *,
+    group: str | None = None,
+    scope: str = "standard",
+    alpha: float = 0.05,
+    robust: bool = False,
+) -> pd.DataFrame:
+    """A row for each statement, such as "x > 0" or "x = 0", with names as in the summary or in full.
+
+    For > and <, `Evid.Ratio` is the posterior odds that it holds. For =, it is the Savage-Dickey Bayes factor, which
+    needs proper priors; where the value lies too far in the tail, it is an upper bound, and `Bound` holds "<".
+    With class_="sd" and a `group`, names are of that group's sds. With scope "ranef" or "coef", each level is tested.
+    """
+    if fraction("alpha", alpha) >= 0.5:
+        raise ArgumentError(f"`alpha` is the share outside the interval, such as 0.05, not {alpha}.")
+    texts = [hypothesis] if isinstance(hypothesis, str) else hypothesis
+    labelled = list(texts.items() if isinstance(texts, Mapping) else (("", text) for text in texts))
+    if one_of("scope", scope, ("standard", "ranef", "coef")) != "standard":
+        return _by_level(fit, labelled, group, scope == "coef", alpha, robust)
+    prefix = f"{class_}_{f'{group}__' * bool(group)}" if class_ else ""
+    full = {name: name for name in fit.draws} | {
+        name.removeprefix(prefix): name for name in fit.draws if name.startswith(prefix)
+    }
+    rows, bounds = [], []
+    for label, text in labelled:
+        node, sign, shown = _read(text, full)
+        used = {name: full[name] for name in variables(node) if name in full}
+
+        def quantity(draws: Mapping[str, np.ndarray], node: Node = node, used: dict[str, str] = used) -> np.ndarray:
+            return evaluate_node(node, {name: draws[own] for name, own in used.items()})
+
+        draws, ratio, bounded = quantity(fit.draws), np.nan, False
+        if sign == "=":
+            try:
+                height, bounded = posterior_density_at_zero(draws)
+                ratio = height / prior_density_at_zero(fit.source.outline, quantity, list(used.values()))
+            except ModelError as error:
+                bounded = False
+                warn(f"{text!r} has no evidence ratio: {error}.", ReliabilityWarning)
+        if bounded:
+            warn(
+                f"{text!r} lies too far in the tail to weigh exactly: its evidence ratio is below {ratio:.2g}.",
+                ReliabilityWarning,
+            )
+        rows.append([label or shown, *_row(draws, sign, alpha, robust, ratio)])
+        bounds.append("<" * bounded)
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    return table.assign(Bound=bounds) if any(bounds) else table
+
+
+def _by_level(
+    fit: Posterior, labelled: list[tuple[str, str]], group: str | None, totals: bool, alpha: float, robust: bool
+) -> pd.DataFrame:
+    groups = draws_by_level(fit, totals)
+    group = next(iter(groups)) if group is None and len(groups) == 1 else group
+    if group not in groups:
+        raise ArgumentError(f"Say which `group` to test by level. {suggestion(str(group), groups)}")
+    levels, terms = groups[group]
+    rows = []
+    for label, text in labelled:
+        node, sign, shown = _read(text, terms)
+        by_level = zip(levels, evaluate_node(node, terms), strict=True)
+        rows += [[level, label or shown, *_row(draws, sign, alpha, robust)] for level, draws in by_level]
+    return pd.DataFrame(rows, columns=["Group", *COLUMNS])

@@ -1,0 +1,82 @@
+"""How much the priors matter."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from credibly.distributions.base import Distribution
+from credibly.draws import sensitivity
+from credibly.errors import ArgumentError, ModelError, suggestion
+from credibly.fit.posterior import DrawsByKey, Posterior
+from credibly.fit.prediction import CELLS_IN_BLOCK, Prediction
+from credibly.kernel.evaluate import Evaluator, evaluate
+from credibly.model.shortcuts import log_likelihood
+
+AnyFit = TypeVar("AnyFit", bound=Posterior)
+Names = str | Sequence[str] | None
+
+
+def priors(fit: Posterior) -> dict[str, Distribution]:
+    """The prior of each variable that has one of its own."""
+    return {name: prior for block in fit.source.outline.blocks for name, prior in block.marginals().items()}
+
+
+def without_prior(fit: AnyFit, name: str) -> AnyFit:
+    """A new fit in which this variable's prior is flat, so that its posterior shows what the data alone say of it."""
+    if name not in (known := priors(fit)):
+        raise ArgumentError(f"{name!r} has no prior of its own. {suggestion(name, known)}")
+    refit = fit.sampled(fit.source.without_prior(name), replace(fit.settings, sample_prior="no", refresh=0))
+    if not refit.diagnostics.ok:
+        raise ModelError(f"The data alone don't settle {name}: with a flat prior on it, the sampler fails its checks.")
+    return refit
+
+
+def log_prior(fit: Posterior, priors: Names = None) -> np.ndarray:
+    """Each draw's log prior density: of all top-level priors, or of those of these classes or variables."""
+    if priors is None and "lprior" in fit.draws:
+        return fit.draws["lprior"]
+    outline, given, total = fit.source.outline, DrawsByKey(fit), np.zeros(fit.ndraws)
+    blocks = [block for block in outline.blocks if block.stated and block.names]
+    classes = {name: outline.classes.get(name, block.key) for block in blocks for name in block.names}
+    wanted = set(classes) if priors is None else {priors} if isinstance(priors, str) else set(priors)
+    for name in wanted - set(classes) - set(classes.values()):
+        choices = dict.fromkeys([*classes.values(), *classes])
+        raise ArgumentError(
+            f"`priors` takes classes and variables, and {name!r} is neither. {suggestion(name, choices)}"
+        )
+    for block in blocks:
+        chosen = np.array([name in wanted or classes[name] in wanted for name in block.names])
+        if chosen.any():
+            (values,) = evaluate([block.log_prior()], given)
+            total += np.broadcast_to(values, (block.size, fit.ndraws))[chosen].sum(axis=0) if block.size else values
+    return total
+
+
+def total_log_lik(fit: Posterior) -> np.ndarray:
+    """Each draw's log likelihood of all the rows together."""
+    total = Evaluator([sum(log_likelihood(each) for each in Prediction.of(fit, "log_lik").observations)])
+    step = max(CELLS_IN_BLOCK // total.longest, 1)
+    chunks = [slice(first, first + step) for first in range(0, fit.ndraws, step)]
+    given = DrawsByKey(fit)
+    inputs = {key: given[key] for key in total.inputs}
+    return np.concatenate([total({key: draws[..., chunk] for key, draws in inputs.items()})[0] for chunk in chunks])
+
+
+def powerscale_sensitivity(
+    fit: Posterior, variable: Names = None, *, priors: Names = None, threshold: float = 0.05
+) -> pd.DataFrame:
+    """How far each variable's posterior moves when the priors, or the likelihood, count a little more or less.
+
+    Sensitivity to both suggests that they conflict; to the priors alone, that the data say little. `priors` chooses
+    which to scale, by class or variable.
+    """
+    fit.require_posterior("Power-scaling")
+    names = (
+        [variable]
+        if isinstance(variable, str)
+        else variable or [name for name in fit.parameters if np.ptp(fit.draws[name])]
+    )
+    return sensitivity(fit.values(names), names, log_prior(fit, priors), total_log_lik(fit), threshold)

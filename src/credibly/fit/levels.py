@@ -1,0 +1,63 @@
+"""Tables of group-level effects."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credibly.errors import ModelError
+from credibly.fit.posterior import COEFFICIENTS, Posterior, estimates
+
+
+def draws_by_level(fit: Posterior, totals: bool) -> dict[str, tuple[tuple[Any, ...], dict[str, np.ndarray]]]:
+    """For each group, its levels and each term's draws as levels by draws. `totals` adds the population's effects."""
+    groups = {}
+    population = (
+        {label: fit.draws[name] for name, label in fit.sections().get(COEFFICIENTS, {}).items()} if totals else {}
+    )
+    for group, (levels, names) in fit.source.outline.groups.items():
+        terms = {label: np.broadcast_to(draws, (len(levels), fit.ndraws)) for label, draws in population.items()}
+        groups[group] = levels, terms | {term: fit.values(own) + population.get(term, 0) for term, own in names.items()}
+    if not groups:
+        raise ModelError("The model has no group terms. They are written as in 'y ~ x + (1 | g)'.")
+    return groups
+
+
+def _table(fit: Posterior, totals: bool, prob: float, robust: bool) -> pd.DataFrame:
+    index, tables = [], []
+    for group, (levels, terms) in draws_by_level(fit, totals).items():
+        for term, draws in terms.items():
+            index += [(group, level, term) for level in levels]
+            tables.append(estimates(draws, prob, robust))
+    columns = [pd.factorize(pd.Index(column, dtype=object, tupleize_cols=False)) for column in zip(*index, strict=True)]
+    codes, labels = zip(*columns, strict=True)
+    table = pd.concat(tables).set_axis(pd.MultiIndex(labels, codes, names=["group", "level", "term"]))
+    return table.iloc[np.lexsort(codes[::-1])]
+
+
+def ranef(fit: Posterior, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:
+    """How far each level's effects lie from the population's, indexed by group, level and term."""
+    return _table(fit, False, prob, robust)
+
+
+def coef(fit: Posterior, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:
+    """Each level's own coefficients, which are the population's plus its deviations."""
+    return _table(fit, True, prob, robust)
+
+
+def varcorr(fit: Posterior, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:
+    """The sds and correlations of each group's effects, and the residual sd, indexed by group and parameter."""
+    sections, groups = fit.sections(), fit.source.outline.groups
+    if not groups:
+        raise ModelError("The model has no group terms. They are written as in 'y ~ x + (1 | g)'.")
+    labels = {name: label for rows in sections.values() for name, label in rows.items()}
+    rows = {
+        name: (group, label)
+        for group in groups
+        for name, label in labels.items()
+        if name.startswith((f"sd_{group}__", f"cor_{group}__"))
+    }
+    rows |= {name: ("residual", name) for name in labels if name.split("_")[0] == "sigma" and fit.draws[name].any()}
+    return estimates(
+        fit.values(list(rows)), prob, robust, pd.MultiIndex.from_tuples(rows.values(), names=["group", "parameter"])
+    )

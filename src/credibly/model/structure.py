@@ -1,0 +1,51 @@
+"""A model's form as plain data, for those who describe it in words or in mathematical notation."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """A population-level coefficient, and what its column means."""
+
+    variable: str  # such as "b_groupB"
+    label: str  # such as "groupB"
+    term: str = ""  # as in the formula, such as "log(x)" or "a:b"; empty for the intercept
+    columns: tuple[str, ...] = ()  # the data's columns that the term uses
+    kind: str = "other"  # "intercept", "number" (a bare column), "level" (against `reference`), "cell" or "other"
+    level: str = ""
+    reference: str = ""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A term beyond the population's coefficients."""
+
+    kind: str  # such as "offset", "group" or "smooth"
+    text: str  # as in the formula; for a group, its name
+    labels: tuple[str, ...] = ()  # for a group, the coefficients that vary
+    correlated: bool = False
+
+
+@dataclass(frozen=True)
+class Equation:
+    """link(name) is the sum of the coefficients' terms and the parts, or else a non-linear expression."""
+
+    name: str
+    link: str
+    coefficients: tuple[Coefficient, ...] = ()
+    parts: tuple[Part, ...] = ()
+    expression: str = ""
+    centred: bool = False  # whether the intercept's prior is for the predictors at their means
+
+
+@dataclass(frozen=True)
+class Structure:
+    """One response. A parameter of the family that has no equation is a variable of the same name."""
+
+    response: str
+    family: str
+    parameters: tuple[str, ...]
+    equations: tuple[Equation, ...]
+    support: tuple[float, float]
+    additions: dict[str, str] = field(default_factory=dict)  # such as {"trials": "trials(n)"}
+    event: str = ""  # what an outcome of 1 stands for, where it was a label

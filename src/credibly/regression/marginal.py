@@ -1,0 +1,70 @@
+"""Average over the population of groups, by quadrature over what their effects add to each predictor."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from credibly.distributions.base import Distribution
+from credibly.errors import ModelError
+from credibly.kernel import small_matrices as m
+from credibly.kernel.expr import Value
+from credibly.regression.predictor import LinearPredictor
+from credibly.regression.terms.term import View
+
+NODES_BY_DIMENSIONS = {2: 15, 3: 7, 4: 5}
+
+
+@dataclass(eq=False)
+class Averaged(Distribution):
+    """Known only by its mean."""
+
+    value: Value
+
+    def mean(self) -> Value:
+        return self.value
+
+
+def weighted_sum(weights: Sequence[float], values: Sequence[Value]) -> Value:
+    if isinstance(values[0], tuple):
+        return tuple(m.dot(weights, column) for column in zip(*values, strict=True))
+    return m.dot(weights, values)
+
+
+def _rule(dimensions: int) -> tuple[np.ndarray, np.ndarray]:
+    """Nodes and weights for a standard normal. An even grid follows a steep inverse link better than Hermite's."""
+    if dimensions == 1:
+        nodes = np.linspace(-9, 9, 61)
+        return nodes, np.exp(-0.5 * nodes**2)
+    if dimensions not in NODES_BY_DIMENSIONS:
+        raise ModelError(f"re_formula='marginal' can average over the group terms of 4 predictors, not {dimensions}.")
+    return np.polynomial.hermite_e.hermegauss(NODES_BY_DIMENSIONS[dimensions])
+
+
+def quadrature(predictors: Mapping[str, LinearPredictor], view: View) -> Iterator[tuple[float, dict[str, Value]]]:
+    """Weights that sum to 1, each with the predictors' values at its node."""
+    sets = list(
+        dict.fromkeys(
+            each for predictor in predictors.values() for term in predictor.groups for each in term.grouping.sets
+        )
+    )
+    loadings = []  # of each predictor on independent standard normals
+    for predictor in predictors.values():
+        loads = {
+            id(vector): load
+            for term in predictor.groups
+            for vector, load in zip(term.vectors, term.loads(view), strict=True)
+        }
+        rows = [([loads.get(id(vector), 0) for vector in each.effects.vectors], each.effects.factor) for each in sets]
+        loadings.append([m.dot(row[k:], m.column(factor, k, k)) for row, factor in rows for k in range(len(row))])
+    # The tiny addition keeps the factor finite in rows that the effects don't reach.
+    factor = m.cholesky([[m.dot(a, b) + 1e-200 * (a is b) for b in loadings[: i + 1]] for i, a in enumerate(loadings)])
+    centres = {name: predictor.value(view) for name, predictor in predictors.items()}
+    nodes, weights = _rule(len(predictors))
+    for point in product(zip(nodes.tolist(), (weights / weights.sum()).tolist(), strict=True), repeat=len(predictors)):
+        z, shares = zip(*point, strict=True)
+        yield (
+            float(np.prod(shares)),
+            {name: centre + m.dot(row, z) for (name, centre), row in zip(centres.items(), factor, strict=True)},
+        )
