@@ -168,3 +168,7 @@ def test_long_files_name_the_right_line(read, refusal, ending):
 def test_a_quote_left_open_on_the_last_lines_of_a_long_file(read, refusal):
     content = "x,g\n" + "1,a\n" * 3000 + '2,"b\n3,c\n'
     assert "Line 3002 of 'data.csv' opens a quote" in refusal(read, content)
+
+
+def test_the_needed_names_tell_the_header_from_headings_above_it(read):
+    assert read("Place,Values\ng,y\na,1\nb,2\n", columns=["y"])["y"].tolist() == [1, 2]

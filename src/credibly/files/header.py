@@ -1,25 +1,29 @@
 """Finding the row of column names under titles, export details and group headings."""
 
 import re
+from collections.abc import Collection
 from statistics import median_high
 
 import numpy as np
 
 from credibly.errors import DataError
 from credibly.files.grid import Grid
-from credibly.files.options import flag
+from credibly.files.options import Options, flag
+from credibly.files.selection import positions_of
 from credibly.files.spelling import is_value, is_word, tidy
 
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS, _MOST_TITLE_ROWS = 200, 30
 _PERIOD = re.compile(r"(19|20)\d\d(-\d\d)*")
 
 
-def find_header(grid: Grid, header_row: int | None) -> tuple[int, list[str]]:
+def find_header(grid: Grid, options: Options) -> tuple[int, list[str]]:
     """The position of the header among rows that aren't empty, and its names."""
     if not len(grid):
         raise DataError(f"{grid.source} is empty. Save or export it again.")
-    if header_row is None:
+    if (header_row := options.header_row) is None:
         position = _detected(grid)
+        if options.columns and not callable(options.columns):
+            position = _with_names(grid, position, options.columns)
     elif header_row in grid.lines:
         position = int(np.searchsorted(grid.lines, header_row))
     else:
@@ -57,6 +61,15 @@ def _detected(grid: Grid) -> int:
         f"{next(filter(is_value, header))!r}. Add a row of names, or point to it, as in "
         f"{flag('header_row', int(grid.lines[position]))}."
     )
+
+
+def _with_names(grid: Grid, detected: int, needed: Collection[str]) -> int:
+    """The detected row, unless it lacks a needed name and a row near it has them all."""
+    for position in (detected, *range(min(detected + _MOST_TITLE_ROWS, len(grid)))):
+        names = [tidy(cell) for cell in grid.row(position)]
+        if all(positions_of(name, names) for name in needed):
+            return position
+    return detected
 
 
 def _is_title(row: list[str], below: list[list[str]], usual: int) -> bool:

@@ -21,7 +21,7 @@ def read_parquet(content: bytes, file: Path, options: Options) -> pd.DataFrame:
         chosen = {name: names[position] for name, position in select(names, options, repr(file.name)).items()}
         table = reader.read(list(dict.fromkeys(chosen.values())))
         columns = {name: _series(table[stored]) for name, stored in chosen.items()}
-    except (pa.ArrowException, OSError):
+    except (pa.ArrowException, OSError, UnicodeError):
         raise DataError(f"{file.name!r} isn't a Parquet file, or is damaged. Export it again.") from None
     if not reader.metadata.num_rows:
         raise DataError(f"{file.name!r} has no rows of data.")

@@ -26,7 +26,7 @@ _TRUE, _FALSE = ("true", "wahr", "vrai", "verdadero"), ("false", "falsch", "faux
 
 def to_table(grid: Grid, options: Options) -> pd.DataFrame:
     grid = grid.without_empty_rows()
-    header, names = find_header(grid, options.header_row)
+    header, names = find_header(grid, options)
     body = data_rows(grid, header, options.totals)
     if not len(body):
         raise DataError(f"{grid.source} has only totals, and no rows of data.")

@@ -27,7 +27,7 @@ def read_workbook(content: bytes, file: Path, options: Options) -> Grid:
         grids = {name: _grid(book, name, source, merges) for name in _sheet_names(book, options.sheet, source)}
     except PasswordError:
         raise DataError(f"{source} is protected by a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, OSError) as error:
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError, UnicodeError) as error:
         cause = " ".join(str(error).split())
         raise DataError(f"{source} can't be read as a workbook ({cause}). Save it again, or as CSV.") from None
     if not grids:
@@ -95,7 +95,7 @@ def _promise(grid: Grid, options: Options) -> tuple[int, bool, bool]:
     """How like the data a sheet is: the needed columns that it has, whether it is a table, and whether it is used."""
     cells = np.zeros(len(grid)) + sum(filled(column) for column in grid.columns)
     try:
-        names = [] if options.columns is None else find_header(grid.without_empty_rows(), options.header_row)[1]
+        names = [] if options.columns is None else find_header(grid.without_empty_rows(), options)[1]
     except DataError:
         names = []
     found = sum(bool(positions_of(name, names)) for name in wanted(names, options))
