@@ -43,9 +43,12 @@ def _with_decimal(mark: str) -> str:
 
 def plain_numbers(cells: Cells, decimal: str | None) -> Numbers | None:
     """The quick way, for a column that a program wrote. None where the cells need a closer look."""
-    values = _floats(cells.text[:20]) if decimal != "," else None
-    values = None if values is None else _floats(cells.text)
-    if values is None:
+    sample = cells.text[:_SAMPLE_ROWS]
+    if decimal == "," or _floats(sample) is None:
+        if decimal == "." or not _only_with(",", sample) or _has_point(cells.text):
+            return None
+        return _floats(pc.replace_substring(cells.text, ",", "."))
+    if (values := _floats(cells.text)) is None:
         return None
     typed = cells.text if cells.grid.sep else cells.text.filter(~_stored(cells.grid, cells.position))
     if decimal is None and not _only_with(".", typed[:_SAMPLE_ROWS]) and _has_point(typed):
