@@ -76,7 +76,9 @@ def _require_room(name: str, x: Argument, columns: int) -> None:
 def _breaks(name: str, x: Argument, df: Argument, knots: Argument, boundary: Argument, least_df: int) -> np.ndarray:
     """The boundary knots with the inner ones between them. Each inner knot adds one column to `least_df`."""
     sample = x.sample()
-    ends = np.sort(dates_as_days(boundary).fixed_numbers()) if boundary.given else np.array([sample.min(), sample.max()])
+    ends = (
+        np.sort(dates_as_days(boundary).fixed_numbers()) if boundary.given else np.array([sample.min(), sample.max()])
+    )
     if not boundary.given and ends[0] == ends[1]:
         raise DataError(f"{x.subject} has the same value in every row, so {name}() has no curve to fit. Leave it out.")
     if len(ends) != 2 or not np.isfinite(ends).all() or ends[0] == ends[1]:

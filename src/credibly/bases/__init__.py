@@ -1,0 +1,1 @@
+"""Basis functions for smooths, Gaussian processes and baseline hazards, as plain arrays."""

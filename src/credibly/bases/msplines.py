@@ -1,0 +1,69 @@
+"""The baseline hazard of a Cox model: cubic M-splines, each of which integrates to 1 (Ramsay 1988)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from credibly.bases.bsplines import b_splines
+from credibly.bases.inputs import as_points
+from credibly.errors import DataError, FormulaError
+
+_DEGREE = 3
+_MOST_DF = 2000
+_LABEL = "The baseline hazard"
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """M-splines on `breaks`. They are 0 before the first, and keep their last value after the last.
+
+    Carrying the cubics on instead could make the hazard negative.
+    """
+
+    breaks: np.ndarray
+
+    def hazard(self, t: np.ndarray) -> np.ndarray:
+        """Rows by df: brms's Zbhaz."""
+        times, inside = self._clipped(t)
+        return np.asarray(b_splines(self.breaks, _DEGREE)(inside) / self._areas() * (times >= inside)[:, None])
+
+    def cumulative(self, t: np.ndarray) -> np.ndarray:
+        """The integrals of `hazard` from 0: brms's Zcbhaz."""
+        times, inside = self._clipped(t)
+        integrals = b_splines(self.breaks, _DEGREE).antiderivative()(inside) / self._areas()
+        return np.asarray(integrals + np.outer(np.maximum(times - inside, 0), self.hazard(self.breaks[-1:])))
+
+    def state(self) -> dict[str, Any]:
+        """The baseline as JSON values and arrays."""
+        return {"breaks": self.breaks}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> "Baseline":
+        """The baseline that `state` described."""
+        return cls(state["breaks"])
+
+    def _clipped(self, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        times = as_points(t, _LABEL, inputs=1)[:, 0]
+        return times, np.clip(times, self.breaks[0], self.breaks[-1])
+
+    def _areas(self) -> np.ndarray:
+        knots, order = np.pad(self.breaks, _DEGREE, mode="edge"), _DEGREE + 1
+        return np.asarray((knots[order:] - knots[:-order]) / order)
+
+
+def learn_baseline(times: np.ndarray, df: int = 5) -> Baseline:
+    """Knots at quantiles of all the times, censored or not, and ends a fiftieth of their range beyond them."""
+    times = as_points(times, _LABEL, inputs=1)[:, 0]
+    if not _DEGREE < df <= _MOST_DF:
+        raise FormulaError(f"{_LABEL} needs df between {_DEGREE + 1} and {_MOST_DF}, not {df}.")
+    if times.min() < 0:
+        raise DataError(f"{_LABEL} needs times of 0 or more, but was given {times.min():g}.")
+    if not (margin := np.ptp(times) / 50):
+        raise DataError(f"{_LABEL} needs times that differ, but all are {times[0]:g}.")
+    breaks = np.quantile(times, np.linspace(0, 1, df - _DEGREE + 1))
+    breaks[[0, -1]] = max(breaks[0] - margin, 0), breaks[-1] + margin
+    if not ((baseline := Baseline(breaks))._areas() > 0).all():
+        raise DataError(f"{_LABEL} can't have df = {df}, because too many times are tied. Lower df.")
+    return baseline
