@@ -1,0 +1,105 @@
+"""The stretch of an axis that is worth showing, and densities and histograms within it."""
+
+import numpy as np
+import pandas as pd
+
+from credibly.draws import density
+
+Window = tuple[float, float]
+
+_HUGE = 1e100  # matplotlib's arithmetic on axis limits overflows well before floats do
+_FENCE = 4  # interquartile ranges beyond the quartiles
+_FARTHEST = 10  # spans of the observed values
+
+
+def tamed(values: np.ndarray) -> np.ndarray:
+    """The values with the infinite and the astronomical pulled in to where they can be computed with."""
+    return np.clip(values, -_HUGE, _HUGE)
+
+
+def bulk(values: np.ndarray, tail: float = 0.001) -> Window:
+    """The range of the values without their far tails, which would squash the rest against one edge."""
+    values = tamed(values[~np.isnan(values)])
+    if not values.size:
+        return 0.0, 0.0
+    low, first, third, high = np.quantile(values, [tail, 0.25, 0.75, 1 - tail])
+    reach = _FENCE * (third - first) or np.inf
+    return float(max(low, first - reach)), float(min(high, third + reach))
+
+
+def window_around(observed: np.ndarray, simulated: np.ndarray, tail: float = 0.001) -> Window:
+    """All that was observed and the bulk of what was simulated, short of shrinking the observed to a line."""
+    least, most = float(np.min(observed)), float(np.max(observed))
+    low, high = bulk(simulated, tail)
+    reach = _FARTHEST * (most - least)
+    near = max(low, least - reach), min(high, most + reach)
+    if reach and share_outside(simulated, near) < 0.75:
+        low, high = near
+    low, high = min(low, least), max(high, most)
+    return (low, high) if low < high else (low - 0.5, high + 0.5)
+
+
+def share_outside(values: np.ndarray, window: Window) -> float:
+    return 1 - float(np.mean((values >= window[0]) & (values <= window[1])))
+
+
+def density_within(
+    values: np.ndarray, window: Window, points: int = 200, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The part of the values' density that lies in the window. Its area is the share of the values there."""
+    low, high = window
+    span, shares = high - low, np.ones(len(values)) if weights is None else weights
+    # Values just outside still shape the curve at the edge.
+    near = (values >= low - span / 4) & (values <= high + span / 4)
+    kept = values[near]
+    if not kept.size or kept.min() > high or kept.max() < low:
+        return np.empty(0), np.empty(0)
+    share = shares[near].sum() / shares.sum()
+    if np.ptp(kept) <= 1e-9 * span:
+        half = span / points or 0.5  # a point mass becomes a thin spike
+        return kept[0] + np.array([-half, 0, half]), np.array([0, share / half, 0])
+    grid, heights = density(kept, weights=None if weights is None else weights[near])
+    ends = np.clip(grid[[0, -1]], low, high)
+    inside = np.flatnonzero((grid > ends[0]) & (grid < ends[1]))
+    x = np.r_[ends[0], grid[inside[:: max(round(len(inside) / points), 1)]], ends[1]]
+    return x, share * np.interp(x, grid, heights)
+
+
+def histogram(values: np.ndarray, window: Window, bins: int = 30) -> pd.DataFrame:
+    """Bars with `left`, `right` and `count`. Values on a coarse lattice, such as counts, get bars that fit it."""
+    low, high = window
+    inside = values[(values >= low) & (values <= high)]
+    counts, edges = np.histogram(inside, bin_edges(inside, window, bins))
+    return pd.DataFrame({"left": edges[:-1], "right": edges[1:], "count": counts})
+
+
+def bin_edges(values: np.ndarray, window: Window, bins: int = 30) -> np.ndarray:
+    low, high = window
+    span = high - low
+    gaps = np.diff(np.unique(values[(values >= low) & (values <= high)]))
+    gaps = gaps[gaps > 1e-9 * span]
+    step = gaps.min() if gaps.size else 0
+    if step < span / 1000 or not np.allclose(gaps / step, np.rint(gaps / step), atol=1e-4):
+        return np.linspace(low, high, bins + 1)
+    width = step * np.ceil(span / bins / step)
+    return low - step / 2 + width * np.arange(int((span + step / 2) / width) + 2)
+
+
+def steps(edges: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The outline of a histogram's top."""
+    return np.repeat(edges, 2)[1:-1], np.repeat(heights, 2)
+
+
+def even_counts(total: int, bins: int, histograms: int = 1) -> tuple[int, int]:
+    """The range that all the bars of some histograms of uniform values stay in, at least 95 times in 100."""
+    from scipy.special import bdtr
+
+    tail, mean = 0.025 / (bins * histograms), total / bins
+    counts = np.arange(min(int(mean + 10 * np.sqrt(mean) + 10), total) + 1)
+    low, high = np.searchsorted(bdtr(counts, total, 1 / bins), [tail, 1 - tail])
+    return int(low), int(high)
+
+
+def evenly_spaced(count: int, most: int) -> np.ndarray:
+    """At most this many positions out of `count`, with the first and the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)

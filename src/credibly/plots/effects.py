@@ -1,0 +1,216 @@
+"""How the prediction changes with one predictor, or two, while the others are held."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from plotnine import aes, element_text, geom_linerange, geom_point, geom_ribbon, ggplot, scale_x_discrete
+
+from credibly.arguments import fraction, generator, one_of, refuse_unknown, whole_number
+from credibly.draws import summarise
+from credibly.errors import ArgumentError
+from credibly.plots.curves import evenly_spaced, tamed
+from credibly.plots.effect_grid import Effect, Effects, chosen_effects, condition_rows
+from credibly.plots.parts import Curves, Panels
+from credibly.plots.response import Exposure, outcome_labels, response_label
+from credibly.plots.style import distinct_colours, draws_colour, figure, legend, panel_columns, size_for
+from credibly.plots.text import all_plain, in_order, value_labels, width_label
+
+if TYPE_CHECKING:
+    from credibly.checks.checked import Checked
+
+_MEANINGS = {
+    "posterior_epred": "for the average: single outcomes vary more",
+    "posterior_predict": "for single outcomes",
+    "posterior_linpred": "for the linear predictor",
+}
+_MOST_EFFECTS, _MOST_PANELS, _MOST_POINTS, _LINES = 9, 36, 2000, 50
+
+
+def conditional_effects(
+    fit: "Checked",
+    effects: Effects = None,
+    *,
+    conditions: Any = None,
+    int_conditions: Mapping[str, Any] | None = None,
+    method: str = "posterior_epred",
+    spaghetti: bool = False,
+    ndraws: int | None = None,
+    prob: float = 0.95,
+    points: bool = False,
+    re_formula: str | None = "NA",
+    dpar: str | None = None,
+    resp: str | None = None,
+    resolution: int = 100,
+    seed: int | None = None,
+    **unknown: Any,
+) -> ggplot:
+    """The median prediction and its interval along each effect ("x", or "x:g" for a curve at each value of g).
+
+    Other numbers are held at their means and other categories at their first levels, or as `conditions` sets them,
+    with a panel for each setting. `int_conditions` gives the values for an effect's own columns. `spaghetti` draws
+    `ndraws` single lines in place of the band, and `points` adds the data. The plot's `.data` has the predictors with
+    `estimate__`, `se__`, `lower__` and `upper__`.
+    """
+    refuse_unknown(conditional_effects, unknown)
+    one_of("method", method, _MEANINGS)
+    prob, label, data = fraction("prob", prob), response_label(fit, resp), fit.data
+    if fit.categories and method == "posterior_predict":
+        raise ArgumentError("Categories have no median or interval. Leave `method` out to plot their probabilities.")
+    of_outcome = dpar is None and method != "posterior_linpred"
+    if points and (fit.categories or not of_outcome):
+        raise ArgumentError("points=True shows the outcomes, which aren't on the scale of this plot. Leave it out.")
+    chosen = chosen_effects(fit, data, effects, int_conditions or {}, whole_number("resolution", resolution, 2))
+    notes = []
+    if effects is None and len(chosen) > _MOST_EFFECTS:
+        notes.append(f"These are the first {_MOST_EFFECTS} of {len(chosen)} effects: choose others with effects=.")
+        chosen = chosen[:_MOST_EFFECTS]
+    settings, reference, rng = condition_rows(data, conditions), fit.reference_row(), generator(seed)
+    options = {"re_formula": re_formula, "dpar": dpar, "resp": resp, "seed": seed}
+    lines = whole_number("ndraws", ndraws or min(_LINES, fit.ndraws), 1, fit.ndraws) if spaghetti else 0
+    tables, fans = [], []
+    for effect in chosen:
+        grid = effect.grid(reference, settings)
+        draws = getattr(fit, method)(grid[data.columns], ndraws=None if spaghetti else ndraws, **options)
+        tables.append(_summary(fit, effect, grid, draws, prob, len(chosen) > 1))
+        fans.append(tamed(draws[rng.choice(len(draws), lines, replace=False)].reshape(lines, len(tables[-1]))))
+    table = pd.concat(tables, ignore_index=True)
+    table = table.assign(panel__=in_order(table["panel__"]), curve__=in_order(table["curve__"]))
+    panels = len(table["panel__"].cat.categories)
+    if panels > _MOST_PANELS:
+        raise ArgumentError(f"This would take {panels} panels. Ask for fewer effects or conditions at a time.")
+
+    exposure, y = Exposure.of(fit, label, list(data.columns)), fit.outcomes(resp=resp)
+    parts = _estimates(table, np.hstack(fans))
+    if points:
+        shown = evenly_spaced(len(data), _MOST_POINTS)
+        dots = _observed(data.iloc[shown], y[shown], chosen, table, exposure, settings, fit.categorical_columns)
+        parts.insert(0, geom_point(aes("x__", "y__", color="curve__"), dots, alpha=0.35, size=1.6, stroke=0))
+        notes.append(f"Points show {len(shown):,} of {len(data):,} rows." * (len(shown) < len(data)))
+        notes.append("Points are rescaled to the same exposure." * bool(np.ptp(exposure.size(data))))
+        notes.append("Censored points stand at their limits." * (fit.censoring is not None))
+
+    names = {effect.name: effect.along.labels for effect in chosen}
+    ticks = {panel: names[name] for panel, name in zip(table["panel__"], table["effect__"], strict=True)}
+    if panels > 1:
+        parts.append(Panels("panel__", panel_columns(panels), "free_x", ticks))
+    elif chosen[0].along.labels:
+        parts.append(scale_x_discrete(limits=list(chosen[0].along.labels), labels=all_plain))
+    curves = [curve for curve in table["curve__"].cat.categories if curve]
+    colours = distinct_colours([""] * ("" in table["curve__"].cat.categories) + curves)
+    title = label if "cats__" in table else chosen[0].by.column if len(chosen) == 1 and chosen[0].by else ""
+    parts += legend(colours if curves else {"": draws_colour(fit)}, title, shown=curves)
+
+    if not of_outcome:
+        axis = dpar if method != "posterior_linpred" else f"Linear predictor of {dpar or label}"
+    elif fit.categories:
+        axis = "Probability"
+    elif event := outcome_labels(fit, label, y, data).get(1):
+        axis = f"P({label} = {event})"
+    else:
+        axis = label + exposure.unit(table)
+    spread = f"{lines} plausible lines" if spaghetti else f"{width_label(prob)} interval"
+    reading = f"{'Prior' if fit.prior_only else 'Posterior'} median and {spread} {_MEANINGS[method]}."
+    notes = [reading, _held(fit, reference, chosen, settings, exposure, re_formula), *notes]
+    crowded = max(sum(len(text) + 2 for text in labels) for labels in names.values()) > 70 / panel_columns(panels)
+    slanted = {"axis_text_x": element_text(rotation=45, ha="right")} if crowded else {}
+    x = chosen[0].along.column if len(chosen) == 1 else ""
+    return figure(table, parts, x=x, y=str(axis), notes=notes, size=size_for(panels), **slanted)
+
+
+def _summary(
+    fit: "Checked", effect: Effect, grid: pd.DataFrame, draws: np.ndarray, prob: float, among_others: bool
+) -> pd.DataFrame:
+    """The grid with its estimates, and the panel, curve and x position that each row is drawn at."""
+    second = f"{effect.by.column} = " + grid["effect2__"] if effect.by else grid["effect2__"]
+    table = grid.assign(effect__=effect.name, curve__=second if among_others else grid["effect2__"])
+    strips = [grid["cond__"]]
+    if draws.ndim == 3:
+        categories = value_labels(fit.categories[-draws.shape[2] :])
+        table = table.merge(pd.DataFrame({"cats__": categories}), how="cross").assign(curve__=lambda t: t["cats__"])
+        strips.append(second)
+    if among_others:
+        strips.insert(
+            0, [effect.along.column + (f" by {effect.by.column}" if effect.by and draws.ndim == 2 else "")] * len(grid)
+        )
+    panels = ["\n".join(filter(None, lines)) for lines in zip(*strips, strict=True)]
+    table["panel__"] = np.repeat(panels, len(table) // len(grid))
+    figures = summarise(tamed(draws).reshape(len(draws), -1).T, prob, robust=True)
+    table[["estimate__", "se__", "lower__", "upper__"]] = figures
+    turn, curves = pd.factorize(table["curve__"])
+    dodge = 0.6 * ((turn + 0.5) / len(curves) - 0.5) if effect.along.labels else 0
+    return table.assign(x__=table["effect1__"] + dodge, categorical__=bool(effect.along.labels))
+
+
+def _estimates(table: pd.DataFrame, fan: np.ndarray) -> list[Any]:
+    """Lines with bands or fans for numbers, and points with ranges for categories."""
+    columns = ["panel__", "curve__", "x__", "estimate__", "lower__", "upper__"]
+    categorical = table["categorical__"].to_numpy()
+    lines, ranges = table.loc[~categorical, columns], table.loc[categorical, columns]
+    centre, limits = aes("x__", "estimate__", color="curve__"), {"ymin": "lower__", "ymax": "upper__"}
+    parts: list[Any] = []
+    if len(lines) and len(fan):
+        curve = np.tile(lines["curve__"].cat.codes.to_numpy(int), len(fan))
+        strand = curve * len(fan) + np.repeat(np.arange(len(fan)), len(lines))
+        strands = pd.concat([lines[columns[:3]]] * len(fan), ignore_index=True)
+        strands = strands.assign(y__=fan[:, ~categorical].ravel(), strand__=strand)
+        mapping = aes("x__", "y__", color="curve__", group="strand__")
+        parts.append(Curves(mapping, strands, size=0.3, alpha=min(2 / np.sqrt(len(fan)), 0.8), show_legend=False))
+    elif len(lines):
+        parts.append(geom_ribbon(aes("x__", fill="curve__", **limits), lines, alpha=0.2))
+    if len(lines):
+        parts.append(Curves(centre, lines, size=1))
+    if len(ranges):
+        parts.append(geom_linerange(aes("x__", color="curve__", **limits), ranges, size=0.9, show_legend=False))
+        parts.append(geom_point(centre, ranges, size=3.5, stroke=0, show_legend=not len(lines)))
+    return parts
+
+
+def _observed(
+    data: pd.DataFrame,
+    y: np.ndarray,
+    effects: Sequence[Effect],
+    table: pd.DataFrame,
+    exposure: Exposure,
+    settings: pd.DataFrame,
+    categorical: Sequence[str],
+) -> pd.DataFrame:
+    """The data in each panel, less the rows of other categories than its conditions name."""
+    by_name, jitter, parts = {each.name: each for each in effects}, generator(0).uniform(-0.05, 0.05, len(y)), []
+    for (panel, name, curve), rows in table.groupby(["panel__", "effect__", "curve__"], observed=True):
+        effect, first = by_name[name], rows.iloc[0]
+        along, at = effect.along, data[effect.along.column]
+        # The rows' own values of the effect's columns, and the panel's of the others.
+        standard = data.assign(**{column: first[column] for column in data if column not in effect.columns})
+        with np.errstate(divide="ignore", invalid="ignore"):
+            heights = y * exposure.size(standard) / exposure.size(data)
+        kept = np.isfinite(heights)
+        for column in set(settings.columns).intersection(categorical).difference(effect.columns):
+            kept &= (data[column] == first[column]).to_numpy()
+        if effect.by:
+            kept &= effect.by.nearest(data[effect.by.column]) == effect.by.labels.index(first["effect2__"])
+        if along.labels:
+            kept &= at.isin(along.values).to_numpy()
+        x = rows["x__"].to_numpy()[along.nearest(at)] + jitter if along.labels else at.to_numpy(float)
+        parts.append(pd.DataFrame({"panel__": panel, "curve__": curve, "x__": x[kept], "y__": heights[kept]}))
+    return pd.concat(parts, ignore_index=True).astype(table.dtypes[["panel__", "curve__"]].to_dict())
+
+
+def _held(
+    fit: "Checked",
+    reference: pd.DataFrame,
+    effects: Sequence[Effect],
+    settings: pd.DataFrame,
+    exposure: Exposure,
+    re_formula: str | None,
+) -> str:
+    """What the other columns were set to."""
+    groups = [name for name in reference if f"r_{name}" in fit.draws.arrays]
+    relevant = {name for effect in fit.effects for name in effect} | set(exposure.columns)
+    relevant |= set(() if re_formula == "NA" else groups)
+    varied = set.intersection(*(set(effect.columns) for effect in effects)) | set(settings.columns)
+    held = [f"{name} = {value_labels(reference[name])[0]}" for name in reference if name in relevant - varied]
+    listed = ", ".join(held[:8]) + f" and {len(held) - 8} more" * (len(held) > 8)
+    typical = "Group effects are left out, as for a typical group." * (bool(groups) and re_formula == "NA")
+    return f"{f'Unless varied, {listed}.' * bool(held)} {typical}".strip()

@@ -1,0 +1,1 @@
+"""Layers that summarise a column of draws: one statistic and one geometry, under several names."""

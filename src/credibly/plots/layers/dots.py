@@ -1,0 +1,48 @@
+"""Stacks of round dots. They are laid out as they are drawn, since only then is the panel's size known."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import PathCollection
+from matplotlib.path import Path
+from matplotlib.transforms import IdentityTransform
+
+
+def stacked(values: np.ndarray, diameter: float) -> tuple[np.ndarray, np.ndarray]:
+    """For sorted values, the centre of each one's stack and its storey there (Wilkinson 1999)."""
+    centres, storeys, start = np.empty(len(values)), np.empty(len(values)), 0
+    previous = -np.inf
+    while start < len(values):
+        end = max(int(values.searchsorted(values[start] + diameter)), start + 1)
+        previous = max((values[start] + values[end - 1]) / 2, previous + diameter)
+        centres[start:end], storeys[start:end] = previous, np.arange(end - start)
+        start = end
+    return centres, storeys
+
+
+class DotStacks(PathCollection):
+    """Dots of one size, the largest at which every stack fits between its base and its top."""
+
+    def __init__(self, bases: np.ndarray, tops: np.ndarray, cells: np.ndarray, horizontal: bool, colours: Any) -> None:
+        super().__init__([Path.circle(radius=0.47)], facecolors=colours, linewidths=0)
+        self.set_transform(IdentityTransform())
+        self.bases, self.tops, self.along = bases, tops, 0 if horizontal else 1
+        self.cuts = np.flatnonzero(np.diff(cells)) + 1
+
+    def draw(self, renderer: Any) -> None:
+        axes: Any = self.axes
+        along, across = self.along, 1 - self.along
+        pixels = axes.transData.transform(self.bases)
+        room = (axes.transData.transform(self.tops) - pixels)[:, across].min()
+        diameter = min(room, axes.bbox.size[along] / 15)
+        while True:
+            layouts = [stacked(values, diameter) for values in np.split(pixels[:, along], self.cuts)]
+            centres, storeys = map(np.concatenate, zip(*layouts, strict=True))
+            if (storeys.max() + 1) * diameter <= room or diameter < 0.5:
+                break
+            diameter *= 0.95
+        pixels[:, along] = centres
+        pixels[:, across] += (storeys + 0.5) * diameter
+        self.set_offsets(pixels)
+        self.set_sizes(np.array([(72 * diameter / axes.figure.dpi) ** 2]))
+        super().draw(renderer)

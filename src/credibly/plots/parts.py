@@ -1,0 +1,67 @@
+"""Pieces of plotnine, adapted to draw faster or to mix numbers and labels across panels."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
+from plotnine import coord_cartesian, facet_wrap, geom_path
+
+from credibly.plots.text import all_plain, plain
+
+POINTS_PER_SIZE = np.sqrt(np.pi)  # plotnine's unit for the width of a line
+
+
+class Curves(geom_path):
+    """Lines of one style each, drawn together and not group by group."""
+
+    def handle_na(self, data: pd.DataFrame) -> pd.DataFrame:
+        return data
+
+    def draw_panel(self, data: pd.DataFrame, panel_params: Any, coord: Any, ax: Axes) -> None:
+        data = coord.transform(data.sort_values("group", kind="stable"), panel_params)
+        starts = np.flatnonzero(np.r_[True, np.diff(data["group"]) != 0])
+        styles = data.iloc[starts]
+        lines = LineCollection(
+            np.split(data[["x", "y"]].to_numpy(float), starts[1:]),
+            colors=[to_rgba(*each) for each in zip(styles["color"], styles["alpha"], strict=True)],
+            linewidths=styles["size"].to_numpy() * POINTS_PER_SIZE,
+            linestyles=list(styles["linetype"]),
+            zorder=self.params["zorder"],
+        )
+        ax.add_collection(lines, autolim=False)
+
+
+class MajorTicks(coord_cartesian):
+    """Ordinary coordinates without minor ticks, which take time to make even when they are hidden."""
+
+    def setup_panel_params(self, scale_x: Any, scale_y: Any) -> Any:
+        view = super().setup_panel_params(scale_x, scale_y)
+        view.x.minor_breaks = view.y.minor_breaks = []
+        return view
+
+
+class Panels(facet_wrap):
+    """A panel for each value of a column. `labels` names the positions 1, 2... on one axis of some of the panels."""
+
+    def __init__(
+        self,
+        column: str,
+        ncol: int,
+        scales: Any = "free",
+        labels: Mapping[str, Sequence[str]] | None = None,
+        axis: str = "x",
+    ) -> None:
+        super().__init__(column, ncol=ncol, scales=scales, labeller=plain)
+        self.tick_labels, self.labelled_axis = labels or {}, axis
+
+    def init_scales(self, layout: pd.DataFrame, x_scale: Any = None, y_scale: Any = None) -> Any:
+        scales = super().init_scales(layout, x_scale, y_scale)
+        for panel, scale in zip(layout[self.vars[0]], getattr(scales, self.labelled_axis, ()), strict=False):
+            if labels := self.tick_labels.get(panel):
+                scale.breaks, scale.labels = list(range(1, len(labels) + 1)), all_plain(labels)
+                scale.limits, scale.expand = (0.4, len(labels) + 0.6), (0, 0)
+        return scales

@@ -1,0 +1,60 @@
+"""How the posterior moves when the prior or the likelihood counts for a little less or more."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from plotnine import aes, ggplot, scale_linetype_identity
+
+from credibly.arguments import refuse_unknown
+from credibly.draws import pareto_k_threshold, powerscale_weights
+from credibly.plots.curves import bulk, density_within
+from credibly.plots.parts import Curves, Panels
+from credibly.plots.style import NO_Y_AXIS, POSTERIOR, figure, legend, size_for
+from credibly.plots.text import in_order
+from credibly.plots.variables import Names, chosen_variables
+
+if TYPE_CHECKING:
+    from credibly.checks.checked import Checked
+
+_POWERS = {"0.8 (weaker)": 0.8, "1 (as fitted)": 1.0, "1.25 (stronger)": 1.25}
+_COLOURS = ("#e69f00", POSTERIOR, "#009e73")
+
+
+def powerscale_plot_dens(fit: "Checked", variable: Names = None, priors: Any = None, **unknown: Any) -> ggplot:
+    """Each variable's posterior with the prior, and then the likelihood, raised to the powers 0.8, 1 and 1.25.
+
+    `priors` chooses the priors to scale, as in `powerscale_sensitivity`.
+    """
+    refuse_unknown(powerscale_plot_dens, unknown)
+    fit.require_posterior("Power-scaling")
+    names, capped = chosen_variables(fit, variable, most=4)
+    components = {"prior": fit.log_prior(priors), "likelihood": fit.total_log_lik()}
+    scalings = [
+        (component, label, *powerscale_weights(log_density, power))
+        for component, log_density in components.items()
+        for label, power in _POWERS.items()
+    ]
+    curves = []
+    for name in names:
+        values = fit.draws[name]
+        for component, label, weights, pareto_k in scalings:
+            x, density = density_within(values, bulk(values, tail=0), 128, weights)
+            labels = {"panel": f"{name}: scaling the {component}", "variable": name, "component": component}
+            trust = {"pareto_k": pareto_k, "line": "dashed" if pareto_k > pareto_k_threshold(fit.ndraws) else "solid"}
+            curves.append(pd.DataFrame({**labels, "power": label, "x": x, "density": density, **trust}))
+    table = pd.concat(curves, ignore_index=True)
+    table["panel"] = in_order(table["panel"])
+    parts = [
+        Curves(aes("x", "density", color="power", linetype="line"), size=0.7),
+        scale_linetype_identity(),
+        Panels("panel", 2),
+        *legend(dict(zip(_POWERS, _COLOURS, strict=True)), "Power"),
+    ]
+    notes = [
+        "Where the curves on the left coincide, the prior hardly matters. Where they part on both sides, prior and "
+        "data may conflict; where they part on the left alone, the data say little.",
+        "Dashed curves rest on a few draws and can't be trusted." * bool((table["line"] == "dashed").any()),
+        capped,
+    ]
+    size = 8.0, size_for(2 * len(names), 2, row_height=1.35)[1]
+    return figure(table, parts, y="Posterior density", notes=notes, size=size, **NO_Y_AXIS)

@@ -1,0 +1,1 @@
+"""Predictive checks: the observed outcomes against data sets simulated from the fit."""

@@ -1,0 +1,75 @@
+"""The choice of a predictive check, and of the rows that it may compare."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from plotnine import ggplot
+
+from credibly.arguments import refuse_unknown
+from credibly.errors import ArgumentError, suggestion
+from credibly.plots.ppc import counts, rows, shapes, statistics
+from credibly.plots.ppc.comparison import Comparison
+from credibly.plots.ppc.statistics import Statistic
+
+if TYPE_CHECKING:
+    from credibly.checks.checked import Checked
+
+_OF_DISTRIBUTION = (
+    shapes.dens_overlay,
+    shapes.ecdf_overlay,
+    shapes.hist,
+    shapes.km_overlay,
+    counts.bars,
+    counts.rootogram,
+)
+_OF_STATISTICS = (statistics.stat, statistics.stat_2d)
+_OF_ROWS = (rows.intervals, rows.scatter_avg, rows.loo_pit)
+TYPES: dict[str, Callable[..., ggplot]] = {
+    each.__name__: each for each in (*_OF_DISTRIBUTION, *_OF_STATISTICS, *_OF_ROWS)
+}
+
+
+def pp_check(
+    fit: "Checked",
+    type: str | None = None,
+    *,
+    ndraws: int | None = None,
+    stat: Statistic | Sequence[Statistic] | None = None,
+    group: Any = None,
+    newdata: Any = None,
+    resp: str | None = None,
+    seed: int | None = None,
+    **unknown: Any,
+) -> ggplot:
+    """The observed outcomes against `ndraws` data sets simulated from the fit.
+
+    `type` is "dens_overlay", "ecdf_overlay", "hist", "bars", "rootogram", "km_overlay", "stat", "stat_2d",
+    "intervals", "scatter_avg" or "loo_pit"; left out, it suits the outcome. `stat` is a name such as "sd" or a
+    function of the outcomes ("mean" by default), or two for "stat_2d". `group` is a column's name or a value for each
+    row, and gives a panel for each group.
+    """
+    refuse_unknown(pp_check, unknown)
+    name = _default_type(fit, stat) if type is None else str(type).removesuffix("_grouped")
+    if name not in TYPES:
+        raise ArgumentError(f"There is no check of type {type!r}. {suggestion(name, TYPES)}")
+    if group is None and str(type).endswith("_grouped"):
+        raise ArgumentError(f"type={type!r} needs `group`: a column's name, or a value for each row.")
+    draw = TYPES[name]
+    if stat is not None and draw not in _OF_STATISTICS:
+        raise ArgumentError(f"type={type!r} has no use for `stat`. Use type='stat' or type='stat_2d'.")
+    check = Comparison.of(fit, newdata, group, ndraws, resp, seed)
+    if draw is not shapes.km_overlay:
+        check.drop_censored()
+    check.apply_weights(repeat=draw not in _OF_ROWS)
+    if fit.categories and draw not in (counts.bars, counts.rootogram):
+        check.notes.append("The categories are numbered from 1, which means something only if they have an order.")
+    return draw(check, stat) if draw in _OF_STATISTICS else draw(check)
+
+
+def _default_type(fit: "Checked", stat: Any) -> str:
+    if stat is not None:
+        return "stat_2d" if isinstance(stat, list | tuple) else "stat"
+    if fit.censoring is not None and fit.censoring.any() and np.isin(fit.censoring, (0, 1)).all():
+        return "km_overlay"
+    return "bars" if fit.discrete else "dens_overlay"

@@ -1,0 +1,174 @@
+"""The observed outcomes and their simulated counterparts, fetched a few draws at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from credibly.arguments import generator, whole_number
+from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, suggestion, warn
+from credibly.fit.predictive import as_pandas
+from credibly.plots.curves import Window, evenly_spaced, share_outside, window_around
+from credibly.plots.response import outcome_labels, response_label
+from credibly.plots.text import levels_of, number, percent, value_labels
+
+if TYPE_CHECKING:
+    from credibly.checks.checked import Checked
+
+_CELLS_AT_ONCE = 8_000_000
+_CELLS_IN_ALL = 50_000_000
+_FEWEST_DRAWS = 100
+_MOST_GROUPS = 36
+_MOST_REPEATED_ROWS = 100_000
+
+
+@dataclass
+class Comparison:
+    """`rows` are the rows of the data that are compared, in order and perhaps repeated. Each step notes what it did."""
+
+    fit: "Checked"
+    label: str
+    data: pd.DataFrame
+    is_new: bool
+    outcomes: np.ndarray
+    group_codes: np.ndarray
+    groups: list[str]
+    rows: np.ndarray
+    ndraws: int | None
+    resp: str | None
+    rng: np.random.Generator
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls, fit: "Checked", newdata: Any, group: Any, ndraws: int | None, resp: str | None, seed: int | None
+    ) -> "Comparison":
+        label, outcomes = response_label(fit, resp), fit.outcomes(newdata, resp=resp)
+        if outcomes.ndim > 1:
+            raise ModelError("pp_check() needs one outcome a row. Compare each column with posterior_predict().")
+        if newdata is not None and fit.censoring is not None:
+            raise ArgumentError("pp_check() can't tell which rows of new data are censored. Leave `newdata` out.")
+        data = fit.data if newdata is None else as_pandas(newdata)
+        codes, groups = _grouping(data, group, len(outcomes))
+        ndraws = None if ndraws is None else whole_number("ndraws", ndraws, 1, fit.ndraws)
+        rows, is_new = np.arange(len(outcomes)), newdata is not None
+        return cls(fit, label, data, is_new, outcomes, codes, groups, rows, ndraws, resp, generator(seed))
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.outcomes[self.rows]
+
+    @property
+    def names(self) -> dict[float, str]:
+        return outcome_labels(self.fit, self.label, self.outcomes, self.data)
+
+    def by_group(self) -> list[tuple[str, np.ndarray]]:
+        """Each group's label, and its positions among the rows."""
+        codes = self.group_codes[self.rows]
+        members = [(label, np.flatnonzero(codes == code)) for code, label in enumerate(self.groups)]
+        return [(label, at) for label, at in members if at.size]
+
+    def drop_censored(self) -> None:
+        censoring = self.fit.censoring
+        if censoring is None or not censoring.any():
+            return
+        if censoring.all():
+            raise ModelError("Every outcome is censored, so none can be compared with a simulated value.")
+        self.rows = self.rows[censoring[self.rows] == 0]
+        note = (
+            f"{np.count_nonzero(censoring):,} censored rows are left out. The rest are a selected sample, so they can "
+            "differ from the simulations even if the model is right."
+        )
+        self.notes.append(note)
+        warn(note + " Use type='km_overlay'." * bool(np.isin(censoring, (0, 1)).all()), ReliabilityWarning)
+
+    def apply_weights(self, repeat: bool) -> None:
+        """A row of weight 3 stands for three rows, each with a simulated outcome of its own."""
+        if self.fit.weights is None:
+            return
+        if self.is_new:
+            self.notes.append("The new rows count equally, whatever their weights.")
+            return
+        weights = self.fit.weights[self.rows]
+        if not repeat:
+            self.rows = self.rows[weights > 0]
+            self.notes.append("Rows count once each, unless their weight is 0.")
+        elif (weights == np.rint(weights)).all() and weights.sum() <= _MOST_REPEATED_ROWS:
+            self.rows = np.repeat(self.rows, weights.astype(np.intp))
+            self.notes.append("Each row counts as often as its weight says.")
+        else:
+            count = max(len(self.rows), min(round(weights.sum()), _MOST_REPEATED_ROWS))
+            marks = (np.arange(count) + self.rng.random()) / count
+            self.rows = self.rows[np.searchsorted(np.cumsum(weights)[:-1] / weights.sum(), marks, "right")]
+            self.notes.append(f"{count:,} rows were resampled in proportion to their weights.")
+
+    def thin(self, most: int) -> None:
+        """Keep a random sample of the rows, shared equally between the groups so that small ones stay whole."""
+        if (count := len(self.rows)) > most:
+            groups = self.by_group()
+            kept = [self.rng.choice(at, min(len(at), most // len(groups)), replace=False) for _, at in groups]
+            self.rows = self.rows[np.sort(np.concatenate(kept))]
+            self.notes.append(f"This shows a random {len(self.rows):,} of {count:,} rows.")
+
+    def replicates(self, default: int) -> Iterator[np.ndarray]:
+        """Simulated data sets as blocks of draws by rows: `ndraws` of them, or else up to `default`."""
+        newdata, columns = self._rows_to_simulate(self.ndraws or default)
+        width = len(self.rows if columns is None else self.outcomes)
+        count = self.ndraws or min(default, self.fit.ndraws, max(_CELLS_IN_ALL // width, _FEWEST_DRAWS))
+        self.ndraws = count
+        ids = self.rng.choice(self.fit.draws.ids()[".draw"], count, replace=False)
+        step = max(_CELLS_AT_ONCE // width, 1)
+        for start in range(0, count, step):
+            seed = int(self.rng.integers(2**62))
+            block = self.fit.posterior_predict(newdata, draw_ids=ids[start : start + step], resp=self.resp, seed=seed)
+            yield block if columns is None else block[:, columns]
+
+    def simulated(self, default: int) -> np.ndarray:
+        return np.concatenate(list(self.replicates(default)))
+
+    def _rows_to_simulate(self, ndraws: int) -> tuple[pd.DataFrame | None, np.ndarray | None]:
+        """New data to simulate from, and the columns to keep of the result."""
+        whole = self.data if self.is_new else None
+        if np.array_equal(self.rows, np.arange(len(self.outcomes))):
+            return whole, None
+        repeated, costly = (np.diff(self.rows) == 0).any(), ndraws * len(self.outcomes) > _CELLS_AT_ONCE
+        if (repeated or costly) and len(self.data) == len(self.outcomes):
+            return self.data.iloc[self.rows], None
+        return whole, self.rows
+
+    def window(self, observed: np.ndarray, simulated: np.ndarray, what: str = "simulated values") -> Window:
+        """The limits of an axis, with a note on how much they leave out."""
+        sample = simulated.ravel()[evenly_spaced(simulated.size, 200_000)]
+        window = window_around(observed, sample, 0.01 if self.fit.prior_only else 0.0005)
+        outside = share_outside(simulated, window)
+        if outside >= 0.005 or (self.fit.prior_only and outside):
+            limits = f"{number(window[0])} to {number(window[1])}"
+            self.notes.append(f"Outside the range shown, {limits}, lie {percent(outside)} of the {what}.")
+        elif self.fit.prior_only:
+            self.notes.append(f"None of the {what} lie outside the range shown.")
+        return window
+
+
+def _grouping(data: pd.DataFrame, group: Any, rows: int) -> tuple[np.ndarray, list[str]]:
+    if group is None:
+        return np.zeros(rows, np.intp), [""]
+    prefix = ""
+    if isinstance(group, str):
+        if group not in data:
+            raise ArgumentError(
+                f"The model uses no column {group!r}. {suggestion(group, data.columns)} "
+                "To group by another, give its values, one for each row."
+            )
+        prefix, group = f"{group} = ", data[group]
+    if np.shape(group) != (rows,):
+        raise ArgumentError(f"`group` must be a column's name, or have one value for each of the {rows:,} rows used.")
+    codes, levels = levels_of(group)
+    labels = value_labels(levels) + ["(missing)"] * bool((codes < 0).any())
+    if len(labels) > _MOST_GROUPS:
+        raise ArgumentError(
+            f"`group` has {len(labels):,} values, and more than {_MOST_GROUPS} panels can't be read. Merge some, or "
+            "cut numbers into bands: group=pd.qcut(fit.data['x'], 4)."
+        )
+    return codes % len(labels), [prefix + label for label in labels]

@@ -1,0 +1,51 @@
+"""Names and numbers as they are written on a plot."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def plain(text: object) -> str:
+    """Text that matplotlib shows as it is: between dollar signs, it would be read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def all_plain(texts: Iterable[object]) -> list[str]:
+    return [plain(text) for text in texts]
+
+
+def number(value: float, digits: int = 3) -> str:
+    """A number to a few significant digits, with its whole part in full unless that is huge."""
+    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    """A share of draws, which never proves that something is certain or impossible."""
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
+def width_label(width: float) -> str:
+    return f"{100 * width:.10g}%"
+
+
+def value_labels(values: Iterable[Any]) -> list[str]:
+    """Short labels for a column's values, with as many digits as it takes to tell them apart."""
+    values = list(values)
+    for digits in range(3, 18):
+        labels = [number(each, digits) if isinstance(each, float | np.floating) else str(each) for each in values]
+        if len(set(labels)) == len(set(values)):
+            break
+    return labels
+
+
+def in_order(labels: Any) -> pd.Categorical:
+    """Labels that panels and legends keep in their order of first appearance."""
+    return pd.Categorical.from_codes(*pd.factorize(np.asarray(labels, dtype=object)))
+
+
+def levels_of(column: Any) -> tuple[np.ndarray, list[Any]]:
+    """Each row's position among the column's values, and those values, in the column's own order or else sorted."""
+    levels = pd.Categorical(column).remove_unused_categories()
+    return levels.codes.astype(np.intp), list(levels.categories)
