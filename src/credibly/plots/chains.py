@@ -21,7 +21,7 @@ from credibly.plots.style import (
     panel_columns,
     size_for,
 )
-from credibly.plots.text import in_order, percent, plain
+from credibly.plots.text import in_order, percent, strip_labeller
 from credibly.plots.variables import Names, chosen_variables
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ def pairs(fit: "Checked", variable: Names = None, *, ndraws: int = 1000, **unkno
     parts = [
         geom_point(aes("x", "y"), color=draws_colour(fit), alpha=0.3, size=1.2, stroke=0),
         geom_point(aes("x", "y"), table[table["divergent"]], color=LIKELIHOOD, size=1.2) if divergent.any() else None,
-        facet_grid("down", "across", scales="free", labeller=plain),
+        facet_grid("down", "across", scales="free", labeller=strip_labeller(22)),
     ]
     thinned = f"{len(shown):,} of {fit.ndraws:,} draws are shown." * (len(shown) < fit.ndraws)
     notes = [_divergence_note(divergent, "points") or "No draw diverged.", thinned, capped]

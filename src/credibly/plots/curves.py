@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr
 
 from credibly.draws import density
 
@@ -31,11 +32,13 @@ def window_around(observed: np.ndarray, simulated: np.ndarray, tail: float = 0.0
     """All that was observed and the bulk of what was simulated, short of shrinking the observed to a line."""
     least, most = float(np.min(observed)), float(np.max(observed))
     low, high = bulk(simulated, tail)
-    reach = _FARTHEST * (most - least)
-    near = max(low, least - reach), min(high, most + reach)
-    if reach and share_outside(simulated, near) < 0.75:
-        low, high = near
-    low, high = min(low, least), max(high, most)
+    reach = _FARTHEST * (most - least or abs(most))
+    # Simulations that are nearly all far away get a wider window, unless they scatter over orders of magnitude.
+    distances = tamed(np.fmax(np.fmax(least - simulated, simulated - most), 0))
+    distances = distances if reach else distances[distances > 0]
+    if distances.size and np.median(distances) <= (wider := 30 * float(np.quantile(distances, 0.1))):
+        reach = max(reach, wider)
+    low, high = np.clip(low, least - reach, least).item(), np.clip(high, most, most + reach).item()
     return (low, high) if low < high else (low - 0.5, high + 0.5)
 
 
@@ -44,9 +47,12 @@ def share_outside(values: np.ndarray, window: Window) -> float:
 
 
 def density_within(
-    values: np.ndarray, window: Window, points: int = 200, weights: np.ndarray | None = None
+    values: np.ndarray, window: Window, points: int = 200, weights: np.ndarray | None = None, tails: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The part of the values' density that lies in the window. Its area is the share of the values there."""
+    """The part of the values' density that lies in the window. Its area is the share of the values there.
+
+    It ends at the most extreme values or, with `tails`, fades out beyond them, though never across 0 or out of 0 to 1.
+    """
     low, high = window
     span, shares = high - low, np.ones(len(values)) if weights is None else weights
     # Values just outside still shape the curve at the edge.
@@ -58,7 +64,9 @@ def density_within(
     if np.ptp(kept) <= 1e-9 * span:
         half = span / points or 0.5  # a point mass becomes a thin spike
         return kept[0] + np.array([-half, 0, half]), np.array([0, share / half, 0])
-    grid, heights = density(kept, weights=None if weights is None else weights[near])
+    positive = kept.min() >= 0
+    bounds = 0 if positive else -np.inf, 1 if positive and kept.max() <= 1 else np.inf
+    grid, heights = density(kept, weights=None if weights is None else weights[near], bounds=bounds if tails else None)
     ends = np.clip(grid[[0, -1]], low, high)
     inside = np.flatnonzero((grid > ends[0]) & (grid < ends[1]))
     x = np.r_[ends[0], grid[inside[:: max(round(len(inside) / points), 1)]], ends[1]]
@@ -92,8 +100,6 @@ def steps(edges: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 def even_counts(total: int, bins: int, histograms: int = 1) -> tuple[int, int]:
     """The range that all the bars of some histograms of uniform values stay in, at least 95 times in 100."""
-    from scipy.special import bdtr
-
     tail, mean = 0.025 / (bins * histograms), total / bins
     counts = np.arange(min(int(mean + 10 * np.sqrt(mean) + 10), total) + 1)
     low, high = np.searchsorted(bdtr(counts, total, 1 / bins), [tail, 1 - tail])

@@ -10,12 +10,12 @@ from plotnine import aes, element_text, geom_linerange, geom_point, geom_ribbon,
 from credibly.arguments import fraction, generator, one_of, refuse_unknown, whole_number
 from credibly.draws import summarise
 from credibly.errors import ArgumentError
-from credibly.plots.curves import evenly_spaced, tamed
+from credibly.plots.curves import Window, evenly_spaced, share_outside, tamed, window_around
 from credibly.plots.effect_grid import Effect, Effects, chosen_effects, condition_rows
-from credibly.plots.parts import Curves, Panels
+from credibly.plots.parts import Curves, MajorTicks, Panels
 from credibly.plots.response import Exposure, outcome_labels, response_label
 from credibly.plots.style import distinct_colours, draws_colour, figure, legend, panel_columns, size_for
-from credibly.plots.text import all_plain, in_order, value_labels, width_label
+from credibly.plots.text import all_plain, in_order, number, value_labels, width_label
 
 if TYPE_CHECKING:
     from credibly.checks.checked import Checked
@@ -82,13 +82,17 @@ def conditional_effects(
         raise ArgumentError(f"This would take {panels} panels. Ask for fewer effects or conditions at a time.")
 
     exposure, y = Exposure.of(fit, label, list(data.columns)), fit.outcomes(resp=resp)
-    parts = _estimates(table, np.hstack(fans))
+    fan, window, sizes = np.hstack(fans), None, exposure.size(data)
+    if fit.prior_only and of_outcome and not fit.categories:
+        window, note = _prior_window(table, y * exposure.size(reference) / np.where(sizes, sizes, 1))
+        notes.append(note)
+    parts = _estimates(table, fan, window, strength=5 if fit.prior_only else 2)
     if points:
         shown = evenly_spaced(len(data), _MOST_POINTS)
         dots = _observed(data.iloc[shown], y[shown], chosen, table, exposure, settings, fit.categorical_columns)
         parts.insert(0, geom_point(aes("x__", "y__", color="curve__"), dots, alpha=0.35, size=1.6, stroke=0))
         notes.append(f"Points show {len(shown):,} of {len(data):,} rows." * (len(shown) < len(data)))
-        notes.append("Points are rescaled to the same exposure." * bool(np.ptp(exposure.size(data))))
+        notes.append("Points are rescaled to the same exposure." * bool(np.ptp(sizes)))
         notes.append("Censored points stand at their limits." * (fit.censoring is not None))
 
     names = {effect.name: effect.along.labels for effect in chosen}
@@ -114,7 +118,7 @@ def conditional_effects(
     reading = f"{'Prior' if fit.prior_only else 'Posterior'} median and {spread} {_MEANINGS[method]}."
     notes = [reading, _held(fit, reference, chosen, settings, exposure, re_formula), *notes]
     crowded = max(sum(len(text) + 2 for text in labels) for labels in names.values()) > 70 / panel_columns(panels)
-    slanted = {"axis_text_x": element_text(rotation=45, ha="right")} if crowded else {}
+    slanted: dict[str, Any] = {"axis_text_x": element_text(rotation=45, ha="right")} if crowded else {}
     x = chosen[0].along.column if len(chosen) == 1 else ""
     return figure(table, parts, x=x, y=str(axis), notes=notes, size=size_for(panels), **slanted)
 
@@ -143,20 +147,34 @@ def _summary(
     return table.assign(x__=table["effect1__"] + dodge, categorical__=bool(effect.along.labels))
 
 
-def _estimates(table: pd.DataFrame, fan: np.ndarray) -> list[Any]:
+def _prior_window(table: pd.DataFrame, observed: np.ndarray) -> tuple[Window | None, str]:
+    """Limits for the y axis, if vague priors reach so far that nothing could be seen without them."""
+    limits = table[["lower__", "estimate__", "upper__"]].to_numpy()
+    window = window_around(observed, limits.ravel(), tail=0)
+    if not share_outside(limits, window):
+        return None, ""
+    farthest = limits.flat[np.abs(limits).argmax()]
+    return window, f"The intervals run past the range shown, out to {number(farthest)} at least."
+
+
+def _estimates(table: pd.DataFrame, fan: np.ndarray, window: Window | None, strength: float) -> list[Any]:
     """Lines with bands or fans for numbers, and points with ranges for categories."""
     columns = ["panel__", "curve__", "x__", "estimate__", "lower__", "upper__"]
-    categorical = table["categorical__"].to_numpy()
+    categorical, parts = table["categorical__"].to_numpy(), list[Any]()
+    if window:
+        # Shapes that reach astronomically far off the panel are drawn wrongly.
+        reach = np.array(window) + 100 * np.ptp(window) * np.array([-1, 1])
+        table, fan = table.assign(**{name: table[name].clip(*reach) for name in columns[3:]}), fan.clip(*reach)
+        parts.append(MajorTicks(ylim=window))
     lines, ranges = table.loc[~categorical, columns], table.loc[categorical, columns]
     centre, limits = aes("x__", "estimate__", color="curve__"), {"ymin": "lower__", "ymax": "upper__"}
-    parts: list[Any] = []
     if len(lines) and len(fan):
         curve = np.tile(lines["curve__"].cat.codes.to_numpy(int), len(fan))
         strand = curve * len(fan) + np.repeat(np.arange(len(fan)), len(lines))
         strands = pd.concat([lines[columns[:3]]] * len(fan), ignore_index=True)
         strands = strands.assign(y__=fan[:, ~categorical].ravel(), strand__=strand)
         mapping = aes("x__", "y__", color="curve__", group="strand__")
-        parts.append(Curves(mapping, strands, size=0.3, alpha=min(2 / np.sqrt(len(fan)), 0.8), show_legend=False))
+        parts.append(Curves(mapping, strands, size=0.3, alpha=min(strength / len(fan) ** 0.5, 0.8), show_legend=False))
     elif len(lines):
         parts.append(geom_ribbon(aes("x__", fill="curve__", **limits), lines, alpha=0.2))
     if len(lines):
@@ -210,6 +228,7 @@ def _held(
     relevant = {name for effect in fit.effects for name in effect} | set(exposure.columns)
     relevant |= set(() if re_formula == "NA" else groups)
     varied = set.intersection(*(set(effect.columns) for effect in effects)) | set(settings.columns)
+    reference = reference.round(12)  # a centred column's mean is 0, and not 2e-16
     held = [f"{name} = {value_labels(reference[name])[0]}" for name in reference if name in relevant - varied]
     listed = ", ".join(held[:8]) + f" and {len(held) - 8} more" * (len(held) > 8)
     typical = "Group effects are left out, as for a typical group." * (bool(groups) and re_formula == "NA")

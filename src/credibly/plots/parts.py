@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from plotnine import coord_cartesian, facet_wrap, geom_path
 
-from credibly.plots.text import all_plain, plain
+from credibly.plots.text import all_plain, strip_labeller
 
 POINTS_PER_SIZE = np.sqrt(np.pi)  # plotnine's unit for the width of a line
 
@@ -40,7 +40,11 @@ class MajorTicks(coord_cartesian):
 
     def setup_panel_params(self, scale_x: Any, scale_y: Any) -> Any:
         view = super().setup_panel_params(scale_x, scale_y)
-        view.x.minor_breaks = view.y.minor_breaks = []
+        for axis in (view.x, view.y):
+            axis.minor_breaks = []
+            # plotnine writes 1e100 out in full, which leaves no room for the panel.
+            if max(map(abs, axis.range)) > 1e14 and np.ptp(axis.range) > 1e12:
+                axis.labels = [f"{value:.6g}" for value in axis.breaks]
         return view
 
 
@@ -55,7 +59,7 @@ class Panels(facet_wrap):
         labels: Mapping[str, Sequence[str]] | None = None,
         axis: str = "x",
     ) -> None:
-        super().__init__(column, ncol=ncol, scales=scales, labeller=plain)
+        super().__init__(column, ncol=ncol, scales=scales, labeller=strip_labeller({1: 80, 2: 40}.get(ncol, 30)))
         self.tick_labels, self.labelled_axis = labels or {}, axis
 
     def init_scales(self, layout: pd.DataFrame, x_scale: Any = None, y_scale: Any = None) -> Any:

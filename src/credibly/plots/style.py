@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from mizani.palettes import hue_pal
 from plotnine import element_blank, element_line, element_rect, element_text, ggplot, labs, theme, theme_bw
 from plotnine.scales import scale_color_manual, scale_fill_manual
 
@@ -19,11 +20,11 @@ PRIOR, LIKELIHOOD, POSTERIOR = "#6db6e3", "#d1302f", "#14285f"
 OBSERVED, GREY = LIKELIHOOD, "#8c8c8c"
 # After Okabe and Ito: these stay apart for colour-blind readers.
 _DISTINCT = (POSTERIOR, "#e69f00", "#009e73", "#cc79a7", "#0072b2", "#d55e00", "#7f7f7f", "#b8a900")
-_CHARACTERS_PER_INCH = 14.5
+_CHARACTERS_PER_INCH = 16
 
 Size = tuple[float, float]
 ONE_PANEL: Size = (6.4, 4.0)
-NO_Y_AXIS = {"axis_text_y": element_blank(), "axis_ticks_major_y": element_blank()}
+NO_Y_AXIS: dict[str, Any] = {"axis_text_y": element_blank(), "axis_ticks_major_y": element_blank()}
 
 
 def draws_colour(fit: "Checked") -> str:
@@ -31,8 +32,6 @@ def draws_colour(fit: "Checked") -> str:
 
 
 def distinct_colours(labels: Sequence[str]) -> dict[str, str]:
-    from mizani.palettes import hue_pal
-
     colours = _DISTINCT if len(labels) <= len(_DISTINCT) else hue_pal()(len(labels))
     return dict(zip(labels, colours, strict=False))
 
@@ -40,10 +39,11 @@ def distinct_colours(labels: Sequence[str]) -> dict[str, str]:
 def legend(colours: Mapping[str, str], title: str = "", *, shown: Sequence[str] | None = None) -> list[Any]:
     """Colour and fill scales that share one legend."""
     breaks = list(colours if shown is None else shown)
-    options: dict[str, Any] = {"name": plain(title), "limits": list(colours), "breaks": breaks, "labels": all_plain}
+    options: dict[str, Any] = {"limits": list(colours), "breaks": breaks, "labels": all_plain}
     if not breaks:
         options["guide"] = None
-    return [scale(list(colours.values()), **options) for scale in (scale_color_manual, scale_fill_manual)]
+    scales = [scale(list(colours.values()), **options) for scale in (scale_color_manual, scale_fill_manual)]
+    return [*scales, labs(color=plain(title), fill=plain(title))]
 
 
 def panel_columns(panels: int) -> int:
@@ -76,6 +76,7 @@ def figure(
         "legend_key": element_blank(),
         "panel_border": element_rect(color="#cccccc"),
         "panel_grid_major": element_line(color="#f0f0f0"),
+        "panel_spacing_x": 0.025,
         "panel_grid_minor": element_blank(),
         "strip_background": element_rect(fill="#f0f0f0", color="#cccccc"),
         "plot_caption": element_text(ha="left", ma="left", size=8, color="#555555"),

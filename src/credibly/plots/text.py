@@ -1,5 +1,6 @@
 """Names and numbers as they are written on a plot."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,9 +17,14 @@ def all_plain(texts: Iterable[object]) -> list[str]:
     return [plain(text) for text in texts]
 
 
+def strip_labeller(width: int) -> Any:
+    """Plain titles for panels, broken into lines that fit above them."""
+    return lambda title: plain("\n".join(textwrap.fill(line, width) for line in str(title).split("\n")))
+
+
 def number(value: float, digits: int = 3) -> str:
     """A number to a few significant digits, with its whole part in full unless that is huge."""
-    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value:.{digits}g}"
+    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value + 0:.{digits}g}"
 
 
 def percent(share: float) -> str:
@@ -34,7 +40,9 @@ def value_labels(values: Iterable[Any]) -> list[str]:
     """Short labels for a column's values, with as many digits as it takes to tell them apart."""
     values = list(values)
     for digits in range(3, 18):
-        labels = [number(each, digits) if isinstance(each, float | np.floating) else str(each) for each in values]
+        labels = [
+            number(float(each), digits) if isinstance(each, float | np.floating) else str(each) for each in values
+        ]
         if len(set(labels)) == len(set(values)):
             break
     return labels

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex, to_rgb
 from plotnine import aes, after_stat, ggplot, position_dodge
-from plotnine.layer import layer
+from plotnine.layer import layer as Layer  # type: ignore[attr-defined]
 from plotnine.scales import scale_alpha_manual, scale_color_manual, scale_fill_manual
 
 from credibly import draws
@@ -26,8 +26,10 @@ _PAIRINGS = [f"{point}_{interval}" for point in ("mean", "median", "mode") for i
 _SHADED = {"interval": "color", "ribbon": "fill"}
 
 
-class SlabInterval(layer):
+class SlabInterval(Layer):
     """Shades nested intervals by their width: in colour, or in opacity when colours tell groups apart."""
+
+    mapping: aes
 
     def setup(self, plot: ggplot) -> None:
         recipe = self.stat.params["recipe"]
@@ -68,7 +70,7 @@ def slab_interval(
     scale: float = 0.9,
     normalize: str = "panels",
     quantiles: int = 100,
-) -> layer:
+) -> SlabInterval:
     refuse_unknown(caller, style, also=_STYLE)
     if not isinstance(scale, int | float) or not scale > 0:
         raise ArgumentError(f"`scale` is a share of the room between neighbours, such as 0.9, not {scale!r}.")
@@ -86,7 +88,7 @@ def slab_interval(
     summary = SlabIntervalStat(recipe=recipe, na_rm=style.get("na_rm", False))
     made = SlabIntervalGeom(mapping, data, stat=summary, position=position, **style).to_layer()
     options = {"position": made.position, "inherit_aes": made.inherit_aes, "show_legend": made.show_legend}
-    return SlabInterval(made.geom, made.stat, mapping=made.mapping, data=made.geom.data, **options)  # type: ignore[arg-type]
+    return SlabInterval(made.geom, made.stat, mapping=made.mapping, data=made.geom.data, **options)
 
 
 def _pairing(point_interval: PointInterval) -> Callable[..., pd.DataFrame]:

@@ -7,9 +7,8 @@ plotnine's `fill`, `color`, `alpha`, `size`, `linetype`, `show_legend`, `inherit
 from typing import Any
 
 from plotnine import aes
-from plotnine.layer import layer
 
-from credibly.plots.layers.layer import PointInterval, Widths, slab_interval
+from credibly.plots.layers.layer import PointInterval, SlabInterval, Widths, slab_interval
 
 
 def stat_halfeye(
@@ -23,7 +22,7 @@ def stat_halfeye(
     scale: float = 0.9,
     normalize: str = "panels",
     **style: Any,
-) -> layer:
+) -> SlabInterval:
     """The density of the draws over their point and intervals.
 
     `width` is the probability in each interval, and `point_interval` a pairing such as `cb.mode_hdi` or its name.
@@ -55,7 +54,7 @@ def stat_slab(
     scale: float = 0.9,
     normalize: str = "panels",
     **style: Any,
-) -> layer:
+) -> SlabInterval:
     """The density of the draws. See `stat_halfeye` for the arguments."""
     return slab_interval(
         stat_slab,
@@ -79,7 +78,7 @@ def stat_pointinterval(
     orientation: str | None = None,
     position: Any = None,
     **style: Any,
-) -> layer:
+) -> SlabInterval:
     """A point with intervals, the narrower drawn thicker. See `stat_halfeye` for the arguments."""
     return slab_interval(
         stat_pointinterval,
@@ -103,7 +102,7 @@ def stat_interval(
     orientation: str | None = None,
     position: Any = None,
     **style: Any,
-) -> layer:
+) -> SlabInterval:
     """Nested intervals as bars, the narrower drawn darker. See `stat_halfeye` for the arguments."""
     return slab_interval(
         stat_interval,
@@ -127,7 +126,7 @@ def stat_dots(
     position: Any = None,
     scale: float = 0.9,
     **style: Any,
-) -> layer:
+) -> SlabInterval:
     """Dots to count: each stands for one of `quantiles` equal shares of the draws. See also `stat_halfeye`."""
     return slab_interval(
         stat_dots,
@@ -150,7 +149,7 @@ def stat_lineribbon(
     point_interval: PointInterval = "median_qi",
     orientation: str | None = None,
     **style: Any,
-) -> layer:
+) -> SlabInterval:
     """A line through the draws' point at each x, in nested ribbons. See `stat_halfeye` for the arguments."""
     return slab_interval(
         stat_lineribbon,

@@ -20,7 +20,7 @@ def _by_row(check: Comparison, **columns: np.ndarray) -> pd.DataFrame:
 
 
 def intervals(check: Comparison) -> ggplot:
-    check.thin(max(150, 30 * len(check.groups)))
+    check.thin(max(200, 30 * len(check.groups)))
     simulated = tamed(check.simulated(_DRAWS))
     quantiles = np.quantile(simulated, [0.05, 0.25, 0.5, 0.75, 0.95], axis=0)
     table = _by_row(

@@ -40,7 +40,7 @@ def dens_overlay(check: Comparison) -> ggplot:
     check.thin(_MOST_ROWS)
     simulated = check.simulated(_CURVES)
     window = check.window(check.y, simulated)
-    table = _curves(check, simulated, lambda values: density_within(values, window, 128))
+    table = _curves(check, simulated, lambda values: density_within(values, window, 128, tails=True))
     # A few data sets with next to no spread would flatten all the others.
     peaks = table.groupby(["source", "group", "draw"], observed=True)["y"].max()
     seen = peaks[SEEN].max()
