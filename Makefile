@@ -6,7 +6,7 @@ BIN := .venv/bin
 install: .venv/.installed
 
 demo: .venv/.installed
-	$(BIN)/credibly demo
+	$(BIN)/credibly demo --report demo-report.html
 
 test: .venv/.dev-installed
 	$(BIN)/ruff check .

@@ -4,6 +4,7 @@ import credibly.datasets as datasets
 import credibly.math as math
 from credibly.checks.crossvalidation import loo_compare
 from credibly.checks.evidence import bayes_factor
+from credibly.decisions import break_even, chance, expected_values, prior_from_range
 from credibly.draws import (
     compare_levels,
     ess_bulk,
@@ -38,6 +39,7 @@ from credibly.errors import (
     ReliabilityWarning,
     SamplerWarning,
 )
+from credibly.files import read_data
 from credibly.fit.predictive import add_epred_draws, add_linpred_draws, add_predicted_draws
 from credibly.fitting import Fit, Model, brm, default_prior, load, weak_priors
 from credibly.regression.prior import Prior, prior
@@ -62,12 +64,15 @@ __all__ = [
     "add_linpred_draws",
     "add_predicted_draws",
     "bayes_factor",
+    "break_even",
     "brm",
+    "chance",
     "compare_levels",
     "datasets",
     "default_prior",
     "ess_bulk",
     "ess_tail",
+    "expected_values",
     "hdci",
     "hdi",
     "load",
@@ -85,7 +90,9 @@ __all__ = [
     "mode_hdi",
     "mode_qi",
     "prior",
+    "prior_from_range",
     "qi",
+    "read_data",
     "rhat",
     "weak_priors",
 ]

@@ -19,7 +19,8 @@ from credibly.regression.prior import Prior
 from credibly.regression.regression import Regression
 
 if TYPE_CHECKING:
-    from credibly import plots
+    from credibly import plots, verdicts
+    from credibly import report as reports
 
 Priors = Prior | Sequence[Prior] | None
 
@@ -49,10 +50,18 @@ class Fit(Checked):
         powerscale_plot_dens = plots.powerscale_plot_dens
         conditional_effects = plots.conditional_effects
         pp_check = plots.pp_check
+        check = verdicts.check
+        report = reports.report
     else:
         plot, plot_ranks, pairs, plot_ranef = (_ImportedOnUse("credibly.plots") for _ in range(4))
         plot_prior_posterior, powerscale_plot_dens = (_ImportedOnUse("credibly.plots") for _ in range(2))
         conditional_effects, pp_check = (_ImportedOnUse("credibly.plots") for _ in range(2))
+        check, report = _ImportedOnUse("credibly.verdicts"), _ImportedOnUse("credibly.report")
+
+    @property
+    def stated(self) -> tuple[Any, tuple[Prior, ...]] | None:
+        """The formula, with its family, and the priors that `brm` was given. A `Model`'s fit has none."""
+        return (self.source.specification, self.source.priors) if isinstance(self.source, Regression) else None
 
     def update(
         self,
@@ -165,6 +174,11 @@ def load(path: Any) -> Fit:
 def default_prior(formula: Any, data: Any, family: str | Family = "gaussian") -> pd.DataFrame:
     """Every parameter that can be given a prior, and the prior that it gets if it isn't."""
     return Regression.learn(formula, data, family).prior_table()
+
+
+def variable_names(formula: Any, data: Any, family: str | Family = "gaussian", prior: Priors = None) -> list[str]:
+    """The names of the variables that the fit would have, without sampling."""
+    return [name for each in Regression.learn(formula, data, family, prior).outline.reported() for name in each.names]
 
 
 def weak_priors(formula: Any, data: Any, family: str | Family = "gaussian") -> list[Prior]:

@@ -1,5 +1,5 @@
 """The command line."""
 
-from credibly.cli.commands import app
+from credibly.cli.running import main
 
-__all__ = ["app"]
+__all__ = ["main"]

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, TypeVar
 
 from credibly.atomic import as_path
@@ -19,14 +20,19 @@ AnyFit = TypeVar("AnyFit", bound=Posterior)
 SOURCES: dict[str, Any] = {"regression": Regression, "model": Told}
 
 
+def require_replaceable(path: Path) -> None:
+    """Refuse a path that holds anything but a fit."""
+    if path.exists() and (path.is_dir() or path.stat().st_size):
+        archive.read(path)
+
+
 def save(fit: Posterior, path: Any) -> None:
     """Write the fit to one file, which `credibly.load` reads. It holds only the data columns that the model uses.
 
     An earlier fit at that path is replaced. Any other file is not.
     """
     path = as_path(path)
-    if path.exists() and (path.is_dir() or path.stat().st_size):
-        archive.read(path)
+    require_replaceable(path)
     state = {
         "credibly": version("credibly"),
         "source": fit.source.state(),

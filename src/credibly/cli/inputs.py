@@ -1,0 +1,62 @@
+"""From the flags' text to a formula and a table."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from credibly.files import read_data
+from credibly.formula import Call, Name, parse, variables
+from credibly.formula.evaluation import BUILT_IN
+from credibly.formula.formula import split_sides
+from credibly.formula.nodes import is_call, walk
+from credibly.regression.specification import BrmsFormula
+
+Flags = Mapping[str, Any]
+_READER_FLAGS = ("sep", "decimal", "encoding", "sheet", "header_row", "dates", "missing", "text", "case", "totals")
+_FIXED = re.compile(r"\s*(\w+)\s*=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
+
+
+def given(flags: Flags, names: tuple[str, ...]) -> dict[str, Any]:
+    """Those of the named flags that were used."""
+    return {name: flags[name] for name in names if flags.get(name) not in (None, (), [])}
+
+
+def reader_options(flags: Flags) -> dict[str, Any]:
+    return given(flags, _READER_FLAGS)
+
+
+def formula_of(flags: Flags) -> BrmsFormula:
+    lines = {line: _FIXED.fullmatch(line) for line in flags["formulas"] or ()}
+    fixed = tuple((match[1], float(match[2])) for match in lines.values() if match)
+    return BrmsFormula(
+        flags["formula"], tuple(line for line, match in lines.items() if not match), flags["nl"], fixed=fixed
+    )
+
+
+def _column_options(formula: BrmsFormula) -> dict[str, Any]:
+    """Only the columns that the formulas name are read, so that a messy one elsewhere does no harm."""
+    sides = [split_sides(line)[0] for line in (formula.formula, *formula.more)]
+    trees = [parse(line) for line in (formula.formula, *formula.more)]
+    names = list(dict.fromkeys(name for tree in trees for name in variables(tree)))
+    if "." in names:
+        return {}
+    parameters = {name for left in sides[1:] if left is not None for name in variables(left)}
+    # In (x | p | g), p only ties formulas together.
+    bars = [node.args[0] for tree in trees for node in walk(tree) if isinstance(node, Call) and node.function == "|"]
+    ties = {bar.args[1].name for bar in bars if is_call(bar, "|") and isinstance(bar.args[1], Name)}
+    doubtful = [name for name in names if name in {*BUILT_IN, "Intercept", *parameters, *ties}]
+    options = {
+        "columns": [name for name in names if name not in doubtful],
+        "optional": [name for name in doubtful if name not in parameters],
+    }
+    return {key: value for key, value in options.items() if value}
+
+
+def read(flags: Flags, formula: BrmsFormula) -> tuple[pd.DataFrame, str]:
+    """The table, and the Python that reads it from a file of the same name."""
+    options = _column_options(formula) | reader_options(flags)
+    arguments = "".join(f", {name}={value!r}" for name, value in options.items())
+    return read_data(flags["data"], **options), f"cb.read_data({Path(flags['data']).name!r}{arguments})"

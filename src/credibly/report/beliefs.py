@@ -1,0 +1,164 @@
+"""The priors: each one spelled out and drawn, and the outcomes that they imply together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from credibly.errors import CrediblyError, PriorError
+from credibly.fitting import Fit
+from credibly.model.structure import Structure
+from credibly.regression.prior import SELECTORS, Prior
+from credibly.report.blocks import Block, Table, Text
+from credibly.report.figures import gallery
+from credibly.verdicts import Examination
+from credibly.verdicts.rows import SEED, some_draws, some_rows
+from credibly.verdicts.wording import joined, number, percent, rounded_together
+
+_MOST_PLOTS, _ABSURD, _OFTEN = 30, 10, 0.25
+_SUBJECTS = {
+    "b": "Coefficient",
+    "sd": "Spread between groups",
+    "cor": "Correlation between group effects",
+    "sds": "Wiggliness of a curve",
+    "sigma": "Spread around the prediction (sigma)",
+    "nu": "Lightness of the tails (nu)",
+}
+
+
+@dataclass(frozen=True)
+class Belief:
+    """One prior, and the parameters of one class that have it."""
+
+    prior: Prior
+    subject: str
+    stated: bool
+
+    @property
+    def text(self) -> str:
+        ends = (("from", self.prior.lb), ("up to", self.prior.ub))
+        bounds = " ".join(f"{word} {end:.10g}" for word, end in ends if end is not None)
+        return ", ".join(filter(None, (self.prior.text, bounds)))
+
+    @property
+    def is_flat(self) -> bool:
+        return self.prior.text == "flat" and None in (self.prior.lb, self.prior.ub)
+
+    def meaning(self) -> str:
+        if self.is_flat:
+            return "No value is favoured, however large."
+        try:
+            low, high = np.quantile(self.prior.sample(200_000, seed=SEED), [0.025, 0.975])
+        except (CrediblyError, ValueError):
+            return "It depends on other parameters, or covers several at once."
+        if low == high:
+            return f"Fixed at {number(low)}."
+        return "95% lies between about {} and {}.".format(*rounded_together([low, high], high - low))
+
+
+def beliefs(fit: Fit) -> list[Belief]:
+    """The prior table, less the rows that only hand their prior down to narrower ones."""
+    rows = fit.prior_summary().to_dict("records")
+    keys = [(row["class"], row["resp"], row["dpar"], row["nlpar"], row["group"], row["coef"]) for row in rows]
+    parents = {(*key[:kept], *[""] * (6 - kept)) for key in keys for kept in (4, 5) if any(key[kept:])}
+    user = {key for key, row in zip(keys, rows, strict=True) if row["source"] == "user"}
+    centred = any(
+        equation.centred and len(equation.coefficients) > 1 for each in fit.structure() for equation in each.equations
+    )
+    shared: dict[tuple[Prior, bool], list[str]] = {}
+    for key, row in zip(keys, rows, strict=True):
+        if key not in parents:
+            stated = bool(user & {key, (*key[:5], ""), (*key[:4], "", "")})
+            lb, ub = (_bound(row[end]) for end in ("lb", "ub"))
+            where = {name: row[name] for name in SELECTORS if name != "coef"}
+            prior = Prior(row["prior"].replace("(flat)", "flat"), row["class"], **where, lb=lb, ub=ub)
+            shared.setdefault((prior, stated), []).append(row["coef"])
+    found = []
+    for (prior, stated), coefs in shared.items():
+        owner = " ".join(filter(None, (prior.dpar, prior.nlpar, prior.resp)))
+        subject = (
+            _SUBJECTS.get(prior.class_, prior.class_)
+            + f" of {owner}" * bool(owner)
+            + f" ({prior.group})" * bool(prior.group)
+        )
+        subject += ", for average predictors" * (prior.class_ == "Intercept" and centred)
+        found.append(Belief(prior, ": ".join(filter(None, (subject, joined(filter(None, coefs), 30)))), stated))
+    return found
+
+
+def _bound(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+def priors(fit: Fit) -> Iterator[Block]:
+    found = beliefs(fit)
+    links = {equation.link for each in fit.structure() for equation in each.equations} - {"identity"}
+    scale = f" Priors on intercepts and coefficients are on their link's scale ({joined(sorted(links))})." * bool(links)
+    yield Text(f"A prior says which values were plausible before the data were seen.{scale}")
+    rows = [(each.subject, f"{each.text} ({'stated' if each.stated else 'default'})", each.meaning()) for each in found]
+    yield Table(("For", "Prior", "Meaning"), rows, text_columns=3)
+    curves = [each for each in found if not each.is_flat and not each.prior.text.startswith("constant")]
+    yield from gallery(
+        ((f"{each.subject} ~ {each.text}", each.prior.plot) for each in curves[:_MOST_PLOTS]), short=True
+    )
+    if any(each.is_flat for each in found):
+        yield Text("A flat prior is level everywhere, so it has no curve to draw.", "aside")
+    if len(curves) > _MOST_PLOTS:
+        yield Text(
+            f"These are the first {_MOST_PLOTS} of {len(curves)} priors. Draw others with prior.plot().", "aside"
+        )
+
+
+def _implied(examination: Examination, before: Fit, structure: Structure) -> str:
+    rows, resp, name = some_rows(before, 1000), examination.resp(structure), structure.response
+    draw_ids, y = some_draws(before, 1000), before.outcomes(resp=resp)
+    if before.categories or structure.family == "bernoulli":
+        chances = before.posterior_epred(rows.newdata, draw_ids=draw_ids, resp=resp)
+        largest = chances.max(axis=2) / chances.sum(axis=2) if chances.ndim == 3 else np.maximum(chances, 1 - chances)
+        extreme = float(np.mean(largest > 0.99))
+        advice = " That is a lot: unless you expected it, narrow the priors." * (extreme > _OFTEN)
+        return (
+            f"No impossible value of {name} can arise. In {percent(extreme)} of cases, the priors make one outcome all but "
+            f"certain (a chance above 99%).{advice}"
+        )
+    simulated = before.posterior_predict(rows.newdata, draw_ids=draw_ids, resp=resp, seed=SEED)
+    least, most = np.nanmin(y), np.nanmax(y)
+    reach = _ABSURD * (most - least or abs(most) or 1)
+    absurd = float(np.mean(~((simulated >= least - reach) & (simulated <= most + reach))))
+    low, high = np.nanquantile(simulated, [0.025, 0.975], method="nearest")
+    negative = float(np.mean(simulated < 0)) * (least >= 0)
+    texts = [
+        f"Under the priors alone, 95% of simulated values of {name} lie between {number(low, 2)} and {number(high, 2)}.",
+        f"Below zero: {percent(negative)}. No observed value is negative; if none can be, that share is impossible."
+        if least >= 0 > structure.support[0]
+        else "The family gives no values outside its range.",
+        f"Absurd, meaning over {_ABSURD} times the data's range away from the data: {percent(absurd)}.",
+    ]
+    if max(absurd, negative) > _OFTEN:
+        texts.append(
+            "That is a lot. It matters little with plenty of data, but narrower priors would be easier to defend."
+        )
+    return " ".join(texts)
+
+
+def prior_predictive(examination: Examination, fit: Fit) -> Iterator[Block]:
+    if flat := [each.subject for each in beliefs(fit) if each.is_flat]:
+        raise PriorError(
+            f"Flat priors can't be simulated, and these are flat: {'; '.join(flat)}. State proper priors, or start from "
+            "cb.weak_priors() (--weak-priors on the command line)."
+        )
+    before = fit if fit.prior_only else fit.update(sample_prior="only", refresh=0)
+    for structure in fit.structure():
+        yield Text(_implied(examination, before, structure))
+        options: dict[str, Any] = {
+            "newdata": examination.rows.newdata,
+            "resp": examination.resp(structure),
+            "seed": SEED,
+        }
+        title = f"{structure.response} as the priors alone would have it"
+        yield from gallery([(title, partial(before.pp_check, **options))])

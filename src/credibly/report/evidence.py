@@ -1,0 +1,132 @@
+"""The sections that show the estimates, and the checks behind the verdict."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from credibly.fit.summary import formatted
+from credibly.fitting import Fit
+from credibly.report.blocks import Block, Findings, Table, Text
+from credibly.report.figures import Request, gallery, posterior_plot
+from credibly.verdicts import Examination, predictive
+from credibly.verdicts.priors import in_conflict
+from credibly.verdicts.rows import SEED, some_draws
+from credibly.verdicts.wording import number
+
+_MOST_PLOTS, _MOST_ROWS, _SENSITIVE = 6, 200, 0.05
+_MOST_CELLS = 1e9  # rows times draws, for the likelihood of all the data
+
+
+def _findings(examination: Examination, *checks: str) -> Findings:
+    return Findings([each for each in examination.verdicts if each.check in checks])
+
+
+def _main_variables(fit: Fit) -> list[str]:
+    """Those of the summary that vary, with intercepts last."""
+    names = [name for name in fit.summary().table.index if np.ptp(fit.draws[name])]
+    return sorted(names, key=lambda name: (name.startswith("b_") and "Intercept" in name, not name.startswith("b")))
+
+
+def _table(fit: Fit, columns: slice, header: tuple[str, ...]) -> Iterator[Block]:
+    table = formatted(fit.summary().table.iloc[:_MOST_ROWS]).iloc[:, columns]
+    yield Table(("Parameter", *header), [(name, *row) for name, row in zip(table.index, table.to_numpy(), strict=True)])
+    if len(fit.summary().table) > _MOST_ROWS:
+        yield Text(f"These are the first {_MOST_ROWS} parameters. fit.summary() has them all.", "aside")
+
+
+def estimates(examination: Examination, fit: Fit) -> Iterator[Block]:
+    yield Text(
+        "The posterior is what is plausible once the priors have met the data. The table has each parameter's mean, on "
+        "the model's own scale; the answer above uses medians, which can differ a little."
+    )
+    yield from _table(fit, slice(4), ("Mean", "SD", "2.5%", "97.5%"))
+    if any(":" in each.term for own in fit.structure() for equation in own.equations for each in equation.coefficients):
+        yield Text(
+            "Where predictors interact, each one's own coefficient holds only where the others are 0, or at their reference level.",
+            "aside",
+        )
+    names = _main_variables(fit)[:_MOST_PLOTS]
+    yield from gallery(((name, partial(posterior_plot, name, fit.draws[name])) for name in names), short=True)
+    pairs = [effect for effect in fit.effects if len(effect) == 2]
+    effects = [effect for effect in fit.effects if len(effect) == 2 or not any(effect[0] in pair for pair in pairs)]
+    yield from gallery(
+        (
+            f"{structure.response} by {' and '.join(effect)}",
+            partial(
+                fit.conditional_effects, ":".join(effect), resp=examination.resp(structure), resolution=50, seed=SEED
+            ),
+        )
+        for structure in fit.structure()
+        for effect in effects[:_MOST_PLOTS]
+    )
+    if len(effects) > _MOST_PLOTS:
+        yield Text(
+            f"These are the first {_MOST_PLOTS} of {len(effects)} effects. Draw others with fit.conditional_effects().",
+            "aside",
+        )
+
+
+def sampler(examination: Examination, fit: Fit) -> Iterator[Block]:
+    fit.require_posterior("Checking the sampler")
+    yield Text("The posterior was explored by independent runs, called chains. These checks ask whether that worked.")
+    yield _findings(examination, "rhat", "ess", "divergences")
+    yield from _table(fit, slice(4, None), ("R-hat", "Bulk ESS", "Tail ESS"))
+
+
+def posterior_predictive(examination: Examination, fit: Fit) -> Iterator[Block]:
+    fit.require_posterior("This check")
+    yield Text("If the model is adequate, data simulated from it look like the real data.")
+    yield _findings(examination, *predictive.CHECKS)
+    requests: list[Request] = []
+    for structure in fit.structure():
+        name, resp = structure.response, examination.resp(structure)
+        options: dict[str, Any] = {"newdata": examination.rows.newdata, "resp": resp, "seed": SEED}
+        requests.append((f"The shape of {name}", partial(fit.pp_check, **options)))
+        made = [each.check for each in examination.verdicts if each.response == (resp or "")]
+        if "spread" in made and fit.censoring is None:
+            requests.append(
+                (f"The spread of {name}", partial(fit.pp_check, stat="sd", ndraws=min(fit.ndraws, 500), **options))
+            )
+    yield from gallery(requests)
+    if examination.rows.remark:
+        yield Text(examination.rows.remark.strip(), "aside")
+
+
+def power_scaling(examination: Examination, fit: Fit) -> Iterator[Block]:
+    fit.require_posterior("Power-scaling")
+    yield _findings(examination, "prior")
+    conflicts = in_conflict(examination.verdicts["prior"])[:2]
+    yield from gallery((f"Prior against data: {name}", partial(fit.plot_prior_posterior, name)) for name in conflicts)
+    thinned, most = fit, max(int(_MOST_CELLS / max(fit.nobs, 1)), 500)
+    if fit.ndraws > most:
+        draws = fit.as_draws_df()
+        thinned = fit.with_draws(draws[draws[".draw"].isin(some_draws(fit, most))])
+    table = thinned.powerscale_sensitivity(_main_variables(fit)[:_MOST_ROWS])
+    yield Text(
+        "Power-scaling lets the priors, or the data, count a little more or less, and measures how far each posterior "
+        f"moves. Under {_SENSITIVE} is negligible. Sensitivity to the priors isn't by itself a conflict: it is usual for "
+        "a parameter that the data say little about."
+    )
+    rows = [
+        (
+            row.variable,
+            f"{row.prior:.3f}",
+            f"{row.likelihood:.3f}",
+            "yes" if row.prior >= _SENSITIVE else "no" if row.prior >= 0 else "unknown",
+        )
+        for row in table.itertuples()
+    ]
+    yield Table(("Parameter", "To priors", "To data", "Priors matter"), rows)
+
+
+def loo(examination: Examination, fit: Fit) -> Iterator[Block]:
+    result = examination.loo
+    yield Text(
+        "Leave-one-out cross-validation (LOO) scores how well each row is predicted from all the others. The score means "
+        f"little alone: it is for comparing models of the same rows, and higher is better.{examination.loo_rows.remark}"
+    )
+    figures = (f"{result.elpd:,.1f}", f"{result.se:,.1f}", number(result.p_loo))
+    yield Table(("Score (elpd)", "Standard error", "Effective parameters"), [figures], text_columns=0)
+    yield _findings(examination, "pareto_k")

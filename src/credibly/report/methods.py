@@ -1,0 +1,116 @@
+"""The methods paragraph, and all that it takes to repeat the fit."""
+
+import platform
+from collections.abc import Iterator
+from dataclasses import fields
+from importlib.metadata import version
+from typing import Any
+
+from credibly.errors import ModelError
+from credibly.fitting import Fit
+from credibly.report.beliefs import beliefs
+from credibly.report.blocks import Block, Code, Table, Text
+from credibly.verdicts import Verdicts
+from credibly.verdicts.wording import counted, joined
+
+_NO_BEARING = ("cores", "refresh")
+_LIBRARIES = ("credibly", "numpy", "scipy", "pandas", "numba", "llvmlite")
+
+
+def _model_sentence(fit: Fit) -> str:
+    kinds = [
+        f"{each.family} family" + "".join(f", {equation.link} link" for equation in each.equations[:1])
+        for each in fit.structure()
+    ]
+    return (
+        f"We fitted a Bayesian model ({'; '.join(dict.fromkeys(kinds))}) to {counted(fit.nobs, 'observation')} with credibly "
+        f"{version('credibly')}, specified as {fit.description}."
+    )
+
+
+def _sampling_sentences(fit: Fit) -> str:
+    figures, settings = fit.diagnostics, fit.settings
+    if fit.prior_only:
+        return f"We took {fit.ndraws:,} draws from the priors alone, ignoring the outcomes."
+    if not fit.attempts:
+        return f"The {fit.ndraws:,} posterior draws were supplied from elsewhere."
+    last = fit.attempts[-1]
+    rerun = f" After divergences in earlier runs, the target acceptance rate was raised to {last.adapt_delta:g}."
+    return (
+        f"We sampled the posterior with the No-U-Turn sampler, in {counted(settings.chains, 'chain')} of {settings.kept:,} "
+        f"kept draws after {last.warmup:,} warm-up iterations (seed {settings.seed}).{rerun * (len(fit.attempts) > 1)} The "
+        f"largest R-hat was {figures.max_rhat:.3f}, the smallest bulk and tail effective sample sizes were "
+        f"{figures.min_ess_bulk:,.0f} and {figures.min_ess_tail:,.0f}, and the kept draws had "
+        f"{counted(figures.divergences, 'divergent transition')}."
+    )
+
+
+def _checks_sentences(verdicts: Verdicts) -> str:
+    made = {each.check for each in verdicts if each.status != "skipped"}
+    tools = {
+        "shape": "posterior predictive checks",
+        "prior": "a check for prior-data conflict",
+        "pareto_k": "Pareto-smoothed leave-one-out cross-validation",
+    }
+    if not (used := joined(text for check, text in tools.items() if check in made)):
+        return ""
+    found = [
+        f"{opening}: {'; '.join(each.title[0].lower() + each.title[1:] for each in verdicts.having(status))}."
+        for opening, status in (("Problems remain with", "problem"), ("Lesser doubts concern", "note"))
+        if verdicts.having(status)
+    ]
+    return " ".join([f"We assessed the model with {used}.", *(found or ["None showed a problem."])])
+
+
+def paragraph(fit: Fit, verdicts: Verdicts) -> Iterator[Block]:
+    priors = "; ".join(f"{each.text} for {each.subject[0].lower()}{each.subject[1:]}" for each in beliefs(fit))
+    sentences = [
+        _model_sentence(fit),
+        f"The priors were: {priors}.",
+        _sampling_sentences(fit),
+        _checks_sentences(verdicts),
+        "We summarise effects by their medians and central 95% credible intervals.",
+    ]
+    yield Text(" ".join(filter(None, sentences)), "quote")
+
+
+def _formula_code(formula: Any) -> str:
+    if hasattr(formula, "formulas"):
+        return f"cb.mvbf({', '.join(map(_formula_code, formula.formulas))}, rescor={formula.rescor!r})"
+    arguments = [
+        *map(repr, (formula.formula, *formula.more)),
+        *["nl=True"] * formula.nl,
+        f"family={str(formula.family)!r}",
+    ]
+    return f"cb.bf({', '.join([*arguments, *(f'{name}={value!r}' for name, value in formula.fixed)])})"
+
+
+def call(fit: Fit, data_code: str | None) -> str:
+    """Python that repeats the fit."""
+    if fit.stated is None or not (fit.attempts or fit.prior_only):
+        raise ModelError("Its draws came from code of your own, so keep that code, or the fit itself with fit.save().")
+    formula, priors = fit.stated
+    settings = {each: getattr(fit.settings, each.name) for each in fields(fit.settings) if each.name not in _NO_BEARING}
+    changed = "".join(f", {each.name}={value!r}" for each, value in settings.items() if value != each.default)
+    listed = "".join(f"    cb.{each!r},\n" for each in priors)
+    return "\n".join(
+        [
+            "import credibly as cb\n",
+            f"data = {data_code}" if data_code else "# `data` is the table that was fitted.",
+            f"formula = {_formula_code(formula)}",
+            *[f"priors = [\n{listed}]"] * bool(priors),
+            f"fit = cb.brm(formula, data{', prior=priors' * bool(priors)}{changed})",
+        ]
+    )
+
+
+def record(fit: Fit, data_code: str | None) -> Iterator[Block]:
+    rows = dict(fit.summary().header)["Data"].removeprefix("Number of observations: ")
+    versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in _LIBRARIES)]
+    facts = [
+        ("Rows used", rows if "dropped" in rows else f"{rows} (the fit dropped none)"),
+        ("Seed", str(fit.settings.seed)),
+        ("Versions", ", ".join(versions)),
+    ]
+    yield Table(("Item", "Value"), facts, text_columns=2)
+    yield Code(call(fit, data_code))
