@@ -39,10 +39,12 @@ from credibly.errors import (
     ReliabilityWarning,
     SamplerWarning,
 )
+from credibly.families.custom import custom_family
 from credibly.files import read_data
 from credibly.fit.predictive import add_epred_draws, add_linpred_draws, add_predicted_draws
 from credibly.fitting import Fit, Model, brm, default_prior, load, weak_priors
 from credibly.regression.prior import Prior, prior
+from credibly.regression.specification import bf, mvbf
 
 __all__ = [
     "ArgumentError",
@@ -64,10 +66,12 @@ __all__ = [
     "add_linpred_draws",
     "add_predicted_draws",
     "bayes_factor",
+    "bf",
     "break_even",
     "brm",
     "chance",
     "compare_levels",
+    "custom_family",
     "datasets",
     "default_prior",
     "ess_bulk",
@@ -89,6 +93,7 @@ __all__ = [
     "mode_hdci",
     "mode_hdi",
     "mode_qi",
+    "mvbf",
     "prior",
     "prior_from_range",
     "qi",

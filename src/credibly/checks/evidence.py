@@ -12,7 +12,6 @@ from credibly.fit.predictive import Predictive
 from credibly.fit.sampling import run_sampler
 from credibly.kernel.functions import LOG_2PI
 from credibly.model.density import Density
-from credibly.model.priors import Flat
 from credibly.sampler.nuts import STATISTICS
 from credibly.sampler.target import Frame
 
@@ -52,9 +51,7 @@ def log_marginal_likelihood(fit: Predictive, *, seed: int | None = None) -> floa
     if error > LARGEST_ERROR or not settled:
         cause = f"its error is about {error:.2g} on the log scale" if settled else "its run failed the sampler's checks"
         warn(f"The marginal likelihood is unreliable: {cause}. Raise `iter`, or use loo_compare().", ReliabilityWarning)
-    # A flat prior between two bounds adds nothing to the density, but has to sum to 1 here.
-    flats = [prior for block in density.story.blocks for prior in block.marginals().values() if isinstance(prior, Flat)]
-    return float(estimate - sum(np.log(prior.upper - prior.lower) for prior in flats))
+    return float(estimate - sum(block.log_mass() for block in density.story.blocks))
 
 
 def _bridge(at_posterior: np.ndarray, at_proposal: np.ndarray, chains: int) -> tuple[float, float]:

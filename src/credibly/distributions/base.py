@@ -1,6 +1,6 @@
 """What every distribution provides, and the sets of values that outcomes and arguments range over."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from math import inf
 from typing import ClassVar, Self
@@ -14,6 +14,7 @@ from credibly.kernel.functions import COMPLEMENT_LOGS, LOGS, log1m_exp
 
 Shape = tuple[int, ...]
 NUMBER = "a number"
+STATIC = {"static": True}  # marks a field that is no number, such as a link
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Support:
         above = x >= self.lower if self.closed[0] else x > self.lower
         inside = above & (x <= self.upper if self.closed[1] else x < self.upper)
         return inside & (x == np.floor(x)) if self.whole and not isinstance(x, Expr) else inside
+
+    def nudged(self, x: np.ndarray) -> np.ndarray:
+        inward = np.nextafter([self.lower, self.upper], [self.upper, self.lower]).clip(-1e300, 1e300)
+        x = x if self.closed[0] else np.where(x == self.lower, inward[0] + 1e-300, x)
+        return x if self.closed[1] else np.where(x == self.upper, inward[1], x)
 
     def surely_holds(self, x: Value) -> bool:
         """Whether the way in which x was made keeps it inside, as an inverse link does."""
@@ -80,12 +86,25 @@ class Distribution:
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         raise ModelError(f"{type(self).__name__} can't be simulated.")
 
+    def size_biased(self) -> "Distribution | None":
+        """The distribution with density x f(x) / mean, less 1 if it is discrete. It gives the mean after truncation."""
+        return None
+
+    def log_zero(self) -> Value:
+        """log P(X = 0), for a count."""
+        return self.log_density(0)
+
+    @property
+    def has_mass_at_least(self) -> bool:
+        """Whether the least value has a probability of its own."""
+        return self.support.whole
+
     def bounds(self) -> tuple[Value, Value]:
         """The ends of the support, which may depend on the arguments."""
         return self.support.lower, self.support.upper
 
     def arguments(self) -> dict[str, Value]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.metadata != STATIC}
 
     def map(self, change: Callable[[Value], Value]) -> Self:
         """The same distribution with `change` applied to each argument, down through any that it wraps."""
@@ -112,7 +131,41 @@ class Distribution:
         """The distributions at the true places of a mask, for arguments that are arrays."""
         return self.map(lambda value: np.broadcast_to(value, chosen.shape)[chosen])
 
+    def within_domains(self) -> Self:
+        """With arguments that overflowed, or were rounded onto an open end of their domain, moved just inside."""
+        own = [name for name, value in self.arguments().items() if not isinstance(value, Distribution | tuple)]
+        changes = {name: domain.nudged(getattr(self, name)) for name, domain in zip(own, self.domains, strict=False)}
+        changes |= {
+            name: value.within_domains() for name, value in self.arguments().items() if isinstance(value, Distribution)
+        }
+        return replace(self, **changes)
+
     def log_validity(self) -> Value:
         """0 where every argument is in its domain, and minus infinity elsewhere."""
-        pairs = zip(self.domains, self.arguments().values(), strict=False)
-        return sum(where(domain.holds(value), 0, -inf) for domain, value in pairs if not domain.surely_holds(value))
+        return log_within(self.domains, self.arguments().values())
+
+
+@dataclass(eq=False)
+class Wrapper(Distribution):
+    """A distribution made from another. Its `domains` are those of its arguments after the base."""
+
+    base: Distribution
+
+    @property
+    def support(self) -> Support:  # type: ignore[override]
+        return self.base.support
+
+    @property
+    def has_mass_at_least(self) -> bool:
+        return self.base.has_mass_at_least
+
+    def bounds(self) -> tuple[Value, Value]:
+        return self.base.bounds()
+
+    def log_validity(self) -> Value:
+        return self.base.log_validity() + log_within(self.domains, list(self.arguments().values())[1:])
+
+
+def log_within(domains: Iterable[Support], values: Iterable[Value]) -> Value:
+    pairs = zip(domains, values, strict=False)
+    return sum(where(domain.holds(value), 0, -inf) for domain, value in pairs if not domain.surely_holds(value))

@@ -8,7 +8,7 @@ import numpy as np
 from credibly.distributions.base import POSITIVE, UNIT, Distribution, Shape
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value, less, scale, where
-from credibly.kernel.external import betainc
+from credibly.kernel.incomplete import log_betainc
 
 
 @dataclass(eq=False)
@@ -21,13 +21,16 @@ class Beta(Distribution):
         return scale(self.alpha - 1, f.log(x)) + scale(self.beta - 1, f.log1m(x)) - f.log_beta(self.alpha, self.beta)
 
     def log_cdf(self, x: Value) -> Value:
-        return f.log(betainc(self.alpha, self.beta, x))
+        return log_betainc(self.alpha, self.beta, x)
 
     def log_sf(self, x: Value) -> Value:
-        return f.log(betainc(self.beta, self.alpha, 1 - x))
+        return log_betainc(self.beta, self.alpha, 1 - x)
 
     def mean(self) -> Value:
         return self.alpha / (self.alpha + self.beta)
+
+    def size_biased(self) -> Distribution:
+        return Beta(self.alpha + 1, self.beta)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return rng.beta(self.alpha, self.beta, shape)

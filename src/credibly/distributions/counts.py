@@ -7,7 +7,7 @@ import numpy as np
 from credibly.distributions.base import BINARY, COUNT, NON_NEGATIVE, POSITIVE, PROBABILITY, Distribution, Shape
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value, scale
-from credibly.kernel.external import betainc, gammainc, gammaincc
+from credibly.kernel.incomplete import log_betainc, log_gammainc, log_gammaincc
 
 
 def poisson_draws(rng: np.random.Generator, mean: Value, shape: Shape) -> np.ndarray:
@@ -45,13 +45,16 @@ class Binomial(Distribution):
         return log_choose(self.trials, x) + scale(x, f.log(self.mu)) + scale(self.trials - x, f.log1m(self.mu))
 
     def log_cdf(self, x: Value) -> Value:
-        return f.log(betainc(self.trials - x, x + 1, f.exp(f.log1m(self.mu))))
+        return log_betainc(self.trials - x, x + 1, f.complement(self.mu))
 
     def log_sf(self, x: Value) -> Value:
-        return f.log(betainc(x + 1, self.trials - x, self.mu))
+        return log_betainc(x + 1, self.trials - x, self.mu)
 
     def mean(self) -> Value:
         return self.mu * self.trials
+
+    def size_biased(self) -> Distribution:
+        return Binomial(self.mu, np.maximum(self.trials - 1, 0))
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return rng.binomial(np.asarray(self.trials, dtype=np.int64), self.mu, shape) * 1.0
@@ -69,13 +72,16 @@ class Poisson(Distribution):
         return scale(x, f.log(self.mu)) - self.mu - f.lgamma(x + 1)
 
     def log_cdf(self, x: Value) -> Value:
-        return f.log(gammaincc(x + 1, self.mu))
+        return log_gammaincc(x + 1, self.mu)
 
     def log_sf(self, x: Value) -> Value:
-        return f.log(gammainc(x + 1, self.mu))
+        return log_gammainc(x + 1, self.mu)
 
     def mean(self) -> Value:
         return self.mu
+
+    def size_biased(self) -> Distribution:
+        return self
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return poisson_draws(rng, self.mu, shape)
@@ -96,14 +102,20 @@ class NegativeBinomial(Distribution):
         varying = scale(x, f.log(self.mu)) - (x + self.shape) * f.log1p_exp(self._log_odds())
         return varying + (f.log_gamma_ratio(self.shape, x) - f.lgamma(x + 1))
 
+    def log_zero(self) -> Value:
+        return -self.shape * f.log1p_exp(self._log_odds())
+
     def log_cdf(self, x: Value) -> Value:
-        return f.log(betainc(self.shape, x + 1, f.inv_logit(-self._log_odds())))
+        return log_betainc(self.shape, x + 1, f.inv_logit(-self._log_odds()))
 
     def log_sf(self, x: Value) -> Value:
-        return f.log(betainc(x + 1, self.shape, f.inv_logit(self._log_odds())))
+        return log_betainc(x + 1, self.shape, f.inv_logit(self._log_odds()))
 
     def mean(self) -> Value:
         return self.mu
+
+    def size_biased(self) -> Distribution:
+        return NegativeBinomial(self.mu * (1 + 1 / self.shape), self.shape + 1)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return poisson_draws(rng, rng.standard_gamma(self.shape, shape) * (self.mu / self.shape), shape)

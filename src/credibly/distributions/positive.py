@@ -9,7 +9,7 @@ from credibly.distributions.base import NON_NEGATIVE, POSITIVE, REAL, Distributi
 from credibly.distributions.real import Normal
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value, divide, less, scale, where
-from credibly.kernel.external import gammainc, gammaincc
+from credibly.kernel.incomplete import log_gammainc, log_gammaincc
 
 
 @dataclass(eq=False)
@@ -29,6 +29,9 @@ class Exponential(Distribution):
     def mean(self) -> Value:
         return 1 / self.rate
 
+    def size_biased(self) -> Distribution:
+        return Gamma(2, self.rate)
+
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return rng.standard_exponential(shape) / self.rate
 
@@ -43,13 +46,16 @@ class Gamma(Distribution):
         return self.shape * f.log(self.rate) - f.lgamma(self.shape) + scale(self.shape - 1, f.log(x)) - self.rate * x
 
     def log_cdf(self, x: Value) -> Value:
-        return f.log(gammainc(self.shape, self.rate * x))
+        return log_gammainc(self.shape, self.rate * x)
 
     def log_sf(self, x: Value) -> Value:
-        return f.log(gammaincc(self.shape, self.rate * x))
+        return log_gammaincc(self.shape, self.rate * x)
 
     def mean(self) -> Value:
         return self.shape / self.rate
+
+    def size_biased(self) -> Distribution:
+        return Gamma(self.shape + 1, self.rate)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return rng.standard_gamma(self.shape, shape) / self.rate
@@ -94,6 +100,9 @@ class LogNormal(Distribution):
 
     def mean(self) -> Value:
         return f.exp(self.mu + 0.5 * f.square(self.sigma))
+
+    def size_biased(self) -> Distribution:
+        return LogNormal(self.mu + f.square(self.sigma), self.sigma)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return f.exp(Normal(self.mu, self.sigma).random(rng, shape))

@@ -8,7 +8,8 @@ import numpy as np
 from credibly.distributions.base import POSITIVE, REAL, Distribution, Shape
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value, absolute, less, where
-from credibly.kernel.external import atan, stdtr
+from credibly.kernel.external import atan
+from credibly.kernel.incomplete import log_betainc
 
 
 class Symmetric(Distribution):
@@ -38,6 +39,22 @@ class Symmetric(Distribution):
     def mean(self) -> Value:
         return self.mu
 
+    def _log_moment_beyond(self, z: Value) -> Value:
+        """The log of the integral of t f(t) from z on, or None if that has no simple form."""
+        return None
+
+    def mean_shift(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+        """How far truncation moves the mean, or None."""
+        with np.errstate(all="ignore"):
+            moments = [self._log_moment_beyond((end - self.mu) / self.sigma) for end in (lower, upper)]
+            if moments[0] is None:
+                return None
+            up, down = (
+                where(np.isfinite(end), f.exp(moment - log_mass), 0)
+                for end, moment in zip((lower, upper), moments, strict=True)
+            )
+        return self.sigma * (up - down)
+
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return self.mu + self.sigma * self.standard_random(rng, shape)
 
@@ -53,6 +70,9 @@ class Normal(Symmetric):
 
     def standard_log_cdf(self, z: Value) -> Value:
         return f.log_normal_cdf(z)
+
+    def _log_moment_beyond(self, z: Value) -> Value:
+        return self.standard_log_density(z)
 
     def standard_random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return rng.standard_normal(shape)
@@ -70,7 +90,13 @@ class StudentT(Symmetric):
         return constant - 0.5 * (self.nu + 1) * f.log1p(f.square(z) / self.nu)
 
     def standard_log_cdf(self, z: Value) -> Value:
-        return f.log(stdtr(self.nu, z))
+        tail = log_betainc(0.5 * self.nu, 0.5, self.nu / (self.nu + f.square(z))) - f.LOG_2
+        # Near the middle, that form has no digits or slope left, and the density's own series takes over.
+        middle = f.log(0.5 + z * f.exp(self.standard_log_density(z / math.sqrt(3))))
+        return where(less(absolute(z), 1e-3), middle, where(less(z, 0), tail, f.log1m_exp(tail)))
+
+    def _log_moment_beyond(self, z: Value) -> Value:
+        return self.standard_log_density(z) + f.log((self.nu + f.square(z)) / (self.nu - 1))
 
     def standard_random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return rng.standard_t(self.nu, shape)

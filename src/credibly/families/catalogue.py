@@ -1,12 +1,28 @@
 """Every built-in family, found by the text that names it."""
 
+from typing import Any
+
 from credibly.errors import ArgumentError, FormulaError, suggestion
-from credibly.families import basic
+from credibly.families import (
+    basic,
+    circular,
+    counts,
+    inflated,
+    nominal,
+    ordinal,
+    positive,
+    proportions,
+    skewed,
+    survival,
+)
+from credibly.families.custom import from_definition
 from credibly.families.family import Family
+from credibly.families.mixture import MOST_COMPONENTS, mixture
 from credibly.formula import Call, Constant, Name, Node, deparse, parse
 
-FAMILIES = {family.name: family for module in (basic,) for family in module.FAMILIES}
-ALIASES = {"normal": "gaussian", "student_t": "student"}
+_MODULES = (basic, counts, positive, skewed, circular, proportions, inflated, ordinal, nominal, survival)
+FAMILIES = {family.name: family for module in _MODULES for family in module.FAMILIES}
+ALIASES = {"normal": "gaussian", "student_t": "student", "inverse_gaussian": "inverse.gaussian"}
 
 
 def read_family(family: str | Family) -> Family:
@@ -21,8 +37,34 @@ def read_family(family: str | Family) -> Family:
         raise ArgumentError(f"The family {family!r} can't be read. {error}") from None
 
 
+def family_state(family: Family) -> Any:
+    return family.state or repr(family)
+
+
+def family_from_state(state: Any) -> Family:
+    return read_family(state) if isinstance(state, str) else from_definition(state)
+
+
+def _read_mixture(call: Call) -> Family:
+    options = {name: _word(value) for name, value in call.keywords}
+    copies = options.pop("nmix", "1.0")
+    order = {"mu": True, "true": True, "none": False, "false": False, "": None}.get(
+        options.pop("order", "").lower(), "?"
+    )
+    if (
+        options
+        or isinstance(order, str)
+        or copies not in [str(float(count)) for count in range(1, MOST_COMPONENTS + 1)]
+        or not call.args
+    ):
+        raise ArgumentError("mixture() takes families, then nmix = a count of each, and order = 'mu' or 'none'.")
+    return mixture([_read(arg) for arg in call.args for _ in range(int(float(copies)))], order)
+
+
 def _read(node: Node) -> Family:
     call = node if isinstance(node, Call) else Call(_word(node), (), ())
+    if call.function == "mixture":
+        return _read_mixture(call)
     name = ALIASES.get(call.function, call.function)
     if name not in FAMILIES:
         raise ArgumentError(f"There is no family {name!r}. {suggestion(name, FAMILIES)}")

@@ -2,39 +2,52 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from credibly.distributions.base import Distribution, Support
 from credibly.errors import ArgumentError, listing
 from credibly.families.links import LINKS, Link
 
 SCALED_TO_RESPONSE = "student_t(3, 0, {scale})"
+BELOW_OUTCOMES = "uniform(0, {least})"
+ANY_SPAN = ("cens", "trunc")  # the additions that need only a distribution function
 
 
 @dataclass(frozen=True)
 class Dpar:
-    """A distributional parameter. It has the first of its links, and `prior` where no formula predicts it."""
+    """A distributional parameter. It has the first of its links."""
 
     name: str
     support: Support
     links: tuple[str, ...]
-    prior: str = ""
-    typical: float = 1.0  # where chains start, unless the prior is scaled to the response
+    prior: str = ""  # the default where no formula predicts it
+    intercept_prior: str = ""  # the default where one does, if it isn't the usual one
+    typical: float | None = 1.0  # where chains start; None for the response's sd
+    fixed: float | None = None  # its value unless a formula predicts it
+    main: bool = False  # whether the model's formula predicts it, unless it has one of its own
+    log_scale: bool = False  # whether it describes the log of the response
+    link_inside: bool = False  # whether the distribution applies the link itself, and so takes it as `link`
+    on_request: bool = False  # whether it exists only if a formula predicts it
 
     @property
     def link(self) -> Link:
         return LINKS[self.links[0]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Family:
-    """`distribution` takes the parameters and the `data` columns by name. The formula predicts the first parameter."""
+    """`distribution` takes, by name, the parameters, the `data` columns and the `shared` parts."""
 
     name: str
     distribution: Callable[..., Distribution]
     support: Support
     parameters: tuple[Dpar, ...]
     data: tuple[str, ...] = ()  # such as "trials"
-    additions: tuple[str, ...] = ()  # those that it takes beyond the ones that suit any family, such as "se"
+    additions: tuple[str, ...] = ANY_SPAN  # those that it takes beside `weights` and its data
+    outcome: Literal["number", "ordered", "nominal", "columns"] = "number"
+    shared: tuple[str, ...] = ()  # parameters with a structure of their own, such as "thresholds"
+    text: str = ""  # what reads back as this family, where its name and links don't
+    state: dict[str, Any] | None = None  # the definition of a user's own family
 
     @property
     def link(self) -> Link:
@@ -46,11 +59,12 @@ class Family:
             raise ArgumentError(
                 f"{link!r} is no link for {parameter} of {self.name}. Choose from {listing(dpar.links)}."
             )
-        relinked = replace(dpar, links=(link, *(other for other in dpar.links if other != link)))
+        if link == dpar.links[0]:
+            return self
+        relinked = replace(dpar, links=(link, *(other for other in dpar.links if other != link)), intercept_prior="")
         return replace(self, parameters=tuple(relinked if known is dpar else known for known in self.parameters))
 
-    def __str__(self) -> str:
-        """Text that reads back as this family."""
+    def __repr__(self) -> str:
         first, *others = self.parameters
         links = [f"link={first.links[0]!r}", *(f"link_{dpar.name}={dpar.links[0]!r}" for dpar in others)]
-        return f"{self.name}({', '.join(links)})"
+        return self.text or f"{self.name}({', '.join(links)})"

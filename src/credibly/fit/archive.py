@@ -10,7 +10,7 @@ import numpy as np
 
 from credibly.atomic import replacing
 from credibly.errors import CrediblyError, FileError
-from credibly.fit.memory import require_memory
+from credibly.memory import require_memory
 
 FORMAT, VERSION, DOCUMENT = "credibly fit", 1, "fit.json"
 MOST_INFLATION, SMALL = 20, 2**24  # credibly compresses nothing, but a user may zip the file again

@@ -20,7 +20,11 @@ class _Averager:
 
     def __init__(self, fit: Predictive, newdata: Any, by: By, options: Options, caller: Any) -> None:
         self.fit, self.caller, self.rows = fit, caller, fit.data if newdata is None else as_pandas(newdata)
-        self.options: Options = {**options, "seed": int(generator(options.get("seed")).integers(2**63))}
+        self.options: Options = {
+            "incl_autocor": False,
+            **options,
+            "seed": int(generator(options.get("seed")).integers(2**63)),
+        }
         by = [by] if isinstance(by, str) else list(by or ())
         for name in set(by) - set(self.rows.columns):
             raise ArgumentError(f"`by` names {name!r}, which the data lacks. {suggestion(name, self.rows.columns)}")

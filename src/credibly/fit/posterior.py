@@ -19,7 +19,8 @@ from credibly.formula import as_factor, column_names, evaluate_over, read_table
 from credibly.model.source import Columns, Source
 from credibly.model.structure import Structure
 
-COEFFICIENTS = HEADINGS[1]
+COEFFICIENTS = "Regression Coefficients"
+MOST_REFINEMENTS = 5
 
 
 def estimates(values: np.ndarray, prob: float, robust: bool, index: Any = None) -> pd.DataFrame:
@@ -57,8 +58,13 @@ class Posterior:
 
     @classmethod
     def sampled(cls, source: Source, settings: Settings, keep: np.ndarray | None = None) -> Self:
-        draws, attempts = sample(source, settings, keep)
-        return cls(source, draws, settings, tuple(attempts))
+        for _ in range(MOST_REFINEMENTS):
+            draws, attempts = sample(source, settings, keep)
+            fit = cls(source, draws, settings, tuple(attempts))
+            if not attempts or keep is not None or (finer := source.refined(DrawsByKey(fit))) is None:
+                break
+            source = finer
+        return fit
 
     def warned(self) -> Self:
         for problem in self.diagnostics.problems:

@@ -11,10 +11,10 @@ import pandas as pd
 
 from credibly.arguments import generator, one_of, refuse_unknown, whole_number
 from credibly.errors import ArgumentError, ModelError, listing
-from credibly.fit.memory import require_memory
 from credibly.fit.posterior import DrawsByKey, Posterior
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Value
+from credibly.memory import require_memory
 from credibly.model.observation import Observation
 from credibly.model.source import Purpose, Request
 
@@ -30,7 +30,8 @@ class Options(TypedDict, total=False):
     re_formula: None for all group terms, "NA" for none, "~ (1 | g)" for some, "marginal" to average over them.
     allow_new_levels: accept groups that the fit hasn't seen. sample_new_levels: draw their effects from the fitted
     normal ("gaussian"), from any fitted level in each draw ("uncertainty"), or from one fitted level ("old_levels").
-    dpar: give this parameter in place of the mean. resp: one of several responses. seed: for all that is random.
+    dpar: give this parameter in place of the mean. resp: one of several responses. incl_autocor: whether earlier
+    residuals carry over, in a model with ar() or ma(). seed: for all that is random.
     """
 
     ndraws: int | None
@@ -40,6 +41,7 @@ class Options(TypedDict, total=False):
     sample_new_levels: str
     dpar: str | None
     resp: str | None
+    incl_autocor: bool
     seed: int | None
 
 
@@ -94,6 +96,8 @@ class Prediction:
             method,
             dpar,
             options.get("resp"),
+            options.get("incl_autocor", True),
+            len(np.arange(fit.ndraws)[columns]),
         )
         picks: dict[Purpose, Callable[[Observation], Value] | None] = {
             "linpred": lambda each: each.select(each.linear, dpar),
@@ -137,6 +141,8 @@ class Prediction:
         if self.pick is None:
             distribution = observation.distribution.evaluated(self.given)
             with np.errstate(all="ignore"):
+                if not np.all(distribution.log_validity() == 0):
+                    distribution = distribution.within_domains()
                 if not np.all(distribution.log_validity() == 0):
                     raise ModelError(
                         f"Some draws put a parameter of {observation.name!r} outside its range, so no outcome can be "
@@ -195,11 +201,11 @@ class Prediction:
         self.map(whole.__setitem__)
         return whole.swapaxes(0, 1)
 
-    @property
-    def last_axis(self) -> list[Any]:
-        """The labels of the categories or responses."""
+    def last_axis(self, width: int) -> list[Any]:
+        """The labels of the categories or responses, or else numbers for the predictors."""
         first, *others = self.observations
-        return [each.name for each in self.observations] if others else list(first.labels)
+        labels = [each.name for each in self.observations] if others else list(first.columns or first.labels)
+        return labels if len(labels) == width else list(range(1, width + 1))
 
     def long(self, data: pd.DataFrame, values: np.ndarray, column: str) -> pd.DataFrame:
         """A table with a line for each entry of rows by draws (by categories or responses)."""
@@ -210,7 +216,7 @@ class Prediction:
         added: dict[str, Any] = {".row": rows + 1}
         added |= {name: np.tile(np.repeat(ids, width), len(values)) for name, ids in self.ids.items()}
         if values.ndim > 2:
-            added[".category"] = pd.Categorical.from_codes(np.arange(len(rows)) % width, self.last_axis)
+            added[".category"] = pd.Categorical.from_codes(np.arange(len(rows)) % width, self.last_axis(width))
         added[column] = values.ravel()
         if self.purpose == "predict" and values.ndim == 2 and (labels := self.observations[0].labels):
             added[column] = pd.Categorical.from_codes(added[column].astype(np.int64) - 1, labels)

@@ -110,7 +110,9 @@ class Predictive(Posterior):
     def residual_parts(self, newdata: Any, method: str, options: Options, caller: Any) -> tuple[Prediction, np.ndarray]:
         simulated = one_of("method", method, ("posterior_predict", "posterior_epred")) == "posterior_predict"
         prediction = Prediction.plan(self, "predict" if simulated else "epred", newdata, options, caller)
-        if prediction.observations[0].labels or options.get("dpar"):
+        if (prediction.observations[0].labels and self.outcomes(resp=options.get("resp")).ndim == 1) or options.get(
+            "dpar"
+        ):
             raise ModelError("Residuals need an outcome that is a number. For categories, use pp_check().")
         return prediction, self.outcomes(newdata, resp=options.get("resp"))
 
@@ -180,7 +182,9 @@ class Predictive(Posterior):
         table = np.concatenate(prediction.map(summarise_block))
         index = newdata.index if isinstance(newdata, pd.DataFrame) else pd.RangeIndex(prediction.rows)
         if len(table) > prediction.rows:
-            index = pd.MultiIndex.from_product([index, prediction.last_axis], names=[index.name, ".category"])
+            index = pd.MultiIndex.from_product(
+                [index, prediction.last_axis(len(table) // prediction.rows)], names=[index.name, ".category"]
+            )
         elif labels:
             columns = [f"P(Y = {label})" for label in labels]
         return pd.DataFrame(table, index=index, columns=columns)

@@ -7,8 +7,8 @@ import numpy as np
 
 from credibly.draws import Draws, Indexed
 from credibly.fit.diagnostics import Attempt
-from credibly.fit.memory import require_memory
 from credibly.fit.settings import Settings
+from credibly.memory import require_memory
 from credibly.model.density import Density
 from credibly.model.source import Source
 from credibly.model.story import Story

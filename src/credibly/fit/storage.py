@@ -1,6 +1,6 @@
 """Save and load fits, and reuse a saved one for as long as nothing that matters has changed."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -76,7 +76,9 @@ def fitted(kind: type[AnyFit], source: Source, sampler: dict[str, Any], file: An
         old = load(kind, file)
         changed = _changes(old, source, settings, seeded=sampler.get("seed") is not None)
         if not changed:
-            return kind(source, old.draws, Settings(**sampler | {"seed": old.settings.seed}), old.attempts).warned()
+            if isinstance(source, Regression) and isinstance(old.source, Regression):
+                old.source.original = source.original
+            return replace(old, settings=replace(settings, seed=old.settings.seed)).warned()
         warn(f"Refitting, and replacing {file}, since this changed: {'; '.join(changed[:8])}.", RefitWarning)
     fit = kind.sampled(source, settings)
     if file is not None:

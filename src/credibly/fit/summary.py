@@ -9,7 +9,15 @@ from html import escape
 import pandas as pd
 
 # Blocks print in this order, and any other after them.
-HEADINGS = ("Multilevel Hyperparameters", "Regression Coefficients", "Further Distributional Parameters")
+HEADINGS = (
+    "Smoothing Spline Hyperparameters",
+    "Gaussian Process Hyperparameters",
+    "Correlation Structures",
+    "Multilevel Hyperparameters",
+    "Regression Coefficients",
+    "Monotonic Simplex Parameters",
+    "Further Distributional Parameters",
+)
 EXPLANATION = (
     "Bulk_ESS and Tail_ESS count the independent draws that these are worth, and should be over 400. Rhat compares "
     "the chains with each other, and should be under 1.01."

@@ -39,11 +39,20 @@ class GroupSpec:
     name: str
     correlated: bool = True
     id: str | None = None
+    membership: "Membership | None" = None
 
     @property
     def nodes(self) -> tuple[Node, ...]:
-        """The expressions of its terms, then its grouping columns."""
-        return (*self.predictor.nodes, *map(Name, self.factors))
+        """The expressions of its terms, then its grouping columns and their weights."""
+        return (*self.predictor.nodes, *map(Name, self.factors), *(self.membership.weights if self.membership else ()))
+
+
+@dataclass(frozen=True)
+class Membership:
+    """For mm(): each row belongs to a level in every one of the columns, with these weights or else equal ones."""
+
+    weights: tuple[Node, ...] = ()
+    scale: bool = True
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,7 @@ class Formula:
     predictor: Predictor
     groups: tuple[GroupSpec, ...]
     variables: tuple[str, ...] = ()
+    specials: tuple[Term, ...] = ()  # the terms that call a special function, which the caller reads
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -64,17 +74,21 @@ class Formula:
         return tuple(dict.fromkeys(chain(left, self.predictor.nodes, *(group.nodes for group in self.groups))))
 
 
-def read_formula(text: str, columns: Sequence[str] = ()) -> Formula:
+def read_formula(text: str, columns: Sequence[str] = (), special: Collection[str] = ()) -> Formula:
     """Read a formula as brms does. A `.` stands for those of the `columns` that aren't on the left side."""
     left, right = split_sides(text)
     response, additions = split_left(left)
     known, on_left = dict.fromkeys(columns), variables_in(_left_nodes(response, additions))
     expansion = expand(right, dot_columns(columns, on_left))
     groups = tuple(dict.fromkeys(spec for group in expansion.groups for spec in _group_specs(group, known)))
-    formula = Formula(text, response, additions, _predictor(expansion, right, known), groups)
+    predictor = _predictor(expansion, right, known)
+    specials = tuple(term for term in predictor.terms if special and any(is_call(node, *special) for node in term))
+    predictor = replace(predictor, terms=tuple(term for term in predictor.terms if term not in specials))
+    formula = Formula(text, response, additions, predictor, groups, specials=specials)
     nodes = formula.nodes
     for node in nodes:
-        check_functions(node)
+        if node is not response or not is_call(node, *special):
+            check_functions(node)
     if (response,) in formula.predictor.terms and response is not None:
         raise FormulaError(f"{shown(response)} is the response, so it can't also be a predictor.")
     return replace(formula, variables=columns_used(nodes, known))
@@ -178,14 +192,30 @@ def _group_specs(group: Call, columns: Collection[str]) -> list[GroupSpec]:
 
 
 def _grouped_by(spec: GroupSpec, term: Term, group: Call) -> list[GroupSpec]:
-    if len(term) == 1 and is_call(call := term[0], "gr") and len(call.args) == 1:
+    if len(term) == 1 and is_call(call := term[0], "gr", "mm") and (len(call.args) > 1) == (call.function == "mm"):
+        members = Membership()
         for keyword, value in call.keywords:
             if keyword == "cor" and value in (Constant(True), Constant(False), Name("T"), Name("F")):
                 spec = replace(spec, correlated=spec.correlated and value in (Constant(True), Name("T")))
             elif keyword == "id":
                 spec = replace(spec, id=_link_name(value, group))
+            elif (
+                call.function == "mm"
+                and keyword == "weights"
+                and is_call(value, "cbind")
+                and len(value.args) == len(call.args)
+            ):
+                members = replace(members, weights=value.args)
+            elif call.function == "mm" and keyword == "scale" and isinstance(value, Constant):
+                members = replace(members, scale=bool(value.value))
             else:
-                raise FormulaError(f"gr({keyword} = {deparse(value)}) isn't supported yet: gr() takes cor and id.")
+                raise FormulaError(
+                    f"{call.function}({keyword} = {deparse(value)}) isn't supported. gr() takes cor and id, and mm() also "
+                    "scale and weights = cbind(...), with a weight for each column."
+                )
+        if call.function == "mm":
+            factors = tuple(_grouping_column(node, group) for node in call.args)
+            return [replace(spec, factors=factors, name="mm" + "".join(factors), membership=members)]
         return [each for inner in expand(call.args[0]).terms for each in _grouped_by(spec, inner, group)]
     factors = tuple(dict.fromkeys(_grouping_column(node, group) for node in term))
     return [replace(spec, factors=factors, name=":".join(factors))]

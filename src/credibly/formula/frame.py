@@ -21,6 +21,7 @@ from credibly.formula.columns import (
     stored,
     undeclared_factor,
 )
+from credibly.formula.dates import days_since_1970
 from credibly.formula.evaluation import Scope
 from credibly.formula.formula import columns_used
 from credibly.formula.nodes import Constant, Name, Node, node_from_state, node_state, variables, walk
@@ -106,6 +107,15 @@ class Frame:
             return np.ascontiguousarray(as_numbers(value, shown(node), frame.table.rows))
 
         return self._form("numbers", node, convert)
+
+    def days(self, node: Node) -> np.ndarray:
+        """As `numbers`, but a date counts as its days since 1970."""
+        value = self._raw(node)
+        if isinstance(value, Factor) and not np.isnan(days_since_1970(value.levels[value.codes[0]])):
+            days = value.spread([days_since_1970(level) for level in value.levels])
+            if not np.isnan(days).any():
+                return days
+        return self.numbers(node)
 
     def column(self, node: Node) -> np.ndarray | Factor:
         """Numbers (truth values as 0 and 1), or categories with the levels of the training data."""

@@ -30,15 +30,15 @@ class Function:
 
 FUNCTIONS: dict[str, Function] = {}
 
-_UNSUPPORTED_TERMS = {
-    *("s", "t2", "te", "ti", "gp", "mo", "me", "mi", "cs", "cse", "mm", "mmc", "mvbind", "cbind"),
-    *("ar", "ma", "arma", "cosy", "unstr", "sar", "car", "fcor", "Surv"),
-}
+_WHOLE_TERMS = {"s", "t2", "gp", "mo", "me", "mi", "cs", "mm", "mvbind", "cbind", "ar", "ma", "arma"}
+_UNSUPPORTED_TERMS = {"te", "ti", "cse", "mmc", "cosy", "unstr", "sar", "car", "fcor", "Surv"}
 _HINTS = {
     "C": "Write factor(g) for categories, and relevel(factor(g), ref = 'a') to choose the reference level.",
     "Q": "Put an unusual column name in backticks: `my name`.",
     "center": "Write scale(x, scale = FALSE).",
     "standardize": "Write scale(x).",
+    "Surv": "Write time | cens(1 - status) ~ x.",
+    "te": "Use t2().",
     "ln": "Write log(x).",
     "power": "Write I(x^2).",
     "pow": "Write I(x^2).",
@@ -85,7 +85,9 @@ def resolve(call: Call) -> Function:
 def _refusal(call: Call) -> str:
     name = call.function
     if name in _UNSUPPORTED_TERMS:
-        return f"{name}() isn't supported yet, so {shown(call)} can't be used. {_HINTS.get(name, '')}".strip()
+        return f"{name}() isn't supported, so {shown(call)} can't be used. {_HINTS.get(name, '')}".strip()
+    if name in _WHOLE_TERMS:
+        return f"{name}() isn't supported here: {shown(call)} can't stand inside another term. {_HINTS.get(name, '')}".strip()
     module, _, bare = name.rpartition(".")
     python = module in ("np", "numpy", "math", "pd", "scipy.special")
     if python and bare in FUNCTIONS:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from credibly.kernel import expr as e
-from credibly.kernel.emit import Emitter, Slot, block_rows
+from credibly.kernel.emit import emit
+from credibly.kernel.emitter import Emitter, Slot, block_rows
 from credibly.kernel.expr import Expr
 from credibly.kernel.gradient import gradient
 from credibly.kernel.graph import merged, ordered
@@ -95,7 +96,7 @@ class Compiled:
                 nodes[len(inputs) : len(inputs)] = gradient(result, nodes[: len(inputs)])
                 result, *nodes = merged([result, *nodes], expand=True)
                 emitter = Emitter(processor, lengths, data)
-                _kernels[key] = emitter.emit(nodes[: len(inputs)], result, nodes[len(inputs) :]), emitter.slots
+                _kernels[key] = emit(emitter, nodes[: len(inputs)], result, nodes[len(inputs) :]), emitter.slots
                 if len(_kernels) > KERNELS_KEPT:
                     _kernels.popitem(last=False)
             _kernels.move_to_end(key)

@@ -62,6 +62,11 @@ def _step(node: Expr, args: list[Any], given: Mapping[str, np.ndarray]) -> Any:
             sums = np.zeros((node.size or 1, args[0].shape[1]))
             np.add.at(sums, args[1], args[0])
             return sums
+        case e.RECURRENCE:
+            result, weights = args[0] + np.zeros(args[1].shape[1:]), args[1]
+            for i, reach in enumerate(np.minimum(args[2], len(weights)).tolist()):
+                result[i] += np.einsum("kd,kd->d", weights[:reach], result[i - reach : i][::-1])
+            return result
         case e.MATVEC:
             return args[1] @ args[0]
     assert node.op.numpy is not None

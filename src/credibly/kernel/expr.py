@@ -31,7 +31,7 @@ class Op:
     simplify: Callable[..., Value] | None = None  # a cheaper or more accurate equivalent, or None
 
     def __post_init__(self) -> None:
-        OPS[self.name] = self
+        OPS.setdefault(self.name, self)
         if isinstance(self.numpy, np.ufunc):
             UFUNCS[self.numpy] = self
 
@@ -129,7 +129,9 @@ class Expr:
 
 LITERAL, INPUT, DATA, INDEX, MATRIX, COUNT = map(Op, ("literal", "input", "data", "index", "matrix", "count"))
 SUM, SPREAD, ELEMENT, GATHER, SCATTER = map(Op, ("sum", "spread", "element", "gather", "scatter"))
-MATVEC, VECMAT, POSITION = map(Op, ("matvec", "vecmat", "position"))
+MATVEC, VECMAT, POSITION, RECURRENCE = map(Op, ("matvec", "vecmat", "position", "recurrence"))
+LAGGED_PRODUCTS = Op("lagged products")  # for each k, the sum of a[i] * b[i - 1 - k] over the i whose reach is above k
+REVERSE_RECURRENCE = Op("reverse recurrence")  # the transpose, which runs from the last element to the first
 
 
 def as_expr(value: Value) -> Expr:
@@ -212,6 +214,14 @@ def matvec(matrix: Any, vector: Value) -> Value:
     return Expr(MATVEC, (vector, Expr(MATRIX, payload=matrix)), len(matrix))
 
 
+def recurrence(values: Expr, weights: Expr, reach: np.ndarray) -> Expr:
+    """The vector y with y[i] = values[i] + the sum of weights[k] * y[i - 1 - k], over the k below reach[i].
+
+    `reach` counts from 0 within each run of elements, and the runs lie one after another.
+    """
+    return Expr(RECURRENCE, (values, weights, Expr(INDEX, size=len(reach), payload=reach)), values.size)
+
+
 def is_literal(node: Expr, number: float) -> bool:
     return node.op is LITERAL and node.payload == number
 
@@ -251,7 +261,9 @@ absolute = Op(
 )
 less, less_equal, equal = _test("less", np.less), _test("less_equal", np.less_equal), _test("equal", np.equal)
 both, either = _test("both", np.logical_and), _test("either", np.logical_or)
-where = Op("where", np.where)
+where: Op = Op(
+    "where", np.where, simplify=lambda test, yes, no: (yes if test.payload else no) if test.op is LITERAL else None
+)
 # a * b, but 0 wherever a is 0, even if b is infinite or NaN
 scale = Op(
     "scale",

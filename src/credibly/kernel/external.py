@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from credibly.kernel.expr import Op, Value
-from credibly.kernel.functions import exp, lgamma, log, log1m, log_beta
+from credibly.kernel.functions import LOG_2PI, exp, lgamma, log, log1m, log_beta, normal_cdf
 
 
 def scipy_address(name: str, arity: int) -> int:
@@ -48,17 +48,20 @@ betainc: Op = Op(
         exp((a - 1) * log(x) + (b - 1) * log1m(x) - log_beta(a, b)),
     ),
 )
-stdtr: Op = Op(
-    "stdtr",
-    special.stdtr,
-    lambda _, nu, t: (
-        _by_shape(lambda s: stdtr(s, t), nu),
-        exp(-0.5 * (nu + 1) * log(1 + t * t / nu) - 0.5 * log(nu) - log_beta(0.5 * nu, 0.5)),
+owens_t = Op(
+    "owens_t",
+    special.owens_t,
+    lambda _, h, a: (
+        exp(-0.5 * (h * h + LOG_2PI)) * (0.5 - normal_cdf(a * h)),
+        exp(-0.5 * h * h * (1 + a * a) - LOG_2PI) / (1 + a * a),
     ),
 )
+i1e = Op("i1e", special.i1e)
+i0e = Op("i0e", special.i0e, lambda value, x: (i1e(x) - value,))  # for x >= 0
 
-SCIPY_OPS = frozenset({gammainc, gammaincc, betainc, stdtr})
+SCIPY_OPS = frozenset({gammainc, gammaincc, betainc, owens_t, i0e, i1e})
 
 sin: Op = Op("sin", np.sin, lambda _, x: (cos(x),))
 cos: Op = Op("cos", np.cos, lambda _, x: (-sin(x),))
+tan = Op("tan", np.tan, lambda value, x: (1 + value * value,))
 atan = Op("atan", np.arctan, lambda _, x: (1 / (1 + x * x),))

@@ -5,12 +5,25 @@ written plainly in terms of a mean or a probability stays accurate on the link s
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import special
 
-from credibly.kernel.expr import LITERAL, UFUNCS, Expr, Op, Value, absolute, less, negative, scale, where
+from credibly.kernel.expr import (
+    LITERAL,
+    UFUNCS,
+    Expr,
+    Op,
+    Value,
+    absolute,
+    as_expr,
+    equal,
+    less,
+    negative,
+    scale,
+    where,
+)
 
 LOG_2, LOG_2PI = math.log(2), math.log(2 * math.pi)
 LOGS: dict[Op, Callable[[Expr], Value]] = {}  # for a positive f: log(f(x))
@@ -41,10 +54,21 @@ log = Op("log", np.log, lambda _, x: (1 / x,), simplify=lambda x: LOGS[x.op](*x.
 log1p = Op("log1p", np.log1p, lambda _, x: (1 / (1 + x),), simplify=_simpler_log1p)
 log1p_unit = Op("log1p_unit", lambda x: np.log1p(x))  # cheaper, for 0 <= x <= 1
 lgamma = Op("lgamma", special.gammaln, lambda _, x: (digamma(x),))  # for x >= 0
-digamma = Op("digamma", lambda x: special.digamma(x))  # for x >= 0
-erfcx = Op("erfcx", lambda x: special.erfcx(x))  # for x >= 0
+digamma: Op = Op("digamma", lambda x: special.digamma(x))  # for x >= 0
+erfcx = Op("erfcx", lambda x: special.erfcx(x), lambda value, x: (_erfcx_slope(value, x),))  # for x >= 0
 maximum = Op("maximum", np.maximum, lambda _, a, b: (b < a, a <= b))
 minimum = Op("minimum", np.minimum, lambda _, a, b: (a < b, b <= a))
+
+
+def _erfcx_slope(value: Value, x: Value) -> Value:
+    """Far out, the exact form is the difference of two nearly equal numbers."""
+    return where(x > 1e3, -value / x, 2 * x * value - 2 / math.sqrt(math.pi))
+
+
+@composite(lambda _, x: (None,))
+def untracked(x: Value) -> Value:
+    """x, for a place where the result doesn't depend on it, so that no derivative is worked out."""
+    return x
 
 
 def log1m(x: Value) -> Value:
@@ -71,7 +95,11 @@ def power(base: Value, exponent: Value) -> Value:
     return square(power(base, exponent // 2)) * (base if exponent % 2 else 1)
 
 
-@composite(lambda p, x: (p * inv_logit(-x),))
+def _logistic_slope(p: Value, x: Value) -> tuple[Value]:
+    return (p * inv_logit(-x),)
+
+
+@composite(_logistic_slope)
 def inv_logit(x: Value) -> Value:
     """The logistic function, 1 / (1 + exp(-x))."""
     odds = exp(-absolute(x))
@@ -93,6 +121,13 @@ def log1p_exp(x: Value) -> Value:
 def log1m_exp(x: Value) -> Value:
     """log(1 - exp(x)), for x <= 0."""
     return where(less(-LOG_2, x), log(-expm1(x)), log1p(-exp(x)))
+
+
+@composite(lambda _, a, b: (inv_logit(a - b), inv_logit(-(a - b))))
+def log_sum_exp(a: Value, b: Value) -> Value:
+    """log(exp(a) + exp(b))."""
+    larger = maximum(a, b)
+    return where(less(-math.inf, larger), larger + log1p_unit(exp(-absolute(a - b))), larger)
 
 
 def log_diff_exp(a: Value, b: Value) -> Value:
@@ -138,6 +173,26 @@ def inv_cloglog(x: Value) -> Value:
     return -expm1(-exp(x))
 
 
+def complement(p: Value) -> Value:
+    """1 - p, with all its digits if p came from a symmetric link."""
+    return p.op(-p.args[0]) if isinstance(p, Expr) and p.op in (inv_logit, normal_cdf) else 1 - p
+
+
+def positive_product(a: Value, b: Value) -> Value:
+    """a * b, in a form that still knows its log if a does."""
+    return exp(log(a) + log(b)) if isinstance(a, Expr) and a.op is exp and type(b) is not int else a * b
+
+
+def select(position: Value, options: Sequence[Value]) -> Value:
+    """The option at this position, from 1."""
+    if any(isinstance(option, Expr) for option in options):
+        position = as_expr(position)  # compared in the compiled code, not stored once for each option
+    chosen = options[0]
+    for number, option in enumerate(options[1:], 2):
+        chosen = where(equal(position, number), option, chosen)
+    return chosen
+
+
 def log_chance(happened: Value, p: Value) -> Value:
     """log(p) where `happened` is 1, and log(1 - p) where it is 0."""
     if isinstance(p, Expr) and p.op in (inv_logit, normal_cdf):
@@ -161,6 +216,13 @@ LOGS[inv_logit], COMPLEMENT_LOGS[inv_logit] = lambda x: -log1p_exp(-x), lambda x
 LOGS[normal_cdf], COMPLEMENT_LOGS[normal_cdf] = log_normal_cdf, lambda x: log_normal_cdf(-x)
 LOGS[inv_cloglog], COMPLEMENT_LOGS[inv_cloglog] = lambda x: where(x < -37, x, log1m_exp(-exp(x))), lambda x: -exp(x)
 UFUNCS.update(
-    {np.power: power, np.square: square, np.tanh: tanh, special.expit: inv_logit, special.logit: logit}
+    {
+        np.logaddexp: log_sum_exp,
+        np.power: power,
+        np.square: square,
+        np.tanh: tanh,
+        special.expit: inv_logit,
+        special.logit: logit,
+    }
     | {special.ndtr: normal_cdf, special.log_ndtr: log_normal_cdf}
 )

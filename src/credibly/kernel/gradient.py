@@ -57,12 +57,18 @@ def _pull_back(node: Expr, adjoint: Expr, branched: bool) -> Iterator[tuple[Expr
         yield first, Expr(transposed, (e.spread(adjoint, node.size), last), first.size), first.size
     elif op is e.SCATTER:
         yield first, adjoint if adjoint.size is None else Expr(e.GATHER, (adjoint, last), first.size), first.size
+    elif op is e.RECURRENCE:
+        weights, size = node.args[1], node.size or 1
+        carried = Expr(e.REVERSE_RECURRENCE, (e.spread(adjoint, size), weights, last), size)
+        yield first, carried, size
+        yield weights, Expr(e.LAGGED_PRODUCTS, (carried, node, last), weights.size), weights.size
     elif op is e.where:
         yield node.args[1], e.where(first, adjoint, 0), node.size
         yield last, e.where(first, 0, adjoint), node.size
     elif op.partials is None:
         raise ModelError(f"{op.name}() has no derivative, so it can't be applied to a parameter.")
     else:
-        times = e.scale if branched else e.multiply
+        times = e.scale if branched or op is e.scale else e.multiply
         for arg, partial in zip(node.args, op.partials(node, *node.args), strict=True):
-            yield arg, times(adjoint, partial), node.size
+            if partial is not None:
+                yield arg, times(adjoint, partial), node.size

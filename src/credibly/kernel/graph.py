@@ -25,9 +25,9 @@ def ordered(outputs: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
     return order
 
 
-def inputs_of(value: Value) -> list[str]:
-    """The names of the inputs that a value depends on."""
-    return [node.payload for node in ordered([value]) if node.op is INPUT] if isinstance(value, Expr) else []
+def inputs_of(*values: Value) -> list[str]:
+    """The names of the inputs that the values depend on."""
+    return [node.payload for node in ordered(value for value in values if isinstance(value, Expr)) if node.op is INPUT]
 
 
 def identity(node: Expr) -> Any:
@@ -85,7 +85,7 @@ def graph_state(outputs: Mapping[str, Value]) -> dict[str, Any]:
     return {"nodes": nodes, "outputs": {name: number[root] for name, root in roots.items()}}
 
 
-def graph_from_state(state: Mapping[str, Any], inputs: Mapping[str, Expr]) -> dict[str, Value]:
+def graph_from_state(state: Mapping[str, Any], inputs: Mapping[str, Value]) -> dict[str, Value]:
     """The inverse of `graph_state`. Each step is taken again with its checks, so no file can make code read astray."""
     nodes: list[Value] = []
     for name, numbers, _, payload in state["nodes"]:
@@ -94,7 +94,7 @@ def graph_from_state(state: Mapping[str, Any], inputs: Mapping[str, Expr]) -> di
             case e.INPUT:
                 nodes.append(inputs[payload])
             case e.LITERAL | e.DATA | e.INDEX | e.MATRIX:
-                nodes.append(payload if op is e.LITERAL else np.asarray(payload)[()])
+                nodes.append(float(payload) if op is e.LITERAL else np.asarray(payload)[()])
             case e.SUM:
                 nodes.append(args[0].sum())
             case e.ELEMENT | e.GATHER:

@@ -18,6 +18,7 @@ _INTRINSICS = {
     functions.sqrt: "sqrt",
     external.sin: "sin",
     external.cos: "cos",
+    external.tan: "tan",
     external.atan: "atan",
 }
 _ATTRIBUTES = 'nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512"'

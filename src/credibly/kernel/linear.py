@@ -50,6 +50,8 @@ def product(columns: np.ndarray, coefficients: Expr | None) -> Value:
 
 
 def _sparse_product(matrix: Any, vector: Expr) -> Value:
+    if isinstance(matrix, np.ndarray):
+        return e.matvec(matrix, vector)
     if matrix.nnz > DENSE_FROM * matrix.shape[0] * matrix.shape[1]:
         return e.matvec(matrix.toarray(), vector)
     if not matrix.nnz:
@@ -65,12 +67,14 @@ def interleaved(count: int) -> np.ndarray:
 
 
 def project(matrix: Any, value: Value) -> Value:
-    """A sparse matrix times a vector expression, with no pass over the vector's elements wherever it is linear."""
+    """A sparse or dense matrix times a vector expression, with no pass over the vector's elements wherever it is linear."""
     from scipy import sparse
 
     size, result = matrix.shape[1], 0
     for node in summands(value):
         data, rest = _split_data(node)
+        if e.is_literal(node, 0):
+            continue
         if linear := as_product(node, size):
             result += product(matrix @ linear[0], linear[1])
         elif rest.op is e.GATHER:

@@ -9,7 +9,7 @@ from credibly.kernel import expr as e
 from credibly.kernel.expr import Expr, Value
 
 _LOOKUPS = (e.GATHER, e.MATVEC)  # a row's value comes from that row of their last argument
-_BY_POSITION = (e.INPUT, e.SCATTER, e.POSITION)  # a row's value can't be told from that row's data
+_BY_POSITION = (e.INPUT, e.SCATTER, e.POSITION, e.RECURRENCE)  # a row's value can't be told from that row's data
 
 
 def _row_wise(values: Iterable[Value]) -> list[Expr]:

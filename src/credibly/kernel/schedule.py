@@ -14,7 +14,8 @@ from credibly.kernel.graph import ordered
 
 REDUCTIONS = (e.SUM, e.SCATTER, e.VECMAT)
 READS_WHOLE = (e.ELEMENT, e.GATHER, e.MATVEC)  # their first argument
-IN_MEMORY = (e.INPUT, e.DATA, e.INDEX, e.SCATTER, e.VECMAT)
+SCANS = (e.RECURRENCE, e.REVERSE_RECURRENCE, e.LAGGED_PRODUCTS)  # each runs alone, one element at a time
+IN_MEMORY = (e.INPUT, e.DATA, e.INDEX, e.SCATTER, e.VECMAT, *SCANS)
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Loop:
     size: int
     goals: list[Expr] = field(default_factory=list)
     body: list[Expr] = field(default_factory=list)  # each after its arguments
+    scan: Expr | None = None
 
 
 def schedule(outputs: Sequence[Expr]) -> tuple[list[Loop], set[Expr]]:
@@ -45,6 +47,9 @@ def schedule(outputs: Sequence[Expr]) -> tuple[list[Loop], set[Expr]]:
     for node in order:
         if node.op in REDUCTIONS:
             phase[node] = add_goal(node, node.args[0])
+        elif node.op in SCANS:
+            start = max(map(complete, node.args))
+            loops[start, -id(node)], phase[node] = Loop(0, scan=node), start + 1
         elif node.op in READS_WHOLE:
             phase[node] = complete(node.args[0])
         else:

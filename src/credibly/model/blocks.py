@@ -16,7 +16,7 @@ from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value, placeholder, scale, spread, total
 from credibly.kernel.graph import inputs_of
 from credibly.kernel.rows import RowChoice
-from credibly.model.priors import is_improper
+from credibly.model.priors import Flat, is_improper
 
 Given = Mapping[str, np.ndarray]  # draws by name: (draws,) for a number, and (elements, draws) for a vector
 
@@ -69,6 +69,10 @@ class Block:
     def improper(self) -> Sequence[str]:
         """The variables that have no proper prior."""
         return ()
+
+    def log_mass(self) -> float:
+        """The log of what its prior's density adds up to. Only a marginal likelihood cares."""
+        return 0.0
 
     def start(self, wanted: Mapping[str, float], raw: np.ndarray) -> np.ndarray:
         """Its coordinates, moved so that the named variables have the wanted values."""
@@ -132,15 +136,19 @@ class Parameter(Block):
         with np.errstate(all="ignore"):
             return (np.log(value - self.lower) if self.below else 0) - (np.log(self.upper - value) if self.above else 0)
 
+    def typical_values(self) -> tuple[Any, Any]:
+        """Roughly where it lies, and on what scale."""
+        if self.typical is not None:
+            return self.typical, self.width
+        with np.errstate(all="ignore"):
+            draws = self.simulate(np.random.default_rng(0), {}, 40)[self.key]
+        low, middle, high = np.quantile(draws, [0.25, 0.5, 0.75], axis=-1, method="nearest")
+        return draws.mean(axis=-1) if self.below or self.above else middle, (high - low) / 1.35
+
     def coordinates(self) -> Sequence[Coordinates]:
-        typical, width = self.typical, self.width
-        if not self.stated or (typical is None and self.improper()):
+        if not self.stated or (self.typical is None and self.improper()):
             return [Coordinates(self.size, local=self.local)]
-        if typical is None:
-            with np.errstate(all="ignore"):
-                draws = self.simulate(np.random.default_rng(0), {}, 40)[self.key]
-            low, middle, high = np.quantile(draws, [0.25, 0.5, 0.75], axis=-1, method="nearest")
-            typical, width = draws.mean(axis=-1) if self.below or self.above else middle, (high - low) / 1.35
+        typical, width = self.typical_values()
         if not (self.below or self.above):
             return [Coordinates(self.size, typical, width, self.local)]
         centre = self._unconstrained(typical)
@@ -183,6 +191,10 @@ class Parameter(Block):
 
     def improper(self) -> Sequence[str]:
         return self.names if is_improper(self.prior) else ()
+
+    def log_mass(self) -> float:
+        flat = isinstance(self.prior, Flat) and self.improper() == () and self.marginals()
+        return float(np.sum(np.log(self.upper - self.lower) * np.ones(self.size or 1))) if flat else 0.0
 
     def start(self, wanted: Mapping[str, float], raw: np.ndarray) -> np.ndarray:
         if not self.stated:

@@ -50,8 +50,10 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
 }
 
 
-def trace(node: Node, values: Mapping[str, Value]) -> Value:
+def trace(node: Node, values: Mapping[str, Value], known: Mapping[Node, Value] | None = None) -> Value:
     """The node's value. Its numbers become arguments of the compiled code, so changing them compiles nothing."""
+    if known and node in known:
+        return known[node]
     if isinstance(node, Name):
         if node.name not in values and node.name != "pi":
             raise FormulaError(
@@ -62,7 +64,7 @@ def trace(node: Node, values: Mapping[str, Value]) -> Value:
         if not isinstance(node.value, float | int):
             raise FormulaError(f"{deparse(node)} is not a number.")
         return np.float64(node.value)
-    return _apply(node, [trace(arg, values) for arg in node.args])
+    return _apply(node, [trace(arg, values, known) for arg in node.args])
 
 
 def _apply(call: Call, args: list[Value]) -> Value:

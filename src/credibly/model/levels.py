@@ -24,6 +24,7 @@ class Effects:
 
     vectors: tuple[Expr, ...]
     factor: m.Lower
+    local: bool = True  # whether standardising leaves the levels nearly independent, so that they need no dense metric
 
     @property
     def size(self) -> int:
@@ -51,7 +52,9 @@ class Levels(Block):
     stated = False
 
     def coordinates(self) -> Sequence[Coordinates]:
-        return [Coordinates(effects.size, spread=0.5, local=True) for effects in self.sets for _ in effects.vectors]
+        return [
+            Coordinates(effects.size, spread=0.5, local=effects.local) for effects in self.sets for _ in effects.vectors
+        ]
 
     def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
         curvature = self.curvature or [[0] * (i + 1) for i in range(len(raw))]
@@ -93,7 +96,8 @@ class Levels(Block):
         return [vector.payload for effects in self.sets for vector in effects.vectors]
 
     def needs(self) -> Sequence[str]:
-        return [key for effects in self.sets for row in effects.factor for entry in row for key in inputs_of(entry)]
+        rows = [*(row for effects in self.sets for row in effects.factor), *(self.curvature or ()), self.pull]
+        return inputs_of(*(entry for row in rows for entry in row))
 
     def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
         parts = (effects.simulate(rng, given, effects.size, ndraws) for effects in self.sets)

@@ -23,6 +23,7 @@ class Observation:
     linear: Mapping[str, Value] = field(default_factory=dict)  # the same before their inverse links
     labels: tuple[Any, ...] = ()  # what the outcomes stand for, where they are categories
 
+    columns: tuple[str, ...] = ()  # the responses, where it holds several
     censoring: np.ndarray | None = None  # in each row: -1 left, 0 none, 1 right, 2 within an interval
     discrete: bool = False
     first_row: int = 0  # among all of a model's rows, where different observations have different ones
@@ -40,14 +41,18 @@ class Observation:
         return values[dpar] if dpar else next(iter(values.values()))
 
     def map(self, change: Callable[[Value], Value], size: int) -> "Observation":
+        def changed(value: Value) -> Value:
+            return tuple(map(change, value)) if isinstance(value, tuple) else change(value)
+
         return replace(
             self,
             size=size,
             distribution=self.distribution.map(change),
-            y=tuple(map(change, self.y)) if isinstance(self.y, tuple) else change(self.y),
+            y=changed(self.y),
             weights=change(self.weights),
-            parameters={name: change(value) for name, value in self.parameters.items()},
-            linear={name: change(value) for name, value in self.linear.items()},
+            censoring=change(self.censoring),
+            parameters={name: changed(value) for name, value in self.parameters.items()},
+            linear={name: changed(value) for name, value in self.linear.items()},
         )
 
     def keeping(self, mask: np.ndarray | None) -> "Observation":

@@ -6,7 +6,7 @@ from math import inf
 
 import numpy as np
 
-from credibly.distributions.base import NUMBER, POSITIVE, REAL, Distribution, Shape, Support
+from credibly.distributions.base import BINARY, NON_NEGATIVE, NUMBER, POSITIVE, REAL, UNIT, Distribution, Shape, Support
 from credibly.distributions.bounded import Beta, Uniform
 from credibly.distributions.positive import Exponential, Gamma, InverseGamma, LogNormal, Weibull
 from credibly.distributions.real import Cauchy, DoubleExponential, Logistic, Normal, StudentT
@@ -15,6 +15,8 @@ from credibly.errors import FormulaError, PriorError, suggestion
 from credibly.formula import Call, Name, Node, parse
 from credibly.kernel.expr import Expr, Value
 from credibly.model.expressions import trace
+
+SLOPES = "all of a formula's slopes together"
 
 
 @dataclass(eq=False)
@@ -59,6 +61,56 @@ class Lkj(Distribution):
         return 2 * Beta(self.eta, self.eta).random(rng, shape) - 1
 
 
+@dataclass(eq=False)
+class DirichletPrior(Distribution):
+    """A prior for shares that sum to 1, with one number for all or one for each. Its methods are the first share's."""
+
+    alpha: Value
+    support, domains, describes = UNIT, (POSITIVE,), "shares that sum to 1"
+
+    def _first(self) -> Beta:
+        first, *others = np.broadcast_to(self.alpha, max(np.size(self.alpha), 2))
+        return Beta(first, sum(others))
+
+    def log_density(self, x: Value) -> Value:
+        return self._first().log_density(x)
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        return self._first().random(rng, shape)
+
+
+class Shrinkage(Distribution):
+    describes = SLOPES
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        raise PriorError(
+            "A shrinkage prior depends on the model that it is in. To see it, fit with sample_prior='only'."
+        )
+
+
+@dataclass(eq=False)
+class Horseshoe(Shrinkage):
+    """`par_ratio`, the expected number of slopes that matter over those that don't, overrides `scale_global`."""
+
+    df: Value = 1
+    scale_global: Value = 1
+    df_global: Value = 1
+    scale_slab: Value = 2
+    df_slab: Value = 4
+    par_ratio: Value = 0
+    autoscale: Value = 1
+    domains = (*[POSITIVE] * 5, NON_NEGATIVE, BINARY)
+
+
+@dataclass(eq=False)
+class R2D2(Shrinkage):
+    mean_R2: Value = 0.5
+    prec_R2: Value = 2
+    cons_D2: Value = 0.5
+    autoscale: Value = 1
+    domains = (UNIT, POSITIVE, POSITIVE, BINARY)
+
+
 PRIORS: dict[str, type[Distribution]] = {
     "normal": Normal,
     "student_t": StudentT,
@@ -73,6 +125,9 @@ PRIORS: dict[str, type[Distribution]] = {
     "beta": Beta,
     "uniform": Uniform,
     "constant": Fixed,
+    "dirichlet": DirichletPrior,
+    "horseshoe": Horseshoe,
+    "R2D2": R2D2,
     "lkj": Lkj,
     "lkj_corr": Lkj,
     "lkj_corr_cholesky": Lkj,
@@ -110,6 +165,8 @@ def _from_call(call: Node, values: Mapping[str, Value]) -> Distribution:
             else suggestion(call.function, PRIORS)
         )
         raise PriorError(f"There is no distribution {call.function!r}. {advice}")
+    if kind is DirichletPrior and len(call.args) > 1:
+        call = Call(call.function, (Call("c", call.args),), call.keywords)
     names = [field.name for field in fields(kind)]
     try:
         prior = kind(

@@ -21,6 +21,9 @@ def log_likelihood(observation: Observation, *, shortcuts: bool = True) -> Value
         if not weights.any():
             return 0
         observation = observation.take(np.flatnonzero(weights))
+    kinds = observation.censoring
+    if shortcuts and kinds is not None and np.ptp(kinds):  # so that each row pays only for its own kind
+        return sum(log_likelihood(observation.take(np.flatnonzero(kinds == kind))) for kind in np.unique(kinds))
     if shortcuts:
         if (reduced := _least_squares_form(observation)) is not None:
             return reduced

@@ -1,6 +1,6 @@
 """What a fit needs from the thing that it was fitted from: a regression, or a model told as a story."""
 
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -26,6 +26,8 @@ class Request:
     sample_new_levels: str = "gaussian"
     dpar: str | None = None
     resp: str | None = None
+    incl_autocor: bool = True
+    ndraws: int = 1
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class Source(Protocol):
         self, request: Request, given: MutableMapping[str, np.ndarray], rng: np.random.Generator
     ) -> Sequence[Observation]:
         """The outcomes in terms of the draws, to which it adds any that it has to simulate."""
+
+    def refined(self, given: Mapping[str, np.ndarray]) -> "Source | None":
+        """The same model with a finer approximation, if these draws show that it needs one."""
 
     def without_prior(self, name: str) -> "Source":
         """The same model, with a flat prior on this variable."""

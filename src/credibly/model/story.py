@@ -1,12 +1,12 @@
 """A model as it is declared: blocks of parameters in order, the variables to report, and the observations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from credibly.errors import PriorError, listing
+from credibly.errors import ModelError, PriorError, listing
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value, placeholder, size_of, total
 from credibly.model.blocks import Block, Derived, Parameter, draws_shape
@@ -59,6 +59,26 @@ class Story:
 
     def reported(self) -> list[Variable]:
         return sorted(self.variables, key=lambda variable: variable.rank)
+
+    def in_order(self) -> "Story":
+        """With each block after those that it needs, and otherwise where it was."""
+        owners = {key: block for block in self.blocks for key in block.gives()}
+        placed: dict[Block, bool] = {}
+
+        def place(block: Block) -> None:
+            if block not in placed:
+                placed[block] = False
+                for key in block.needs():
+                    place(owners[key])
+                placed[block] = placed.pop(block) or True
+            elif not placed[block]:
+                raise ModelError(
+                    f"{block.gives()[0]} rests on itself, through mi() terms that predict each other. Drop one."
+                )
+
+        for block in self.blocks:
+            place(block)
+        return replace(self, blocks=list(placed))
 
     def ancestors_of(self, names: Sequence[str]) -> "Story":
         """The blocks that these variables rest on."""

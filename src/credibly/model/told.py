@@ -12,7 +12,7 @@ import pandas as pd
 from credibly.arguments import whole_number
 from credibly.distributions.base import COUNT, NON_NEGATIVE, NUMBER, REAL, Support
 from credibly.errors import ArgumentError, DataError, ModelError, PriorError, listing, suggestion
-from credibly.families.catalogue import read_family
+from credibly.families.catalogue import family_from_state, family_state, read_family
 from credibly.families.family import Family
 from credibly.families.outcomes import check_outcomes, require
 from credibly.formula import as_factor, label_text, labels_from_state, labels_state, match_levels, read_table
@@ -149,6 +149,8 @@ class Told:
         """State that `y` was observed from a family, given its parameters by name: mu=theta, trials=200."""
         self._claim(name)
         family = read_family(family)
+        if family.outcome != "number" or family.shared:
+            raise ArgumentError(f"The {family.name} family needs a formula: use brm().")
         supports = {dpar.name: dpar.support for dpar in family.parameters} | dict.fromkeys(family.data, COUNT)
         for key in set(parameters) - set(supports):
             raise ArgumentError(f"The {family.name} family has no parameter {key!r}. It takes {listing(supports)}.")
@@ -185,7 +187,7 @@ class Told:
                 first_row=self.nobs,
             )
         )
-        self._steps.append(("observe", {"name": name, "family": str(family)}, values))
+        self._steps.append(("observe", {"name": name, "family": family_state(family)}, values))
         self._lines.append(f"{name} ~ {family.name}({', '.join(supports)})")
 
     def frozen(self) -> "Told":
@@ -233,6 +235,9 @@ class Told:
             raise ArgumentError(f"The model observes {listing(by_name)}. Choose one with `resp`.")
         return [replace(by_name[request.resp], first_row=0)] if request.resp else list(by_name.values())
 
+    def refined(self, given: Any) -> None:
+        return None
+
     def without_prior(self, name: str) -> "Told":
         block = next(block for block in self.outline.blocks if name in block.names)
         assert isinstance(block, Parameter)
@@ -248,7 +253,9 @@ class Told:
         }
 
     def structure(self) -> list[Structure]:
-        families = [(step["name"], read_family(step["family"])) for call, step, _ in self._steps if call == "observe"]
+        families = [
+            (step["name"], family_from_state(step["family"])) for call, step, _ in self._steps if call == "observe"
+        ]
         return [
             Structure(
                 name,
@@ -289,6 +296,8 @@ class Told:
         told = cls()
         calls: dict[str, Any] = {"param": told.param, "derived": told.derived, "observe": told.observe}
         for call, step, values in state["steps"]:
+            if call == "observe":
+                step = step | {"family": family_from_state(step["family"])}
             if step.get("levels"):
                 labels = pd.Index(labels_from_state(step["levels"]), dtype=object, tupleize_cols=False)
                 step = step | {"levels": pd.Categorical(labels, labels)}

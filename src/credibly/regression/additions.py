@@ -2,15 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 
-from credibly.distributions.base import COUNT, NON_NEGATIVE, POSITIVE, Support
-from credibly.errors import DataError, FormulaError, suggestion
+from credibly.distributions.base import COUNT, NON_NEGATIVE, POSITIVE, Distribution, Support
+from credibly.distributions.censored import EXACT, INTERVAL, LEFT, RIGHT, Censored
+from credibly.distributions.truncated import Truncated
+from credibly.errors import DataError, FormulaError, listing, suggestion
 from credibly.families.family import Family
 from credibly.families.outcomes import require
-from credibly.formula import Call, Constant, Frame, Name, Node, deparse
+from credibly.formula import Call, Constant, Frame, Name, Node, deparse, label_text
 from credibly.model.source import Purpose
+from credibly.regression.terms.term import call_arguments, read_with_gaps, with_gaps
+
+ANY_NUMBER = Support(closed=(True, True))
+PREDICTING: tuple[Purpose, ...] = ("epred", "predict", "log_lik")
+CENSORING = {"left": LEFT, "none": EXACT, "right": RIGHT, "interval": INTERVAL, "false": EXACT, "true": RIGHT}
+CENSORING |= {str(code): code for code in (LEFT, EXACT, RIGHT, INTERVAL)}
 
 
 @dataclass(frozen=True)
@@ -24,39 +33,53 @@ class Kind:
 
 
 KINDS = {
-    "trials": Kind({"x": COUNT}, (), ("epred", "predict", "log_lik"), "trials(n)"),
+    "trials": Kind({"x": COUNT}, (), PREDICTING, "trials(n)"),
     "weights": Kind({"x": NON_NEGATIVE}, ("scale",), ("log_lik",), "weights(w)"),
     "se": Kind({"x": POSITIVE}, ("sigma",), ("predict", "log_lik"), "se(s, sigma = TRUE)"),
+    "rate": Kind({"x": POSITIVE}, (), PREDICTING, "rate(exposure)"),
+    "trunc": Kind({"lb": ANY_NUMBER, "ub": ANY_NUMBER}, (), PREDICTING, "trunc(lb = 0, ub = 100)"),
+    "cens": Kind({"x": ANY_NUMBER, "y2": ANY_NUMBER}, (), ("log_lik",), "cens(censored) or cens(kind, upper_end)"),
+    "mi": Kind({}, (), (), "mi()"),
 }
-FOR_ANY_FAMILY = ("weights",)
+Data = Mapping[str, np.ndarray]
 
 
 class Additions:
     def __init__(self, calls: Mapping[str, Call], family: Family, response: str) -> None:
-        self.calls = calls
+        self.calls, self.response = calls, response
         self.arguments = {name: _arguments(call, family) for name, call in calls.items()}
         for name in set(family.data) - set(calls):
-            hint = ", or use family='bernoulli' if each row is one trial" * (name == "trials")
+            hint = ", or use family='bernoulli' if each row is one trial" * (family.name == "binomial")
             raise FormulaError(
                 f"The {family.name} family needs {name}: write '{response} | {KINDS[name].example} ~ ...'{hint}."
+            )
+        if "mi" in self and "cens" in self:
+            raise FormulaError(
+                "mi() and cens() can't be used together. A missing outcome is one censored at its lowest value."
             )
 
     def __contains__(self, name: str) -> bool:
         return name in self.calls
 
     def switch(self, name: str, option: str) -> bool:
-        return self.arguments.get(name, {}).get(option) == Constant(True)
+        return self.arguments.get(name, {}).get(option) in (Constant(True), Name("T"))
 
     def _columns(self, purpose: Purpose) -> list[tuple[str, str, Node]]:
+        # A truncated mean depends on the spread.
+        spread = "se" if purpose == "epred" and "trunc" in self else ""
         return [
             (name, option, node)
             for name, arguments in self.arguments.items()
             for option, node in arguments.items()
-            if purpose in KINDS[name].purposes and option in KINDS[name].columns
+            if (purpose in KINDS[name].purposes or name == spread) and option in KINDS[name].columns
         ]
 
     def needs(self, purpose: Purpose) -> list[Node]:
-        return [node for _, _, node in self._columns(purpose)]
+        return [
+            each
+            for _, option, node in self._columns(purpose)
+            for each in (with_gaps(node) if option == "y2" else [node])
+        ]
 
     def exposures(self) -> list[str]:
         """The columns that say how many units a row holds."""
@@ -64,35 +87,82 @@ class Additions:
         return [node.name for node in nodes if isinstance(node, Name)]
 
     def read(self, frame: Frame, purpose: Purpose, training: Frame) -> dict[str, np.ndarray]:
-        """The columns that the purpose needs, each under its addition's name."""
-        columns, purpose = {}, "log_lik" if purpose == "outcome" and frame is training else purpose
-        for name, option, node in self._columns(purpose):
-            values = columns[name if option == "x" else option] = frame.numbers(node)
-            require(KINDS[name].columns[option], values, deparse(self.calls[name]), frame.table.rows)
+        """The columns that the purpose needs, each under its addition's name or its own."""
+        columns, rows = {}, frame.table.rows
+        for name, option, node in self._columns("log_lik" if purpose == "outcome" and frame is training else purpose):
+            if name == "cens":
+                columns["y2" if option == "y2" else name] = (
+                    read_with_gaps(frame, node) if option == "y2" else _kinds(frame, node)
+                )
+            else:
+                values = columns[name if option == "x" else option] = frame.numbers(node)
+                require(KINDS[name].columns[option], values, deparse(self.calls[name]), rows)
         if "weights" in columns:
             mean = training.numbers(self.arguments["weights"]["x"]).mean()
             if not mean:
                 raise DataError(f"{deparse(self.calls['weights'])} is 0 in every row, so there is nothing to fit.")
             if self.switch("weights", "scale"):
                 columns["weights"] = columns["weights"] / mean
+        if np.any(crossed := columns.get("lb", -inf) >= columns.get("ub", inf)):
+            raise DataError(
+                f"{deparse(self.calls['trunc'])} leaves no room in row {rows[np.argmax(crossed)] + 1}: lb must be below ub."
+            )
         return columns
+
+    def check(self, y: np.ndarray, data: Data, rows: np.ndarray) -> None:
+        """Refuse outcomes that contradict their bounds."""
+        problems = []
+        if "lb" in data or "ub" in data:
+            outside = (y < data.get("lb", -inf)) | (y > data.get("ub", inf))
+            problems.append(
+                (outside, f"which {deparse(self.calls['trunc'])} excludes. Move the bound, or drop the row")
+            )
+        if "cens" in data:
+            unended = (data["cens"] == INTERVAL) & ~(data.get("y2", np.nan) > y)
+            problems.append(
+                (unended, "and censored within an interval, so cens(kind, upper_end) needs an end above that")
+            )
+        for wrong, cause in problems:
+            if wrong.any():
+                raise DataError(
+                    f"{self.response!r} is {y[np.argmax(wrong)]:.15g} in row {rows[np.argmax(wrong)] + 1}, {cause}."
+                )
+
+    @staticmethod
+    def wrap(distribution: Distribution, data: Data) -> Distribution:
+        if "lb" in data or "ub" in data:
+            distribution = Truncated(distribution, data.get("lb", -inf), data.get("ub", inf))
+        if "cens" in data:
+            distribution = Censored(distribution, data["cens"], np.nan_to_num(data["y2"]) if "y2" in data else 0)
+        return distribution
+
+
+def _kinds(frame: Frame, node: Node) -> np.ndarray:
+    factor = frame.factor(node)
+    codes = np.array([CENSORING.get(label_text(level).strip().lower(), np.nan) for level in factor.levels])[
+        factor.codes
+    ]
+    if np.isnan(codes).any():
+        first = int(np.argmax(np.isnan(codes)))
+        raise DataError(
+            f"{deparse(node)!r} is {label_text(factor.levels[factor.codes[first]])!r} in row {frame.table.rows[first] + 1}, "
+            f"but cens() takes {listing(list(CENSORING)[:4])}, or -1, 0, 1 and 2 for those."
+        )
+    return codes
 
 
 def _arguments(call: Call, family: Family) -> dict[str, Node]:
     name = call.function
     if name not in KINDS:
         raise FormulaError(f"{name}() isn't supported after the response. {suggestion(name, KINDS)}")
-    if name not in (*FOR_ANY_FAMILY, *family.data, *family.additions):
+    if name not in ("weights", *family.data, *family.additions):
         hint = " For successes out of several trials, use family='binomial'." * (name == "trials")
-        raise FormulaError(f"{deparse(call)} has no meaning for the {family.name} family.{hint}")
+        raise FormulaError(f"{deparse(call)} can't be used with the {family.name} family.{hint}")
     kind = KINDS[name]
-    options = [*kind.columns, *kind.switches]
-    arguments = dict(zip(options, call.args, strict=False)) | dict(call.keywords)
-    switches = [arguments[option] for option in kind.switches if option in arguments]
-    complete = bool(arguments) and ("x" in arguments or "x" not in options)
-    fits = len(arguments) == len(call.args) + len(call.keywords) and set(arguments) <= set(options)
-    if not (
-        complete and fits and all(isinstance(node, Constant) and isinstance(node.value, bool) for node in switches)
+    arguments = call_arguments(call, [*kind.columns, *kind.switches], kind.example)
+    truths = (Constant(True), Constant(False), Name("T"), Name("F"))
+    if any(arguments.get(option, truths[0]) not in truths for option in kind.switches) or (
+        "x" not in arguments if "x" in kind.columns else kind.columns and not arguments
     ):
         raise FormulaError(f"{deparse(call)} can't be read. Write it like {kind.example}.")
     return arguments

@@ -1,15 +1,54 @@
 """Refuse, before sampling, models whose data can't pin down the parameters that have flat priors."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from credibly.distributions.positive import InverseGamma, LogNormal
 from credibly.distributions.truncated import Truncated
-from credibly.errors import ModelError, listing
+from credibly.errors import DataError, ModelError, PriorError, listing
+from credibly.kernel.evaluate import evaluate
+from credibly.kernel.expr import placeholder
+from credibly.model.mode import at_centre
+from credibly.model.observation import Observation
 from credibly.model.priors import Fixed, is_improper
-from credibly.regression.sheet import Address, Choice
-from credibly.regression.terms.population import Population, column_spreads
+from credibly.model.story import Story
+from credibly.regression.degeneracy import null_direction, separating_columns
+from credibly.regression.predictor import LinearPredictor
+from credibly.regression.response import Response
+from credibly.regression.sheet import Address
+from credibly.regression.terms.population import column_spreads
+from credibly.regression.terms.term import View
 
-COLLINEAR = 1e-7  # the share of a column that must lie outside the span of the others, as in R's lm()
+Rows = np.ndarray | slice
+PROBES = np.array([-400.0, -200, 0, 200, 400])  # steps along a predictor, in its own widths
+
+
+def refuse_improper(response: Response, observation: Observation, outline: Story) -> None:
+    weights = observation.weights
+    rows = slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
+    family = response.family
+    levels_off = observation.discrete or observation.censoring is not None or family.support.closed[0]
+    for name, predictor in response.predictors.items():
+        if not isinstance(predictor, LinearPredictor):
+            continue
+        if name in response.formulas.nlpars:
+            _require_priors(name, predictor)
+            _check_columns(predictor, rows, None)
+            continue
+        dpar = next(dpar for dpar in family.parameters if dpar.name == name)
+        probed = levels_off and (dpar.support.upper == 1 or (dpar.main and "shares" not in family.shared))
+        _check_columns(predictor, rows, _escapes(response, [name], observation, outline, rows) if probed else None)
+        if name == response.mains[-1] and family.outcome != "number" and len(response.mains) > 1:
+            _check_columns(predictor, rows, _escapes(response, response.mains, observation, outline, rows))
+    for name, choice in response.single_priors.items():
+        if not name.startswith("sigma") and name != "beta" and is_improper(choice.distribution):
+            raise ModelError(
+                f"The data can never rule out an infinite {name}, so its prior can't be flat. Keep its default."
+            )
+    if "sigma" in response.single_priors and "se" not in response.additions:
+        _check_residuals(response, rows)
 
 
 def _remedy(address: Address) -> str:
@@ -17,114 +56,104 @@ def _remedy(address: Address) -> str:
     return f"cb.prior('normal(0, 2.5)', 'b'{where}), on a scale that suits the data, or prior=cb.weak_priors(...)"
 
 
-def _null_direction(columns: np.ndarray, tolerance: float) -> np.ndarray | None:
-    """Weights, for columns scaled alike, of a combination that is zero. The quick test settles nearly every case."""
-    gram = columns.T @ columns
-    lengths = np.sqrt(np.diag(gram))
-    if not lengths.all():
-        return (lengths == 0) * 1.0
-    if np.linalg.eigvalsh(gram / lengths / lengths[:, None])[0] > 1e-9:
-        return None
-    _, singular, axes = np.linalg.svd(np.linalg.qr(columns, mode="r") / lengths)
-    rank = int((singular > tolerance).sum())
-    return np.linalg.norm(axes[rank:], axis=0) if rank < len(gram) else None
-
-
-def check_columns(term: Population, address: Address, rows: np.ndarray | slice, escapes: np.ndarray | None) -> None:
-    """`escapes` is 1 or -1 in rows whose likelihood only rises as the predictor runs off that way, and else 0."""
-    flat = [at for at, choice in enumerate(term.slope_priors) if is_improper(choice.distribution)]
-    names = [term.names[at] for at in flat]
-    free_intercept = term.centred and not isinstance(term.intercept_prior.distribution, Fixed)
-    one_sided = escapes is not None and abs(escapes[rows].mean()) == 1
-    if one_sided and term.centred and is_improper(term.intercept_prior.distribution):
-        raise ModelError("Every outcome is the same, so a flat intercept runs off to infinity. Give it a proper prior.")
-    if not flat:
-        return
-    columns = term.columns[rows] if len(flat) == len(term.names) else term.columns[rows][:, flat]
-    if free_intercept and not isinstance(rows, slice):
-        columns = columns - columns.mean(axis=0)
-    if term.centred:
-        rounding = 1e-13 * np.abs(term.means[flat])
-        constant = np.sqrt(np.einsum("ij,ij->j", columns, columns) / len(columns)) <= rounding
-        if constant.any():
-            raise ModelError(
-                f"The data can't show the effect of {listing(np.array(names)[constant])}: the value is the same in every "
-                f"row used. Drop it from the formula, or state a prior such as {_remedy(address)}."
-            )
-    if (direction := _null_direction(columns, COLLINEAR)) is not None:
-        few = f" There are only {len(columns)} rows for {len(names) + term.centred} coefficients."
-        raise ModelError(
-            f"The columns {listing(np.array(names)[direction > 1e-5])} are collinear: one is zero or follows from the "
-            f"others, so under flat priors their effects can't be told apart.{few * (len(columns) < len(names) + term.centred)} "
-            f"Drop one, or state a prior such as {_remedy(address)}."
+def _require_priors(name: str, predictor: LinearPredictor) -> None:
+    slopes = predictor.population.slopes
+    if slopes and (
+        bare := [
+            label
+            for label, choice in zip(slopes.names, slopes.priors, strict=True)
+            if is_improper(choice.distribution) and not choice.row.text
+        ]
+    ):
+        raise PriorError(
+            f"The non-linear parameter {name!r} has no prior on {listing(bare)}, and no default could suit it. State one, "
+            f"such as cb.prior('normal(0, 1)', nlpar={name!r}), on the scale that it has."
         )
-    if escapes is not None and escapes[rows].any():
-        limits = np.array([np.isfinite(term.slope_priors[at].distribution.bounds()) @ [1, -1] for at in flat])
-        culprits = _separating(columns, escapes[rows], limits, free_intercept)
-        if culprits is not None:
-            raise ModelError(
-                f"The outcome is perfectly predicted, in all rows or some, by {listing(np.array(names)[culprits])} "
-                f"(separation), so under flat priors the effect runs off to infinity. State a prior such as {_remedy(address)}."
-            )
 
 
-def _separating(columns: np.ndarray, escapes: np.ndarray, limits: np.ndarray, intercept: bool) -> np.ndarray | None:
-    """The columns along which no row's likelihood ever falls. `limits` is 1 or -1 for a slope bounded below or above."""
-    spreads, count = column_spreads(columns), columns.shape[1]
+def _escapes(
+    response: Response, names: list[str], observation: Observation, outline: Story, rows: Rows
+) -> Callable[[slice], np.ndarray]:
+    """For some of the rows: 1 or -1 where the likelihood only rises as these predictors run off that way, else 0.
 
-    def direction(rows: slice, chosen: np.ndarray) -> np.ndarray | None:
-        signs, scaled = escapes[rows], columns[rows][:, chosen] / spreads[chosen]
-        matrix = np.hstack([scaled, np.ones((len(scaled), int(intercept)))])
-        bounds = (np.eye(len(chosen), matrix.shape[1]) * limits[chosen, None])[limits[chosen] != 0]
-        return _recession(np.vstack([matrix * np.where(signs, signs, 1)[:, None], -matrix[signs == 0], bounds]))
-
-    # Rows that overlap in a sample overlap in the whole.
-    every, stride = np.arange(count), len(columns) // (500 + 30 * count)
-    if stride > 2 and direction(slice(None, None, stride), every) is None:
-        return None
-    if (found := direction(slice(None), every)) is None:
-        return None
-    involved = np.flatnonzero(np.abs(found[:count]) > 1e-4 * np.abs(found).max())
-    alone = [at for at in involved[:20] if direction(slice(None), np.array([at])) is not None]
-    return np.array(alone) if alone else involved if len(involved) else every
-
-
-def _recession(matrix: np.ndarray) -> np.ndarray | None:
-    """A direction d with matrix @ d >= 0 in every row, or None if there is none.
-
-    Newton's method for logistic regression decides it. If a step moves no row by as much as 1, it yields positive
-    weights under which the rows sum to zero, and so rules a direction out. Otherwise the steps settle on one.
+    It is NaN in a row that they don't affect. This is read off the likelihood itself, so it serves any family.
     """
-    position = np.zeros(len(matrix))
-    for _ in range(30):
-        misses = 1 / (1 + np.exp(np.minimum(position, 300)))
-        weighted = matrix * np.sqrt(misses * (1 - misses))[:, None]
-        curvatures, axes = np.linalg.eigh(weighted.T @ weighted)
-        if curvatures[0] <= 1e-14 * curvatures[-1]:
-            return axes[:, 0]
-        step = axes @ (misses @ matrix @ axes / curvatures)
-        moves = matrix @ step
-        if (moves * (1 - misses)).max() < 0.9:
-            return None
-        if moves.min() > -1e-8 * moves.max():
-            return step
-        position += moves / max(1, -moves.min() / (1 + np.abs(position).max()) / 4)
-    return step
+
+    def signs(some: slice) -> np.ndarray:
+        scale = response.predictors[names[0]].place.scale
+        chosen = np.arange(observation.size)[rows][some]
+        probed = response.observation(View(response.frame), dict.fromkeys(names, placeholder("(probe)"))).take(chosen)
+        given = at_centre(outline) | {"(probe)": scale.centre + scale.width * PROBES}
+        farthest, far, middle, *upward = np.broadcast_to(
+            evaluate([replace(probed, weights=None).log_lik()], given)[0], (len(chosen), 5)
+        ).T
+        with np.errstate(invalid="ignore"):
+            down, up = ((np.abs(a - b) < 0.01) & (a >= middle) for a, b in ((farthest, far), upward))
+        return np.where(up & down, np.nan, 1.0 * up - down)
+
+    return signs
 
 
-def check_residuals(term: Population, y: np.ndarray, rows: np.ndarray | slice, sigma: Choice, label: str) -> None:
+def _check_columns(predictor: LinearPredictor, rows: Rows, escapes: Callable[[slice], np.ndarray] | None) -> None:
+    population, address = predictor.population, predictor.place.address
+    intercept = population.intercept_prior.distribution if population.intercept_prior else None
+    if escapes and intercept and is_improper(intercept) and abs(np.nanmean(escapes(slice(None)))) == 1:
+        raise ModelError("Every outcome is the same, so a flat intercept runs off to infinity. Give it a proper prior.")
+    names, blocks, limits = [], [], []
+    for term in predictor.terms:
+        slopes = term.slopes
+        if slopes and (flat := [at for at, choice in enumerate(slopes.priors) if is_improper(choice.distribution)]):
+            block = slopes.columns[rows] if len(flat) == len(slopes.names) else slopes.columns[rows][:, flat]
+            sizes = np.abs(population.means[flat]) if term is population else column_spreads(block)
+            if population.centred and (term is not population or not isinstance(rows, slice)):
+                block = block - block.mean(axis=0)
+            constant = np.sqrt(np.einsum("ij,ij->j", block, block) / len(block)) <= 1e-13 * sizes
+            if population.centred and constant.any():
+                raise ModelError(
+                    f"The data can't show the effect of {listing(np.array(slopes.names)[flat][constant])}: the value is the "
+                    f"same in every row used. Drop it from the formula, or state a prior such as {_remedy(address)}."
+                )
+            names += [slopes.names[at] for at in flat]
+            limits += [np.isfinite(slopes.priors[at].distribution.bounds()) @ [1, -1] for at in flat]
+            blocks.append(block)
+    if not blocks:
+        return
+    columns, count = blocks[0] if len(blocks) == 1 else np.hstack(blocks), len(names) + population.centred
+    if (direction := null_direction(columns)) is not None:
+        few = f" There are only {len(columns)} rows for {count} coefficients." * (len(columns) < count)
+        raise ModelError(
+            f"The columns {listing(np.array(names)[direction > 1e-5])} are collinear: one is zero or follows from the others, "
+            f"so under flat priors their effects can't be told apart.{few} Drop one, or state a prior such as {_remedy(address)}."
+        )
+    free = population.centred and not isinstance(intercept, Fixed)
+    if escapes and (culprits := separating_columns(columns, escapes, np.array(limits), free)) is not None:
+        raise ModelError(
+            f"The outcome is perfectly predicted, in all rows or some, by {listing(np.array(names)[culprits])} (separation), "
+            f"so under flat priors the effect runs off to infinity. State a prior such as {_remedy(address)}."
+        )
+
+
+def _check_residuals(response: Response, rows: Rows) -> None:
     """A residual scale needs residuals, unless its prior keeps it from zero, and some to spare if its prior is flat."""
-    prior = sigma.distribution
-    if isinstance(prior, Fixed):
+    prior, main = response.single_priors["sigma"].distribution, response.predictors["mu"]
+    if isinstance(prior, Fixed) or not isinstance(main, LinearPredictor):
+        return
+    for group in main.groups:
+        if group.design.intercept and len(group.grouping.labels) == len(response.frame) and not group.spec.membership:
+            raise DataError(
+                f"Each level of {group.spec.name!r} has one row, so the spread between levels can't be told apart from "
+                "sigma. Leave the group term out or, if each row has a known standard error, use `y | se(s)`."
+            )
+    term, y = main.population, response.y
+    if response.family.link.name != "identity" or not response.family.support.holds(-1.0) or np.isnan(y).any():
         return
     y = (y if term.offset is None else y - term.offset)[rows]
-    flat = sum(is_improper(choice.distribution) for choice in term.slope_priors)
-    flat += term.centred and is_improper(term.intercept_prior.distribution)
+    choices = [*(term.slopes.priors if term.slopes else ()), *([term.intercept_prior] if term.intercept_prior else ())]
+    flat, count = sum(is_improper(choice.distribution) for choice in choices), len(term.names) + term.centred
     if is_improper(prior) and len(y) <= flat + 1:
         raise ModelError(
             f"{len(y)} rows are too few for flat priors on sigma and {flat} coefficients. State a prior on sigma."
         )
-    count = len(term.names) + term.centred
     vanishes = prior.bounds()[0] > 0 or (
         isinstance(prior, Truncated) and isinstance(prior.base, LogNormal | InverseGamma)
     )
@@ -132,12 +161,9 @@ def check_residuals(term: Population, y: np.ndarray, rows: np.ndarray | slice, s
         return
     for stride in dict.fromkeys((max(len(y) // (50 + 3 * count), 1), 1)):  # a few rows nearly always settle it
         columns = np.hstack([term.columns[rows][::stride], np.ones((len(y[::stride]), int(term.centred)))])
-        target = y[::stride] - y[0] * term.centred
-        scaled = columns / column_spreads(columns)
+        target, scaled = y[::stride] - y[0] * term.centred, columns / column_spreads(columns)
         residuals = target - scaled @ np.linalg.lstsq(scaled, target)[0]
-        if np.abs(residuals).max() > 1e-13 * max(np.abs(y).max(), 10 * np.abs(target).max()):
+        if np.abs(residuals).max() > max(1e-14 * np.abs(y).max(), 1e-12 * np.abs(target).max()):
             return
     cause = "is the same in every row" if np.ptp(y) == 0 else f"follows exactly from {listing(term.names)}"
-    raise ModelError(
-        f"{label} {cause}, so there is no noise to estimate. Check the columns, or fix sigma with 'constant(...)'."
-    )
+    raise ModelError(f"{response.label!r} {cause}, so there is no noise to estimate. Check the columns, or fix sigma.")

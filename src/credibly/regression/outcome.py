@@ -1,48 +1,128 @@
 """The response's column as the numbers that its family models."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from credibly.distributions.base import BINARY
-from credibly.errors import DataError, listing
+from credibly.errors import DataError, DataWarning, FormulaError, listing, warn
 from credibly.families.family import Family
-from credibly.formula import Factor, Frame, Node, deparse, label_text, match_levels
+from credibly.formula import Factor, Frame, Name, Node, clean_name, deparse, label_text, match_levels
+from credibly.formula.labels import label_number
+from credibly.formula.nodes import is_call
+from credibly.regression.terms.term import read_with_gaps, unique_names, with_gaps
+
+MOST_CATEGORIES = 100
 
 
-def categories_of(family: Family, node: Node, frame: Frame) -> tuple[Any, ...]:
-    """The labels that the outcomes 0, 1, ... stand for, or none if the response is numbers as they are."""
-    if family.support != BINARY:
-        return ()
-    column, label = frame.column(node), repr(deparse(node))
-    if not isinstance(column, Factor):
-        ends = np.array([column.min(), column.max()])
-        recoded = ends[0] != ends[1] and tuple(ends) != (0, 1) and ends[1] - ends[0] <= 2 and tuple(ends) != (0, 2)
-        return tuple(map(int, ends)) if recoded and np.isin(column, ends).all() and not (ends % 1).any() else ()
-    counts = np.bincount(column.codes)
-    if len(counts) == 1:
-        raise DataError(
-            f"{label} is {listing(column.levels)} in every row, so the event is unknown. Code it as 0 and 1."
+class Outcome:
+    """`categories` are the labels that 0 and 1 stand for, or the positions 1, 2, ..., or the columns of a cbind()."""
+
+    def __init__(self, node: Node, family: Family, *, may_be_missing: bool) -> None:
+        self.node, self.family, self.may_be_missing, self.label = node, family, may_be_missing, deparse(node)
+        self.categories: tuple[Any, ...] = ()
+        bound = is_call(node, "cbind")
+        if family.outcome == "columns" and not (is_call(node, "cbind") and len(node.args) > 1 and not node.keywords):
+            raise FormulaError(
+                f"The {family.name} family needs a column for each category: write cbind(a, b, c) before the ~."
+            )
+        if bound and family.outcome != "columns":
+            raise FormulaError(
+                f"{self.label} suits only the multinomial and dirichlet families. For counts of successes, write "
+                "successes | trials(total) ~ x; for several responses, mvbind(a, b) ~ x."
+            )
+        self.nodes = node.args if is_call(node, "cbind") else with_gaps(node) if may_be_missing else (node,)
+
+    def learn(self, frame: Frame) -> tuple[Any, ...]:
+        if self.family.outcome == "columns":
+            return tuple(map(deparse, self.nodes))
+        if self.family.outcome == "number":
+            return self._events(frame) if self.family.support == BINARY else ()
+        present = frame.factor(self.node).levels
+        categories = self._ordered(frame) if self.family.outcome == "ordered" else self._declared(frame)
+        if not 2 <= len(present) <= len(categories) <= MOST_CATEGORIES:
+            raise DataError(
+                f"The {self.family.name} family takes 2 to {MOST_CATEGORIES} categories, but {self.label!r} has "
+                f"{len(present) if len(present) < 2 else len(categories)}: {listing(present, 5)}."
+            )
+        if empty := [label for label, at in zip(categories, match_levels(categories, present), strict=True) if at < 0]:
+            ordered = self.family.outcome == "ordered"
+            fate = "The thresholds beside it rest on their priors" if ordered else "It is left out of the model"
+            warn(f"No row of {self.label!r} is in the category {listing(empty)}. {fate}.", DataWarning)
+            return categories if ordered else present
+        return categories
+
+    def _declared(self, frame: Frame) -> tuple[Any, ...]:
+        column = frame.table[self.node.name] if isinstance(self.node, Name) else None
+        return column.levels if isinstance(column, Factor) and column.declared else frame.factor(self.node).levels
+
+    def _ordered(self, frame: Frame) -> tuple[Any, ...]:
+        if frame.factor(self.node).ordered:
+            return self._declared(frame)
+        levels = frame.factor(self.node).levels
+        numbers = np.array([label_number(level) for level in levels])
+        if np.isnan(numbers).any():
+            raise DataError(
+                f"The categories of {self.label!r} have no stated order: {listing(levels, 6)}. State it, as in "
+                "pd.Categorical(y, ['low', 'mid', 'high'], ordered=True) or ordered(y, levels = c('low', 'mid', 'high')), "
+                "or use the categorical family."
+            )
+        # A scale of whole numbers has the categories that nobody chose, too. It starts from 1, as in brms.
+        if (
+            np.diff(np.sort(numbers)).min(initial=2) == 1
+            and np.ptp(numbers) < MOST_CATEGORIES
+            and not (numbers % 1).any()
+        ):
+            return tuple(range(1 if 1 <= numbers.min() <= 3 else int(numbers.min()), int(numbers.max()) + 1))
+        return tuple(levels[at] for at in np.argsort(numbers))
+
+    def _events(self, frame: Frame) -> tuple[Any, ...]:
+        column = frame.column(self.node)
+        if not isinstance(column, Factor):
+            ends = (column.min(), column.max())
+            return tuple(map(int, ends)) if ends in ((1, 2), (-1, 1)) and np.isin(column, ends).all() else ()
+        counts = np.bincount(column.codes)
+        if len(counts) == 1:
+            raise DataError(
+                f"{self.label!r} is {listing(column.levels)} in every row, so the event is unknown. Code it as 0 and 1."
+            )
+        if len(counts) > 2:
+            rarest = int(np.argmin(counts))
+            raise DataError(
+                f"{self.label!r} must have two values for the {self.family.name} family, but has {len(counts)}: "
+                f"{listing(column.levels)}. The rarest, {label_text(column.levels[rarest])!r}, is first in row "
+                f"{frame.table.rows[np.argmax(column.codes == rarest)] + 1}. Correct it, or state the event, as in "
+                "I(y == 'yes') ~ x, or use the categorical family."
+            )
+        return column.levels
+
+    def read(self, frame: Frame) -> Any:
+        """An array, with NaN for a missing value, or one for each column."""
+        if self.family.outcome == "columns":
+            return tuple(map(frame.numbers, self.nodes))
+        if not self.categories:
+            return read_with_gaps(frame, self.node) if self.may_be_missing else frame.numbers(self.node)
+        factor = frame.factor(self.node)
+        codes = match_levels(factor.levels, self.categories)[factor.codes]
+        if (codes < 0).any():
+            first = int(np.argmin(codes))
+            raise DataError(
+                f"{self.label!r} is {label_text(factor.levels[factor.codes[first]])!r} in row "
+                f"{frame.table.rows[first] + 1}, but the fit knows only {listing(self.categories)}."
+            )
+        return codes + (0.0 if self.family.outcome == "number" else 1.0)
+
+    def family_for_categories(self) -> Family:
+        """A family of unordered categories has a parameter for each but the first, which it takes as one tuple."""
+        family, (mu, *others) = self.family, self.family.parameters
+        if family.outcome not in ("nominal", "columns"):
+            return family
+        names = unique_names([f"mu{clean_name(label_text(label))}" for label in self.categories[1:]])
+
+        def distribution(link: Any, **arguments: Any) -> Any:
+            return family.distribution(mu=tuple(arguments.pop(name) for name in names), **arguments)
+
+        return replace(
+            family, distribution=distribution, parameters=(*(replace(mu, name=name) for name in names), *others)
         )
-    if len(counts) > 2:
-        rarest = int(np.argmin(counts))
-        raise DataError(
-            f"{label} must have two values for the {family.name} family, but has {len(counts)}: {listing(column.levels)}. "
-            f"The rarest, {label_text(column.levels[rarest])!r}, is first in row "
-            f"{frame.table.rows[np.argmax(column.codes == rarest)] + 1}. Correct it, or state the event: I(y == 'yes') ~ ..."
-        )
-    return column.levels
-
-
-def read_outcomes(node: Node, frame: Frame, categories: tuple[Any, ...]) -> np.ndarray:
-    if not categories:
-        return frame.numbers(node)
-    factor = frame.factor(node)
-    codes = match_levels(factor.levels, categories)[factor.codes]
-    if (codes < 0).any():
-        first = int(np.argmin(codes))
-        raise DataError(
-            f"{deparse(node)!r} is {label_text(factor.levels[factor.codes[first]])!r} in row {frame.table.rows[first] + 1}, "
-            f"but the fit knows only {listing(categories)}."
-        )
-    return codes * 1.0

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from plotnine import ggplot
 
 SELECTORS = ("coef", "group", "resp", "dpar", "nlpar")
-SCALE_CLASSES = ("sd",)
+SCALE_CLASSES = ("sd", "sds", "sdgp", "lscale", "sdme")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,10 @@ class Prior:
     def distribution(self) -> Distribution:
         """The prior within its bounds and its class's range: on sigma, a normal is a half-normal."""
         supports = [
-            dpar.support for family in FAMILIES.values() for dpar in family.parameters if dpar.name == self.class_
+            dpar.support
+            for family in FAMILIES.values()
+            for dpar in family.parameters
+            if dpar.name == self.class_.rstrip("0123456789")
         ]
         lower = min((support.lower for support in supports), default=0 if self.class_ in SCALE_CLASSES else -inf)
         upper = max((support.upper for support in supports), default=inf)

@@ -1,5 +1,6 @@
 """A regression: formulas, families and priors, met with a table."""
 
+from collections import Counter
 from collections.abc import Mapping, MutableMapping, Sequence
 from copy import copy
 from dataclasses import asdict, replace
@@ -9,26 +10,37 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from credibly.errors import ArgumentError, DataError, FormulaError, listing
-from credibly.families.catalogue import read_family
-from credibly.families.family import Family
-from credibly.formula import Frame, column_names, columns_used, deparse, parse, read_table
+from credibly.errors import ArgumentError, DataError, FormulaError, listing, suggestion
+from credibly.formula import Frame, Node, column_names, columns_used, deparse, parse, read_table
 from credibly.model.levels import Levels
 from credibly.model.observation import Observation
 from credibly.model.source import Columns, Request
 from credibly.model.story import Story
 from credibly.model.structure import Structure
+from credibly.regression.identification import refuse_improper
+from credibly.regression.imputation import Imputed
+from credibly.regression.marginal import predicted
+from credibly.regression.predictor import NonLinearPredictor
 from credibly.regression.prior import Prior, as_priors
+from credibly.regression.rescor import HEADING, joined, wants_rescor
 from credibly.regression.response import Response
-from credibly.regression.sheet import PriorSheet
-from credibly.regression.specification import BrmsFormula, as_specification
+from credibly.regression.sheet import Address, PriorSheet
+from credibly.regression.specification import Specification, as_specification
 from credibly.regression.standardise import standardised
+from credibly.regression.terms.correlations import declare_correlations
 from credibly.regression.terms.group import GroupTerm, kept_terms
-from credibly.regression.terms.term import Context, Term, View
+from credibly.regression.terms.term import Context, Rank, Term, View
 
 
-def _responses(specification: BrmsFormula, family: str | Family, columns: Sequence[str]) -> list[Response]:
-    return [Response(specification, read_family(specification.family or family), columns)]
+def _responses(specification: Specification, columns: Sequence[str]) -> list[Response]:
+    responses = [Response(part, columns, named=len(specification.parts) > 1) for part in specification.parts]
+    if twice := [name for name, count in Counter(each.address.resp for each in responses).items() if count > 1]:
+        raise FormulaError(f"Two responses have the name {twice[0]!r}. Give each its own formula and column.")
+    return responses
+
+
+def _nodes(responses: Sequence[Response]) -> list[Node]:
+    return [node for response in responses for node in response.nodes]
 
 
 def _snapshot(data: Any) -> Any:
@@ -39,89 +51,105 @@ def _snapshot(data: Any) -> Any:
 
 
 class Regression:
+    """`droppable` holds those of the priors that may go unused, as they were stated for an earlier formula."""
+
     def __init__(
         self,
-        responses: Sequence[Response],
+        specification: Specification,
         priors: Sequence[Prior],
         frame: Frame,
         memory: dict[str, Any],
+        *,
+        responses: Sequence[Response] = (),
         droppable: Sequence[Prior] = (),
+        original: Any = None,
     ) -> None:
-        self.responses, self.frame, self.memory = responses, frame, memory
+        self.specification, self.frame, self.memory = specification, frame, memory
+        self.original = original  # the user's whole table, which is never saved
+        self.responses = responses or _responses(specification, frame.table.names)
         self.sheet = PriorSheet(priors, memory.setdefault("default priors", {}))
         context = Context(frame, self.sheet, memory)
-        for response in responses:
-            response.declare(context)
-        self.pools, self.choices = context.pools, context.choices
-        self.original: Any = None  # the user's whole table, which is never saved
-        self.sets = [each for pool in self.pools.values() for each in pool.close(context)]
-        self.priors = self.sheet.matched(droppable)
-        self.outline = context.story
-        self.outline.blocks += [Levels([each.effects]) for each in self.sets]
-        if not self.outline.variables:
+        self.factor = self._declare(context)
+        self.priors, self.sets, self.choices = self.sheet.matched(droppable), context.sets, context.choices
+        context.story.blocks += [Levels([each.effects]) for each in self.sets]
+        self.outline = context.story.in_order()
+        names = Counter(name for variable in self.outline.variables for name in variable.names)
+        if not names:
             raise FormulaError(
                 "The formula has no terms, so there is nothing to estimate. For a mean alone, write 'y ~ 1'."
             )
+        if twice := [name for name, count in names.items() if count > 1]:
+            raise FormulaError(f"Two terms would both have the variable {twice[0]!r}. Drop one, or rename a column.")
+
+    def _declare(self, context: Context) -> Any:
+        """Returns the Cholesky factor of the residual correlations, if there are any."""
+        rescor, common = wants_rescor(self.responses, self.specification.rescor), {}
+        for response in self.responses:
+            response.learn(context)
+        if rescor and (nu := next((dpar for dpar in self.responses[0].family.parameters if dpar.name == "nu"), None)):
+            common["nu"] = self.responses[0].declare_single(context, nu, Address())
+        for response in self.responses:
+            response.declare(context, common)
+        for pool in context.pools.values():
+            pool.close(context)
+        labels = [response.address.resp for response in self.responses]
+        return (
+            declare_correlations(context, "rescor", "", labels, [1] * len(labels), Rank.SIMPLEX, HEADING)
+            if rescor
+            else None
+        )
 
     @classmethod
-    def learn(
-        cls, formula: Any, data: Any, family: str | Family, priors: Any = None, droppable: Sequence[Prior] = ()
-    ) -> Self:
-        specification, priors, columns = as_specification(formula), as_priors(priors), column_names(data)
-        responses = _responses(specification, family, columns)
-        nodes = [node for response in responses for node in response.nodes]
-        # A copy, so that later changes to the user's table can't reach the fit.
-        table = read_table(data, columns_used(nodes, set(columns))).copy()
-        regression = cls(responses, priors, Frame.learn(table, nodes), {}, droppable)
-        regression.original = _snapshot(data)
-        return regression
-
-    def updated(self, formula: Any, data: Any, family: str | Family | None, priors: Any) -> "Regression":
-        """The same but for what is given. Without new data it keeps to the same rows, so that the fits can be compared."""
-        table = self.frame.table
-        columns = (
-            column_names(self.original if data is None else data)
-            if data is not None or self.original is not None
-            else table.names
+    def learn(cls, formula: Any, data: Any, family: Any, priors: Any = None, droppable: Sequence[Prior] = ()) -> Self:
+        specification, priors, columns = (
+            as_specification(formula).with_family(family),
+            as_priors(priors),
+            column_names(data),
         )
-        specification = self.specification.updated(formula, family, columns)
+        responses = _responses(specification, columns)
+        nodes = _nodes(responses)
+        # A copy, so that later changes to the user's table can't reach the fit.
+        frame = Frame.learn(read_table(data, columns_used(nodes, set(columns))).copy(), nodes)
+        return cls(specification, priors, frame, {}, responses=responses, droppable=droppable, original=_snapshot(data))
+
+    def updated(self, formula: Any, data: Any, family: Any, priors: Any) -> "Regression":
+        """The same but for what is given. Without new data it keeps to the same rows, so that fits can be compared."""
+        table, whole = self.frame.table, self.original if data is None else data
+        columns = table.names if whole is None else column_names(whole)
+        specification = self.specification if formula is None else self.specification.updated(formula, table.names)
+        specification = specification if family is None else specification.with_family(family, override=True)
         new = as_priors(priors)
         kept = [each for each in self.priors if each.key not in {prior.key for prior in new}]
         if data is not None:
             return self.learn(specification, data, "gaussian", [*kept, *new], kept)
-        responses, frame = _responses(specification, "gaussian", columns), self.frame
-        nodes = [node for response in responses for node in response.nodes]
-        if set(nodes) != {node for response in self.responses for node in response.nodes}:
+        responses, frame = _responses(specification, columns), self.frame
+        if set(nodes := _nodes(responses)) != set(_nodes(self.responses)):
             used = columns_used(nodes, set(columns))
             if lacking := [name for name in used if name not in table]:
-                if self.original is None:
+                if whole is None:
                     raise DataError(
                         f"A saved fit holds only the columns that it used, and not {listing(lacking)}. Pass `newdata`."
                     )
-                table = read_table(self.original, used).take(table.rows)
+                table = read_table(whole, used).take(table.rows)
             frame = Frame.learn(table.select(used), nodes)
-        regression = Regression(responses, [*kept, *new], frame, {}, kept)
-        regression.original = self.original
-        return regression
+        return Regression(specification, [*kept, *new], frame, {}, responses=responses, droppable=kept, original=whole)
 
     def without_prior(self, name: str) -> "Regression":
-        choice = self.choices[name]
-        return self.updated(
-            None,
-            None,
-            None,
-            replace(
-                choice.slot,
-                text="lkj(1)" if choice.slot.class_ == "cor" else "flat",
-                lb=choice.row.lb,
-                ub=choice.row.ub,
-            ),
-        )
+        slot, row = self.choices[name].slot, self.choices[name].row
+        flat = {"lkj": "lkj(1)", "dir": "dirichlet(1)"}.get(row.text.strip().lower()[:3], "flat")
+        priors = [
+            *(each for each in self.priors if each.key != slot.key),
+            replace(slot, text=flat, lb=row.lb, ub=row.ub),
+        ]
+        return Regression(self.specification, priors, self.frame, self.memory)
 
-    @property
-    def specification(self) -> BrmsFormula:
-        (response,) = self.responses
-        return replace(response.specification, family=response.family)
+    def refined(self, given: Mapping[str, np.ndarray]) -> "Regression | None":
+        changes = {key: state for term in self.terms for key, state in term.refinement(given).items()}
+        return (
+            Regression(self.specification, self.priors, self.frame, self.memory | changes, original=self.original)
+            if changes
+            else None
+        )
 
     @property
     def nobs(self) -> int:
@@ -129,72 +157,115 @@ class Regression:
 
     @property
     def terms(self) -> list[Term]:
-        return [term for response in self.responses for each in response.predictors.values() for term in each.terms]
+        return [term for response in self.responses for term in response.terms]
 
     def posterior(self, keep: np.ndarray | None = None, *, standardise: bool = True) -> Story:
-        observations = [response.observation(View(self.frame)).keeping(keep) for response in self.responses]
-        for response, observation in zip(self.responses, observations, strict=True):
-            response.refuse_improper(observation)
-        story = replace(self.outline, observations=observations)
-        return standardised(story, self.responses, self.sets) if self.sets and standardise else story
+        gaps = [np.isnan(each.y) if "mi" in each.additions else False for each in self.responses]
+        # A missing value has no prior but its own row, so that row stays. It has no log likelihood to be judged by.
+        masks = [keep if keep is None else keep | (sum(gaps) > 0 if self.factor else own) for own in gaps]
+        observed = {
+            each: each.observation(View(self.frame)).keeping(mask)
+            for each, mask in zip(self.responses, masks, strict=True)
+        }
+        blocks = [replace(block, model=None) if isinstance(block, Imputed) else block for block in self.outline.blocks]
+        story = replace(self.outline, blocks=blocks)
+        for response, observation in observed.items():
+            refuse_improper(response, observation, story)
+        observations = list(observed.values())
+        story.observations = [
+            *story.observations,
+            *([joined(observations, self.factor)] if self.factor else observations),
+        ]
+        return standardised(story, observed, self.sets) if self.sets and standardise else story
 
     def observations(
         self, request: Request, given: MutableMapping[str, np.ndarray], rng: np.random.Generator
     ) -> Sequence[Observation]:
-        if request.resp is not None and request.resp not in [response.label for response in self.responses]:
+        responses = [
+            each for each in self.responses if request.resp is None or request.resp in (each.label, each.address.resp)
+        ]
+        if not responses:
             raise ArgumentError(
-                f"The model has no response {request.resp!r}, only {listing(each.label for each in self.responses)}."
+                f"The model has no response {request.resp!r}. {suggestion(str(request.resp), [each.label for each in self.responses])}"
             )
-        if (kept_terms(request.re_formula) or set()).difference(
-            *(term.offers() for term in self.terms if isinstance(term, GroupTerm))
+        if (
+            len(responses) > 1
+            and request.purpose != "log_lik"
+            and any(
+                each.family.outcome == "columns"
+                or (
+                    request.purpose in ("linpred", "epred")
+                    and (each.family.outcome != "number" or each.mains != ["mu"])
+                )
+                for each in responses
+            )
         ):
+            raise ArgumentError(
+                f"The responses' predictions differ in shape. Choose one with `resp`: {listing(each.label for each in responses)}."
+            )
+        offered = (term.offers() for term in self.terms if isinstance(term, GroupTerm))
+        if (kept_terms(request.re_formula) or set()).difference(*offered):
             raise ArgumentError(f"re_formula={request.re_formula!r} has a term that the model's formula lacks.")
         frame = self.frame
         if request.newdata is not None:
-            frame = frame.on(request.newdata, [node for response in self.responses for node in response.needs(request)])
-        view = View(frame, request, given, rng)
-        return [response.predicted(view) for response in self.responses]
+            frame = frame.on(request.newdata, [node for response in responses for node in response.needs(request)])
+        view = View(frame, request, given, rng, request.ndraws)
+        observations = [predicted(response, view) for response in responses]
+        if self.factor and len(responses) > 1 and request.purpose in ("predict", "log_lik"):
+            if request.newdata is not None and any(each.serial for each in responses) and request.purpose == "predict":
+                raise ArgumentError(
+                    "Responses with correlated residuals are forecast one at a time. Choose one with `resp`."
+                )
+            return [joined(observations, self.factor)]
+        return observations
 
     def structure(self) -> list[Structure]:
         return [response.structure() for response in self.responses]
 
     def columns(self) -> Columns:
         table, parts = self.frame.table, [part for term in self.terms for part in term.effects()]
+        predictors = [predictor for response in self.responses for predictor in response.predictors.values()]
+        parts += [
+            (name,)
+            for each in predictors
+            if isinstance(each, NonLinearPredictor)
+            for name in columns_used(each.nodes, table)
+        ]
         singles = [(name,) for part in parts for name in part]
         effects = dict.fromkeys([*singles, *(pair for part in parts for pair in combinations(part, 2))])
         categorical = [name for name in table.names if not isinstance(table[name], np.ndarray)]
         categorical += [name for term in self.terms for name in term.categorical()]
-        exposures = [
-            name for response in self.responses for name in response.additions.exposures() if (name,) not in effects
-        ]
+        exposures = [name for each in self.responses for name in each.additions.exposures() if (name,) not in effects]
         return Columns(tuple(effects), tuple(dict.fromkeys(categorical)), tuple(exposures))
 
     def ingredients(self) -> dict[str, Any]:
-        state = self.state()
-        formula, frame = state["formula"], state["frame"]
+        specification, frame = self.specification.state(), self.frame.state()
+        lines = [[deparse(parse(line)) for line in part.lines()] for part in self.specification.parts]
         return {
-            "the formula": [deparse(parse(line)) for line in self.specification.lines()],
-            "the family": [str(response.family) for response in self.responses],
+            "the formula": [lines, [part["nl"] for part in specification["parts"]], bool(self.factor)],
+            "the family": [part["family"] for part in specification["parts"]],
             "the priors": sorted(repr(replace(each, text=each.text.replace(" ", ""))) for each in self.priors),
             **{f"the column {column['name']!r}": column for column in frame["table"]["columns"]},
-            "what the formula learns from the data": [frame["constants"], formula["nl"]],
+            "what the formula learns from the data": frame["constants"],
         }
 
     def data(self) -> pd.DataFrame:
         return self.frame.table.to_pandas()
 
     def header(self) -> list[tuple[str, str]]:
+        headers = [response.header() for response in self.responses]
+        labels = dict.fromkeys(label for header in headers for label in header)
         dropped = f" (and {len(self.frame.dropped)} dropped for missing values)" * bool(len(self.frame.dropped))
-        return [*self.responses[0].header(), ("Data", f"Number of observations: {self.nobs}{dropped}")]
+        lines = [(label, "\n".join(header[label] for header in headers if label in header)) for label in labels]
+        return [*lines, ("Data", f"Number of observations: {self.nobs}{dropped}")]
 
     def prior_table(self) -> pd.DataFrame:
         return self.sheet.table()
 
     def state(self) -> dict[str, Any]:
-        specification = self.specification
         return {
             "kind": "regression",
-            "formula": vars(specification) | {"family": str(specification.family)},
+            "formulas": self.specification.state(),
             "priors": [asdict(each) for each in self.priors],
             "frame": self.frame.state(),
             "memory": self.memory,
@@ -202,12 +273,10 @@ class Regression:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        stored, frame = state["formula"], Frame.from_state(state["frame"])
-        specification = BrmsFormula(
-            **stored | {"more": tuple(stored["more"]), "fixed": tuple(map(tuple, stored["fixed"]))}
+        priors = [Prior(**each) for each in state["priors"]]
+        return cls(
+            Specification.from_state(state["formulas"]), priors, Frame.from_state(state["frame"]), state["memory"]
         )
-        responses = [Response(specification, read_family(stored["family"]), frame.table.names)]
-        return cls(responses, [Prior(**each) for each in state["priors"]], frame, state["memory"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_state, (self.state(),)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from credibly.families.links import Link
+from credibly.families.links import LINKS
 
 LEAST_SCALE = 2.5
 MAD_TO_SD = 1.4826
@@ -17,15 +17,16 @@ class Scale:
     centre: float = 0.0  # the predictor's own typical value, and the size of a large change in it
     width: float = 1.0
     in_units: bool = False  # whether it has the response's units, as opposed to logs or log odds
+    known: bool = True  # false for a non-linear parameter, whose scale only its prior tells
 
 
 def number(value: float, digits: int = 15) -> str:
     return f"{float(f'{value:.{digits}g}') + 0.0:.15g}"
 
 
-def response_scale(y: np.ndarray, means: np.ndarray, link: Link) -> Scale:
+def response_scale(y: np.ndarray, means: np.ndarray, link_name: str) -> Scale:
     """`means` is what the main parameter is the mean of: the response, or its share of the trials."""
-    location, spread = 0.0, LEAST_SCALE
+    location, spread, link = 0.0, LEAST_SCALE, LINKS[link_name]
     with np.errstate(all="ignore"):
         if link.scales_priors:
             linked = link.forward(y if np.isfinite(link.forward(0.0)) else np.where(y == 0, 0.1, y))

@@ -63,13 +63,16 @@ class PriorSheet:
         support: Support = REAL,
         weak: str = "",
         describes: str = NUMBER,
+        narrow: bool = False,
     ) -> Choice:
-        """`weak` is the proper, weakly informative prior that `weak_priors` offers."""
+        """`weak` is the proper, weakly informative prior that `weak_priors` offers. A `narrow` default is for this parameter alone."""
         general = Prior("", class_, resp=address.resp, dpar=address.dpar, nlpar=address.nlpar)
         path = list(dict.fromkeys([general, replace(general, group=group), replace(general, group=group, coef=coef)]))
-        current = replace(general, text=self.defaults.setdefault("|".join(general.key), default))
-        source = "default"
+        default = self.defaults.setdefault("|".join(path[-1 if narrow else 0].key), default)
+        current, source = replace(general, text="" if narrow else default), "default"
         for row in path:
+            if narrow and row is path[-1] and not current.text:
+                current, source = replace(current, text=default), "default"
             if stated := self.user.get(row.key):
                 lb, ub = (
                     old if new is None else new for old, new in ((current.lb, stated.lb), (current.ub, stated.ub))
@@ -85,12 +88,16 @@ class PriorSheet:
         stating = (current.text, current.lb, current.ub, support)
         if stating not in self._read:
             read = self._read[stating] = bounded(*stating[:3], support.lower, support.upper, repr(current))
-            if read.describes != describes:
+            if read.describes not in describes.split("|"):
                 example = default or "normal(0, 1)"
                 raise PriorError(f"{current!r} is a prior for {read.describes}, not {describes}. Try {example!r}.")
             if isinstance(read, Fixed) and not support.holds(read.value):
                 raise PriorError(f"{current!r} can't be used: the parameter must be {support}.")
         return Choice(self._read[stating], current, path[-1])
+
+    def stated(self, class_: str, address: Address) -> Prior | None:
+        """The user's prior for a whole class."""
+        return self.user.get(Prior("", class_, resp=address.resp, dpar=address.dpar, nlpar=address.nlpar).key)
 
     def matched(self, droppable: Sequence[Prior]) -> tuple[Prior, ...]:
         """The user's priors that found a parameter. Only the droppable ones may have failed to."""

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
-from credibly.errors import ArgumentError
+from credibly.errors import ArgumentError, FormulaError
+from credibly.families.catalogue import family_from_state, family_state, read_family
 from credibly.families.family import Family
-from credibly.formula import update_formula
+from credibly.formula import deparse, parse, update_formula
+from credibly.formula.formula import split_left, split_sides
+from credibly.formula.nodes import is_call
 
 
 @dataclass(frozen=True)
@@ -16,26 +20,124 @@ class BrmsFormula:
     formula: str
     more: tuple[str, ...] = ()
     nl: bool = False
-    family: str | Family | None = None
+    family: Family | None = None
     fixed: tuple[tuple[str, float], ...] = ()
 
     def lines(self) -> list[str]:
-        return [self.formula, *self.more, *(f"{name} = {value:g}" for name, value in self.fixed)]
+        return [self.formula, *self.more, *(f"{name} = {value!r}" for name, value in self.fixed)]
 
-    def updated(self, change: Any, family: str | Family | None, columns: Sequence[str]) -> "BrmsFormula":
-        new = self if change is None else as_specification(change)
-        if change is not None:
+    def each_response(self) -> list["BrmsFormula"]:
+        """A formula for each response of `mvbind(a, b) ~ x`."""
+        left, right = split_sides(self.formula)
+        response, additions = split_left(left)
+        if not is_call(response, "mvbind"):
+            return [self]
+        if len(response.args) < 2 or response.keywords:
+            raise FormulaError(f"{deparse(response)} needs two or more responses, as in mvbind(a, b).")
+        after = "".join(f" {'+' if at else '|'} {deparse(call)}" for at, call in enumerate(additions.values()))
+        return [replace(self, formula=f"{deparse(each)}{after} ~ {deparse(right)}") for each in response.args]
+
+    def updated(self, change: "str | BrmsFormula", columns: Sequence[str]) -> "BrmsFormula":
+        """Text changes the main formula alone. A `bf` also replaces the formulas of the parameters that it names."""
+        new = BrmsFormula(change, nl=self.nl) if isinstance(change, str) else change
+        formula = self.formula if new.formula.replace(" ", "") in (".~.", "~.") else new.formula
+        if not (self.nl or new.nl):
             formula = update_formula(self.formula, new.formula, columns=columns)
-            new = replace(self, formula=formula) if isinstance(change, str) else replace(new, formula=formula)
-        return replace(new, family=family or new.family or self.family)
+        restated = {deparse(split_sides(line)[0] or parse("NULL")) for line in new.more} | dict(new.fixed).keys()
+        more = [line for line in self.more if deparse(split_sides(line)[0] or parse("NULL")) not in restated]
+        fixed = [item for item in self.fixed if item[0] not in restated]
+        return BrmsFormula(
+            formula, (*more, *new.more), self.nl or new.nl, new.family or self.family, (*fixed, *new.fixed)
+        )
+
+    def __add__(self, other: "BrmsFormula | Specification") -> "Specification":
+        return mvbf(self, other)
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
 
 
-def as_specification(formula: Any) -> BrmsFormula:
-    if isinstance(formula, str):
-        return BrmsFormula(formula)
-    if not isinstance(formula, BrmsFormula):
+@dataclass(frozen=True)
+class Specification:
+    """The formulas of one response or several. Make one with `credibly.mvbf`."""
+
+    parts: tuple[BrmsFormula, ...]
+    rescor: bool | None = None
+
+    def with_family(self, family: Any, *, override: bool = False) -> "Specification":
+        """`family` is one for all, or a list with one for each. A part's own stays, unless this overrides it."""
+        families = list(family) if isinstance(family, list | tuple) else [family] * len(self.parts)
+        if len(families) != len(self.parts):
+            raise ArgumentError(f"There are {len(self.parts)} responses, and {len(families)} families.")
+        read = (
+            read_family(new) if override or part.family is None else part.family
+            for part, new in zip(self.parts, families, strict=True)
+        )
+        return replace(
+            self, parts=tuple(replace(part, family=each) for part, each in zip(self.parts, read, strict=True))
+        )
+
+    def updated(self, change: Any, columns: Sequence[str]) -> "Specification":
+        if isinstance(change, Specification):
+            return change.with_family(
+                [part.family for part in self.parts] if len(change.parts) == len(self.parts) else "gaussian"
+            )
+        as_specification(change)
+        return replace(self, parts=tuple(part.updated(change, columns) for part in self.parts))
+
+    def state(self) -> dict[str, Any]:
+        parts = [vars(part) | {"family": part.family and family_state(part.family)} for part in self.parts]
+        return {"parts": parts, "rescor": self.rescor}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Specification":
+        parts = (
+            bf(
+                part["formula"],
+                *part["more"],
+                nl=part["nl"],
+                family=family_from_state(part["family"]),
+                **dict(part["fixed"]),
+            )
+            for part in state["parts"]
+        )
+        return cls(tuple(parts), state["rescor"])
+
+    def __add__(self, other: "BrmsFormula | Specification") -> "Specification":
+        return mvbf(self, other, rescor=self.rescor)
+
+    def __repr__(self) -> str:
+        return "\n".join(map(repr, self.parts))
+
+
+def bf(formula: str, *more: str, nl: bool = False, family: str | Family | None = None, **fixed: float) -> BrmsFormula:
+    """A formula, with formulas for other parameters ("sigma ~ x") or fixed values (quantile=0.25).
+
+    With `nl`, the first formula's right side is arithmetic, and each name in it that has a formula is a parameter.
+    """
+    for text in (formula, *more):
+        if not isinstance(text, str):
+            raise ArgumentError(f"bf() takes formulas as text, such as 'y ~ x', not {text!r:.60}.")
+        split_sides(text)
+    for name, value in fixed.items():
+        if not isinstance(value, Real):
+            raise ArgumentError(
+                f"bf() fixes a parameter at a number, not {name}={value!r:.60}. To predict it, add '{name} ~ ...'."
+            )
+    values = tuple(sorted((name, float(value)) for name, value in fixed.items()))
+    return BrmsFormula(formula, more, bool(nl), None if family is None else read_family(family), values)
+
+
+def mvbf(*formulas: "str | BrmsFormula | Specification", rescor: bool | None = None) -> Specification:
+    """Several responses. With `rescor`, their residuals are correlated: the default if all are gaussian, or all student."""
+    if not formulas or rescor not in (None, True, False):
+        raise ArgumentError("mvbf() takes one formula for each response, and rescor=True or False.")
+    return Specification(tuple(part for formula in formulas for part in as_specification(formula).parts), rescor)
+
+
+def as_specification(formula: Any) -> Specification:
+    if isinstance(formula, Specification):
+        return formula
+    if not isinstance(formula, str | BrmsFormula):
         raise ArgumentError(f"The formula comes first, as text such as 'y ~ x', but it is a {type(formula).__name__}.")
-    return formula
+    return Specification(tuple((BrmsFormula(formula) if isinstance(formula, str) else formula).each_response()))

@@ -1,4 +1,4 @@
-"""Give each set of group effects a quadratic stand-in for the likelihood, so that `Levels` can standardise it."""
+"""Give each set of effects a quadratic stand-in for the likelihood, so that `Levels` can standardise it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,6 @@ from credibly.model.levels import Levels
 from credibly.model.mode import at_centre, at_mode
 from credibly.model.observation import Observation
 from credibly.model.story import Story
-from credibly.regression.predictor import LinearPredictor
 from credibly.regression.response import Response
 from credibly.regression.terms.term import LevelSet, Term, View
 
@@ -26,32 +25,49 @@ ROUNDS = 2  # of climbing to the mode and taking the curvature there
 
 @dataclass(frozen=True, eq=False)
 class Channel:
-    """A row's log likelihood as `factor * (pull * eta - curvature * eta^2 / 2)`, where eta is one parameter's predictor."""
+    """A row's log likelihood as `factor * (pull * eta - curvature * eta^2 / 2)`, near one point.
+
+    Here eta is one parameter's predictor: the sum of each term times its entry in `slopes`, which is 1 unless the
+    predictor is non-linear.
+    """
 
     curvature: np.ndarray
     pull: np.ndarray
     factor: Value
-    predictor: LinearPredictor
+    slopes: dict[Term, Any]
+
+
+def _per_row(value: Value, given: Given, rows: int) -> np.ndarray:
+    return np.broadcast_to(evaluate([value], given)[0], (rows, 1))[:, 0]
 
 
 def _channel(response: Response, name: str, observed: Observation, given: Given) -> Channel:
-    def per_row(value: Value) -> np.ndarray:
-        return np.broadcast_to(evaluate([value], given)[0], (observed.size, 1))[:, 0]
+    def at(value: Value) -> np.ndarray:
+        return _per_row(value, given, observed.size)
 
-    predictor, view = response.predictors[name], View(response.frame)
-    eta, step, factor = per_row(observed.linear[name]), 0.02 * predictor.place.scale.width, 1
-    sigma = response.singles.get("sigma") if name == response.main and "se" not in response.additions else None
-    if sigma is not None:
-        frozen = per_row(sigma)[0]
-        factor = f.square(frozen / sigma)
-        step = 0.5 * frozen if response.family.link.name == "identity" else step
+    view, place = View(response.frame), response.predictors[name].place
+    eta, step, factor = at(response.value(name, view, {})), 0.02 * place.scale.width, 1
+    if place.sigma is not None:
+        frozen = at(place.sigma)[0]
+        factor, step = f.square(frozen / place.sigma), 0.5 * frozen if response.family.link.name == "identity" else step
+    slopes, linearised = {}, 0
+    for other in response.involved([name]):
+        if terms := response.predictors[other].terms:
+            value, slope = eta, 1
+            if other != name:
+                value, nudge = at(response.value(other, view, {})), 1e-6 * response.predictors[other].place.scale.width
+                slope = np.nan_to_num(
+                    (at(response.value(name, view, {other: value + nudge})) - eta) / nudge, posinf=0, neginf=0
+                )
+            slopes |= dict.fromkeys(terms, slope)
+            linearised += slope * value
     nearby = (response.observation(view, {name: eta + shift * step}) for shift in (-1, 0, 1))
-    below, at, above = (per_row(replace(each, weights=observed.weights).log_lik()) for each in nearby)
+    below, middle, above = (at(replace(each, weights=observed.weights).log_lik()) for each in nearby)
     with np.errstate(all="ignore"):
-        curvature = np.maximum((2 * at - below - above) / step**2, 0)
-        pull = (above - below) / (2 * step) + curvature * eta
+        curvature = np.maximum((2 * middle - below - above) / step**2, 0)
+        pull = (above - below) / (2 * step) + curvature * linearised
     usable = np.isfinite(pull)
-    return Channel(np.where(usable, curvature, 0), np.where(usable, pull, 0), factor, predictor)
+    return Channel(np.where(usable, curvature, 0), np.where(usable, pull, 0), factor, slopes)
 
 
 def _parent_levels(child: LevelSet, parent: LevelSet) -> np.ndarray | None:
@@ -75,67 +91,88 @@ def _nests(sets: Sequence[LevelSet]) -> list[list[LevelSet]]:
     return nests[::-1]
 
 
-def _levels(nest: Sequence[LevelSet], channels: dict[Term, Channel], settled: Sequence[tuple[Term, Value]]) -> Levels:
-    """`settled` holds the parts of the predictors that are known by the time that these effects are worked out."""
-    from scipy import sparse
+@dataclass(frozen=True)
+class _StandIn:
+    """`parts` holds each term's contribution, by the key of the effects that it comes from."""
 
-    finest, columns = nest[0], []
-    for each in nest:
-        for term, loading in zip(each.terms, each.loadings(), strict=True):
-            if each is not finest:  # an ancestor's data is summed over the finest levels, and pooled from there
-                loading = sparse.csc_array(
-                    (loading.data, finest.codes, loading.indptr), (finest.effects.size, loading.shape[1])
-                )
-            columns.append((channels[term], loading))
+    channels: Sequence[Channel]
+    parts: dict[Term, dict[str, Value]]
+    given: Given
 
-    def pull(channel: Channel, loading: Any) -> Value:
-        known = sum(part for term, part in settled if channels.get(term) is channel)
-        return channel.factor * (loading @ channel.pull - project(loading * channel.curvature, known))
+    def levels(self, nest: Sequence[LevelSet], later: set[str]) -> Levels:
+        """`later` holds the keys of the effects that aren't yet known when these are worked out."""
+        from scipy import sparse
 
-    curvature = [
-        [channel.factor * ((a * b) @ channel.curvature) if channel is other else 0 for other, b in columns[: i + 1]]
-        for i, (channel, a) in enumerate(columns)
-    ]
-    parents = [levels for pair in pairwise(nest) if (levels := _parent_levels(*pair)) is not None]
-    return Levels([each.effects for each in nest], parents, curvature, [pull(*column) for column in columns])
+        finest, columns = nest[0], []
+        for each in nest:
+            for term, vector, loading in zip(each.terms, each.effects.vectors, each.loadings(), strict=True):
+                if each is not finest:  # an ancestor's data is summed over the finest levels, and pooled from there
+                    loading = sparse.csc_array(
+                        (loading.data, finest.codes, loading.indptr), (finest.effects.size, loading.shape[1])
+                    )
+                by_channel = {
+                    channel: loading * channel.slopes[term] for channel in self.channels if term in channel.slopes
+                }
+                columns.append((term, vector, by_channel))
+        curvature = [
+            [
+                f.square(finest.scales)
+                * sum(channel.factor * ((a[channel] * b[channel]) @ channel.curvature) for channel in a if channel in b)
+                for _, _, b in columns[: i + 1]
+            ]
+            for i, (_, _, a) in enumerate(columns)
+        ]
+        pull = [
+            finest.scales * sum(self._pull(finest, term, vector, *item, later) for item in by_channel.items())
+            for term, vector, by_channel in columns
+        ]
+        parents = [levels for pair in pairwise(nest) if (levels := _parent_levels(*pair)) is not None]
+        return Levels([each.effects for each in nest], parents, curvature, pull)
+
+    def _pull(
+        self, finest: LevelSet, term: Term, vector: Value, channel: Channel, loading: Any, later: set[str]
+    ) -> Value:
+        weighted = loading * channel.curvature
+        pull = loading @ channel.pull
+        if finest.codes is None:
+            # Levels that share rows compete to explain them. Each takes the others as they were at the mode.
+            effects = _per_row(finest.scales * vector, self.given, finest.effects.size)
+            own = channel.slopes[term] * _per_row(self.parts[term][vector.payload], self.given, len(channel.pull))
+            pull = pull - weighted @ own + ((loading * loading) @ channel.curvature) * effects
+        by_slope: dict[int, tuple[Any, Value]] = {}
+        for other, slope in channel.slopes.items():
+            known = sum(part for key, part in self.parts[other].items() if key not in later)
+            by_slope[id(slope)] = slope, by_slope.get(id(slope), (slope, 0))[1] + known
+        return channel.factor * (pull - sum(project(weighted * slope, known) for slope, known in by_slope.values()))
 
 
-def standardised(story: Story, responses: Sequence[Response], sets: Sequence[LevelSet]) -> Story:
+def standardised(story: Story, observed: dict[Response, Observation], sets: Sequence[LevelSet]) -> Story:
     """The same posterior, with the story's non-centred levels replaced by standardised ones."""
     with_levels = {term for each in sets for term in each.terms}
     predicted = [
-        (response, name, observed)
-        for response, observed in zip(responses, story.observations, strict=True)
-        for name, predictor in response.predictors.items()
-        if with_levels.intersection(predictor.terms)
+        (response, dpar.name, observation)
+        for response, observation in observed.items()
+        for dpar in response.family.parameters
+        if any(with_levels.intersection(response.predictors[name].terms) for name in response.involved([dpar.name]))
     ]
-    view, nests = View(responses[0].frame), _nests(sets)
-    terms = [term for response, name, _ in predicted for term in response.predictors[name].terms]
-    population = [(term, term.contribution(view)) for term in terms if term not in with_levels]
+    parts = {term: term.parts(View(response.frame)) for response in observed for term in response.terms}
+    replaced, nests = {each.effects for each in sets}, _nests(sets)
+    others = [block for block in story.blocks if not (isinstance(block, Levels) and block.sets[0] in replaced)]
 
     def rebuilt(given: Given) -> Story:
-        channels = {
-            term: channel
-            for each in predicted
-            for channel in [_channel(*each, given)]
-            for term in channel.predictor.terms
-        }
-        blocks, settled = [block for block in story.blocks if not isinstance(block, Levels)], list(population)
-        for nest in nests:
-            blocks.append(_levels(nest, channels, settled))
-            for each in nest:
-                settled += [
-                    (term, term.part(vector, view))
-                    for term, vector in zip(each.terms, each.effects.vectors, strict=True)
-                ]
-        return replace(story, blocks=blocks)
+        stand_in, blocks = _StandIn([_channel(*each, given) for each in predicted], parts, given), list(others)
+        for at, nest in enumerate(nests):
+            later = {vector.payload for rest in nests[at:] for each in rest for vector in each.effects.vectors}
+            blocks.append(stand_in.levels(nest, later))
+        return replace(story, blocks=blocks).in_order()
 
-    quadratic = all(
-        type(observed.distribution) is Normal
+    # A plain normal's likelihood is quadratic everywhere, so there is no need to look for its mode.
+    quadratic = all(each.codes is not None for each in sets) and all(
+        type(observation.distribution) is Normal
         and list(response.predictors) == [name]
         and response.family.link.name == "identity"
-        and not response.additions.switch("se", "sigma")
-        for response, name, observed in predicted
+        and not (response.additions.switch("se", "sigma") or response.serial)
+        for response, name, observation in predicted
     )
     result = rebuilt(at_centre(story))
     for _ in range(0 if quadratic else ROUNDS):

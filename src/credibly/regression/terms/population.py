@@ -5,12 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from credibly.distributions.base import NUMBER
+from credibly.errors import PriorError
 from credibly.formula import Design, Frame, Name, Predictor, as_factor, columns_used, deparse, label_text
-from credibly.kernel.expr import Expr, Value, matvec
+from credibly.kernel.expr import Expr, Value, matvec, placeholder
+from credibly.model.blocks import Parameter
+from credibly.model.levels import Effects
+from credibly.model.priors import R2D2, SLOPES, Horseshoe
 from credibly.model.structure import Coefficient, Part
 from credibly.regression.scale import Scale, number
-from credibly.regression.sheet import Choice
-from credibly.regression.terms.term import COEFFICIENTS, Context, Place, Rank, Term, View
+from credibly.regression.terms.shrinkage import prior_sds
+from credibly.regression.terms.term import COEFFICIENTS, Context, LevelSet, Place, Rank, Slopes, Term, View
 
 
 def column_spreads(columns: np.ndarray) -> np.ndarray:
@@ -30,11 +35,44 @@ def read_as_categories(design: Design, frame: Frame) -> list[str]:
     ]
 
 
-def weak_slope(scale: Scale, spread: float, is_indicator: bool) -> float:
-    """The sd of a weak prior: wide enough for one column to explain all the variation, or to move log odds by 5."""
-    if scale.in_units:
-        return 2.5 * scale.width / spread
-    return 2.5 if is_indicator else 1.25 / spread
+def _weak_sds(columns: np.ndarray, scale: Scale, typical: np.ndarray) -> np.ndarray:
+    """Wide enough for one column to explain all the variation, or for 2 sds of it to move log odds by 5."""
+    spreads, head = column_spreads(columns), columns[:: max(len(columns) // 500, 1)]
+    deviations = np.sqrt(np.maximum(spreads**2 - columns.mean(axis=0) ** 2, 0))
+    varies, low, high = deviations > 1e-7 * spreads, head.min(axis=0), head.max(axis=0)
+    deviations = np.where(varies, deviations, spreads)
+    indicators = ((head == low) | (head == high)).all(axis=0) & (high - low <= 1)
+    sds = 2.5 * scale.width / deviations if scale.in_units else np.where(indicators, 2.5, 1.25 / deviations)
+    # A column of ones is an intercept at zero, which has to make up for the other columns' distance from zero.
+    return np.hypot(np.hypot(sds, typical), np.where(varies, 0, np.linalg.norm((sds * spreads)[varies]) / spreads))
+
+
+def declare_slopes(
+    context: Context,
+    place: Place,
+    stem: str,
+    labels: Sequence[str],
+    columns: np.ndarray,
+    *,
+    key: str = "",
+    suffix: str = "",
+    level: float = 0.0,
+) -> tuple[Expr, Slopes]:
+    """Coefficients of class b for these columns, which together have to reach `level`."""
+    address, scale, spreads = place.address, place.scale, column_spreads(columns)
+    head, typical = columns[:: max(len(columns) // 500, 1)], np.zeros(len(labels))
+    if level:
+        typical = np.linalg.lstsq(head / spreads, np.full(len(head), level), rcond=1e-6)[0] / spreads
+    weak = [f"normal(0, {number(sd, 2)})" * scale.known for sd in _weak_sds(columns, scale, typical)]
+    choices = [
+        context.priors.choose("b", address, coef=label, weak=text) for label, text in zip(labels, weak, strict=True)
+    ]
+    names = [address.name(label, stem=stem) + suffix for label in labels]
+    widths = scale.width / spreads / np.sqrt(len(names))
+    vector = context.vector(address.name(key, stem=stem), names, choices, typical if scale.known else None, widths)
+    rank = Rank.SLOPE if stem == "b" else Rank.SPECIAL_SLOPE
+    context.story.report(vector, names, rank, COEFFICIENTS, [address.name(label) + suffix for label in labels])
+    return vector, Slopes(labels, columns, choices)
 
 
 class Population(Term):
@@ -43,70 +81,81 @@ class Population(Term):
     def __init__(self, syntax: Predictor, *, centre: bool = True) -> None:
         self.syntax, self.nodes = syntax, syntax.nodes
         self.centred = centre and syntax.intercept and not syntax.raw_intercept
-        self.slopes: Expr | None = None
-        self.slope_priors: list[Choice] = []
+        self.vector: Expr | None = None
+        self.at_means: Value = 0
+        self.at_zero: Value = 0
+        self.intercept_prior = None
 
     def declare(self, context: Context, place: Place) -> None:
-        frame, address = context.frame, place.address
-        self.address = address
+        self.frame, self.address, self.scale = frame, address, scale = context.frame, place.address, place.scale
         state = context.recall(address.name(stem="design"), lambda: Design.learn(self.syntax, frame).state())
-        self.design, self.frame = Design.from_state(state), frame
-        self.names = self.design.names[self.centred :]
-        columns = self.design.matrix(frame)[:, self.centred :]
+        self.design = Design.from_state(state)
+        self.names, columns = self.design.names[self.centred :], self.design.matrix(frame)[:, self.centred :]
         self.means = context.recall(address.name(stem="means"), lambda: columns.mean(axis=0) * self.centred)
         columns -= self.means
         self.columns, self.offset = columns, self.design.offset(frame)
-        shift = 0.0 if self.offset is None else float(self.offset.mean())
-        if self.centred:
+        shift, has_intercept = (
+            0.0 if self.offset is None else float(self.offset.mean()),
+            self.centred and not place.thresholds,
+        )
+        if has_intercept:
             self._declare_intercept(context, place, shift)
-        if self.names:
-            self._declare_slopes(context, place, place.scale.centre - shift)
-        if self.centred:
+        stated = context.priors.stated("b", address)
+        if self.names and stated and stated.distribution().describes == SLOPES:
+            self._declare_shrunk(context, place)
+        elif self.names:
+            level = 0.0 if self.centred else scale.centre - shift
+            self.vector, self.slopes = declare_slopes(context, place, "b", self.names, columns, level=level)
+        if has_intercept:
             name = address.name("Intercept", stem="b")
-            self.at_zero = context.story.derive(name, self.at_means - self._moved())
+            self.at_zero = context.story.derive(name, self.at_means - self.moved())
             context.story.report(self.at_zero, [name], Rank.INTERCEPT, COEFFICIENTS, [address.name("Intercept")])
+        if not scale.known and self.slopes:  # a non-linear parameter's own prior is all that tells its size
+            first = Parameter("", self.slopes.priors[0].distribution, None, ("",))
+            width = 1.0 if first.improper() else float(first.typical_values()[1])
+            self.scale = replace(scale, width=0.3 * width or 1.0)
 
-    def _moved(self) -> Value:
-        return 0 if self.slopes is None else (self.means * self.slopes).sum()
+    def moved(self) -> Value:
+        """The predictor at the columns' means, less its value where they are zero."""
+        return 0 if self.vector is None else (self.means * self.vector).sum()
 
     def _declare_intercept(self, context: Context, place: Place, shift: float) -> None:
         scale, name = place.scale, place.address.name(stem="Intercept")
         default = place.intercept_prior or f"student_t(3, {number(scale.location - shift, 14)}, {number(scale.spread)})"
         decimals = 2 - int(np.floor(np.log10(scale.width)))
         weak = f"normal({number(round(scale.centre - shift, decimals))}, {number(2.5 * scale.width, 2)})"
-        self.intercept_prior = context.priors.choose("Intercept", place.address, default=default, weak=weak)
-        self.at_means = context.scalar(name, self.intercept_prior, scale.centre - shift, scale.width)
+        self.intercept_prior = choice = context.priors.choose("Intercept", place.address, default=default, weak=weak)  # type: ignore[assignment]
+        self.at_means = context.scalar(name, choice, scale.centre - shift, scale.width)
         context.story.report(self.at_means, [name], Rank.CENTRED_INTERCEPT)
 
-    def _declare_slopes(self, context: Context, place: Place, centre: float) -> None:
-        scale, address, spreads = place.scale, place.address, column_spreads(self.columns)
-        typical, weak = np.zeros(len(spreads)), np.empty(len(spreads))
-        # Without an intercept of their own, the columns also have to reach the response's level.
-        head = self.columns[:: max(len(self.columns) // 500, 1)]
-        if not self.centred:
-            typical = np.linalg.lstsq(head / spreads, np.full(len(head), centre), rcond=1e-6)[0] / spreads
-        deviations = spreads if self.centred else np.sqrt(np.maximum(spreads**2 - self.columns.mean(axis=0) ** 2, 0))
-        varies = deviations > 1e-7 * spreads
-        for at, column in enumerate(head.T):
-            is_indicator = bool(np.ptp(column) <= 1) and len(np.unique(column)) <= 2
-            weak[at] = (
-                weak_slope(scale, deviations[at], is_indicator) if varies[at] else 2.5 * scale.width / spreads[at]
-            )
-        if not self.centred:
-            weak = np.hypot(weak, np.where(varies, 0, np.linalg.norm((weak * spreads)[varies]) / spreads))
-            weak = np.hypot(weak, typical)
-        self.slope_priors = [
-            context.priors.choose("b", address, coef=name, weak=f"normal(0, {number(sd, 2)})")
-            for name, sd in zip(self.names, weak, strict=True)
+    def _declare_shrunk(self, context: Context, place: Place) -> None:
+        address, story = place.address, context.story
+        choices = [
+            context.priors.choose("b", address, coef=name, describes=f"{SLOPES}|{NUMBER}") for name in self.names
         ]
+        prior = choices[0].distribution
+        if not isinstance(prior, Horseshoe | R2D2) or any(choice.row.coef for choice in choices):
+            raise PriorError("A shrinkage prior is for all the slopes together, so none can have a prior of its own.")
+        sds = story.derive(address.name(stem="sdb"), prior_sds(context, place, prior, len(self.names)))
+        story.report(sds, [address.name(name, stem="sdb") for name in self.names], Rank.SHRINKAGE)
+        self.vector = placeholder(address.name(stem="b"), len(self.names))
         names = [address.name(name, stem="b") for name in self.names]
-        widths = scale.width / spreads / np.sqrt(len(names))
-        self.slopes = context.vector(address.name(stem="b"), names, self.slope_priors, typical, widths)
-        context.story.report(self.slopes, names, Rank.SLOPE, COEFFICIENTS, [address.name(name) for name in self.names])
+        story.report(self.vector, names, Rank.SLOPE, COEFFICIENTS, [address.name(name) for name in self.names])
+        context.sets.append(LevelSet(Effects((self.vector,), [[sds]]), [self], lambda: [self.columns.T]))
+
+    def parts(self, view: View) -> dict[str, Value]:
+        columns, offset = self.columns, self.offset
+        if view.frame is not self.frame:
+            columns, offset = self.design.matrix(view.frame)[:, self.centred :], self.design.offset(view.frame)
+            columns -= self.means
+        level = self.at_means if view.sampling or not self.centred else self.at_zero + self.moved()
+        parts = {"": level + (0 if offset is None else offset)}
+        return parts if self.vector is None else parts | {self.vector.payload: matvec(columns, self.vector)}
 
     def described(self) -> Sequence[Coefficient | Part]:
         design, address = self.design, self.address
-        found = [Coefficient(address.name("Intercept", stem="b"), "Intercept", kind="intercept")] * design.intercept
+        has_intercept = design.intercept and not (self.centred and self.intercept_prior is None)
+        found = [Coefficient(address.name("Intercept", stem="b"), "Intercept", kind="intercept")] * has_intercept
         for term in design.terms:
             (coding, *others), labels = term.codings, design.names[term.columns]
             for at, label in enumerate(labels):
@@ -125,15 +174,3 @@ class Population(Term):
 
     def categorical(self) -> Sequence[str]:
         return read_as_categories(self.design, self.frame)
-
-    def contribution(self, view: View) -> Value:
-        columns, offset = self.columns, self.offset
-        if view.frame is not self.frame:
-            columns, offset = (
-                self.design.matrix(view.frame)[:, self.centred :] - self.means,
-                self.design.offset(view.frame),
-            )
-        total: Value = 0 if offset is None else offset
-        if self.centred:
-            total = (self.at_means if view.sampling else self.at_zero + self._moved()) + total
-        return total if self.slopes is None else total + matvec(columns, self.slopes)

@@ -1,0 +1,38 @@
+"""A family for angles."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from credibly.distributions.base import POSITIVE, REAL, Distribution, Shape, Support
+from credibly.families.family import Dpar, Family
+from credibly.families.parameters import POSITIVE_LINKS
+from credibly.kernel import functions as f
+from credibly.kernel.expr import Value
+from credibly.kernel.external import cos, i0e
+
+RADIANS = Support(-math.pi, math.pi, (True, True))
+
+
+@dataclass(eq=False)
+class VonMises(Distribution):
+    """Its mean is the mean direction."""
+
+    mu: Value
+    kappa: Value
+    support, domains = RADIANS, (REAL, POSITIVE)
+
+    def log_density(self, x: Value) -> Value:
+        return self.kappa * (cos(x - self.mu) - 1) - f.log(i0e(self.kappa)) - f.LOG_2PI
+
+    def mean(self) -> Value:
+        return self.mu
+
+    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
+        return rng.vonmises(self.mu, self.kappa, shape)
+
+
+DIRECTION = Dpar("mu", REAL, ("tan_half", "identity"), intercept_prior="student_t(1, 0, 1)", main=True)
+KAPPA = Dpar("kappa", POSITIVE, POSITIVE_LINKS, "gamma(2, 0.01)", "normal(5.0, 0.8)", typical=2)
+FAMILIES = (Family("von_mises", VonMises, RADIANS, (DIRECTION, KAPPA), additions=()),)

@@ -1,0 +1,152 @@
+"""LLVM text for a graph's loops: fused vector loops over rows, and scans that take one element at a time."""
+
+from collections.abc import Callable, Iterator
+
+from credibly.kernel import expr as e
+from credibly.kernel.emitter import Emitter, block_rows
+from credibly.kernel.expr import Expr
+from credibly.kernel.instructions import Lanes, calls_out, vector
+from credibly.kernel.schedule import REDUCTIONS, Loop
+
+
+class LoopEmitter:
+    def __init__(self, emitter: Emitter, loop: Loop, stored: set[Expr]) -> None:
+        self.out, self.let, self.loop, self.stored = emitter, emitter.let, loop, stored
+        heavy = any(calls_out(node.op) or node.op in (e.MATVEC, e.VECMAT) for node in loop.body)
+        self.register = emitter.processor.lanes
+        self.width = block_rows(emitter.processor) if heavy else self.register
+        self.lanes = Lanes(emitter.function, self.width, self._fetch)
+        self.row = self.inside = ""
+
+    def emit(self) -> None:
+        out, lanes, body = self.out, self.lanes, self.loop.body
+        for node in body:
+            for arg in node.args:
+                if arg.size is None and arg.op not in (e.LITERAL, e.MATRIX) and arg not in lanes.values:
+                    lanes.values[arg] = lanes.splat(out.scalar(arg))
+            if node.op in (e.SCATTER, e.VECMAT):
+                out.cleared(node, self.register if node.op is e.VECMAT else 1)
+        sums = [node for node in body if node.op is e.SUM]
+        end = out.length(self.loop.size)
+        with out.counting(end, self.width, len(sums), self.width) as (self.row, running):
+            remaining = self.let(f"sitofp i64 {self.let(f'sub i64 {end}, {self.row}')} to double")
+            self.inside = lanes.compare("olt", self._lane_numbers(), lanes.splat(remaining))
+            steps: dict[e.Op, Callable[[Expr], None]] = {
+                e.GATHER: self._gather,
+                e.SCATTER: self._scatter,
+                e.MATVEC: self._matvec,
+                e.VECMAT: self._vecmat,
+                e.POSITION: self._position,
+            }
+            for node in body:
+                if node.op is not e.SUM:
+                    steps.get(node.op, lanes.compute)(node)
+                if node in self.stored and node.op not in REDUCTIONS:
+                    out.store(lanes.value(node), out.address(node), self.row, self.width)
+            for position, node in enumerate(sums):
+                running[position] = self.let(f"fadd {lanes.type} {running[position]}, {self._masked(node)}")
+        for node, value in zip(sums, running, strict=True):
+            out.scalars.values[node] = out.across_lanes(value, self.width)
+        for node in body:
+            if node.op is e.VECMAT:
+                self._finish_vecmat(node)
+
+    def _fetch(self, node: Expr) -> str:
+        return self.out.load(self.out.address(node), self.row, self.width)
+
+    def _lane_numbers(self) -> str:
+        return f"<{', '.join(f'double {lane}.0' for lane in range(self.width))}>"
+
+    def _position(self, node: Expr) -> None:
+        first = self.lanes.splat(self.let(f"sitofp i64 {self.row} to double"))
+        self.lanes.values[node] = self.let(f"fadd {self.lanes.type} {first}, {self._lane_numbers()}")
+
+    def _masked(self, reduction: Expr) -> str:
+        return self.lanes.select(self.inside, self.lanes.value(reduction.args[0]), self.lanes.zero)
+
+    def _indexed(self, vector_node: Expr, index: Expr) -> Iterator[tuple[int, str]]:
+        """Each lane, and the address of the element that it points to."""
+        out = self.out
+        start, positions = out.address(vector_node), out.offset(out.address(index), self.row, "i32")
+        for lane in range(self.width):
+            position = self.let(f"load i32, ptr {out.offset(positions, str(lane), 'i32')}")
+            yield lane, out.offset(start, self.let(f"zext i32 {position} to i64"))
+
+    def _gather(self, node: Expr) -> None:
+        result = "poison"
+        for lane, place in self._indexed(*node.args):
+            element = self.let(f"load double, ptr {place}")
+            result = self.let(f"insertelement {self.lanes.type} {result}, double {element}, i32 {lane}")
+        self.lanes.values[node] = result
+
+    def _scatter(self, node: Expr) -> None:
+        values = self._masked(node)
+        for lane, place in self._indexed(node, node.args[1]):
+            value = self.let(f"extractelement {self.lanes.type} {values}, i32 {lane}")
+            updated = self.let(f"fadd double {self.let(f'load double, ptr {place}')}, {value}")
+            self.out.do(f"store double {updated}, ptr {place}")
+
+    def _block(self, matrix: Expr) -> tuple[str, str]:
+        """Where these rows of a matrix start, and its column count. It is packed as blocks by columns by rows."""
+        columns = self.out.length(matrix.payload.shape[1])
+        return self.out.offset(self.out.address(matrix), self.let(f"mul i64 {self.row}, {columns}")), columns
+
+    def _add_product(self, total: str, left: str, right: str, width: int) -> str:
+        product = self.let(f"fmul contract {vector(width)} {left}, {right}")
+        return self.let(f"fadd contract {vector(width)} {total}, {product}")
+
+    def _matvec(self, node: Expr) -> None:
+        out, width = self.out, self.width
+        weights, (block, columns) = out.address(node.args[0]), self._block(node.args[1])
+        with out.counting(columns, sums=1, width=width) as (column, running):
+            entries = out.load(block, self.let(f"mul i64 {column}, {width}"), width)
+            running[0] = self._add_product(running[0], entries, self.lanes.splat(out.load(weights, column)), width)
+        self.lanes.values[node] = running[0]
+
+    def _vecmat(self, node: Expr) -> None:
+        """Each column keeps one register of partial sums until the loop over rows ends."""
+        out, register, kind, values = self.out, self.register, self.lanes.type, self._masked(node)
+        pieces = {}
+        for first in range(0, self.width, register):
+            chosen = ", ".join(f"i32 {lane}" for lane in range(first, first + register))
+            pieces[first] = self.let(f"shufflevector {kind} {values}, {kind} poison, <{register} x i32> <{chosen}>")
+        partial, (block, columns) = out.address(node, register), self._block(node.args[1])
+        with out.counting(columns) as (column, _):
+            entries = out.offset(block, self.let(f"mul i64 {column}, {self.width}"))
+            place = self.let(f"mul i64 {column}, {register}")
+            total = out.load(partial, place, register)
+            for first, piece in pieces.items():
+                total = self._add_product(total, out.load(entries, str(first), register), piece, register)
+            out.store(total, partial, place, register)
+
+    def _finish_vecmat(self, node: Expr) -> None:
+        out, register = self.out, self.register
+        assert node.size is not None
+        partial, result = out.address(node, register), out.address(node)
+        with out.counting(out.length(node.size)) as (column, _):
+            sums = out.load(partial, self.let(f"mul i64 {column}, {register}"), register)
+            out.store(out.across_lanes(sums, register), result, column)
+
+
+def emit_scan(out: Emitter, node: Expr) -> None:
+    """Every scan is `target[a] += left[b] * right[c]`, for each element i and each lag k within its reach."""
+    (values, other, reaches), let = node.args, out.let
+    assert values.size and other.size and node.size
+    products = node.op is e.LAGGED_PRODUCTS
+    result, length, lags = out.address(node), out.length(values.size), out.length(node.size if products else other.size)
+    out.cleared(node) if products else out.copy(result, out.address(values), values.size)
+    with out.counting(length) as (step, _):
+        i = let(f"sub i64 {let(f'sub i64 {length}, 1')}, {step}") if node.op is e.REVERSE_RECURRENCE else step
+        place = out.offset(out.address(reaches), i, "i32")
+        reach = let(f"zext i32 {let(f'load i32, ptr {place}')} to i64")
+        with out.counting(lags) as (k, _):
+            within = let(f"icmp slt i64 {k}, {reach}")
+            lag = let(f"add i64 {k}, 1")
+            earlier = let(f"select i1 {within}, i64 {let(f'sub i64 {i}, {lag}')}, i64 {i}")
+            if products:
+                target, left, right = k, out.load(out.address(values), i), out.load(out.address(other), earlier)
+            else:
+                target, source = (i, earlier) if node.op is e.RECURRENCE else (earlier, i)
+                left, right = out.load(out.address(other), k), out.load(result, source)
+            product = let(f"select i1 {within}, double {let(f'fmul double {left}, {right}')}, double 0.0")
+            out.store(let(f"fadd double {out.load(result, target)}, {product}"), result, target)

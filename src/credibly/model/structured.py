@@ -1,0 +1,115 @@
+"""Parameters that constrain each other: values in rising order, and shares that sum to 1."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from credibly.distributions.base import Distribution
+from credibly.distributions.bounded import Beta
+from credibly.errors import ArgumentError, PriorError, listing
+from credibly.families.nominal import dirichlet_draws
+from credibly.kernel import functions as f
+from credibly.kernel.expr import Expr, Value, placeholder, scale, scatter
+from credibly.model.blocks import Block, Coordinates, Given, Parameter
+
+
+@dataclass(eq=False)
+class Rising(Parameter):
+    """One of a `run` of numbers, each above the one before. As in brms, their priors are not renormalised for that."""
+
+    run: list["Rising"] = field(default_factory=list)
+
+    @classmethod
+    def run_of(cls, parameters: Sequence[Block]) -> list["Rising"]:
+        run: list[Rising] = []
+        for each in parameters:
+            if not isinstance(each, Parameter) or each.below or each.above:
+                raise PriorError(
+                    f"{each.key} is one of several in rising order, so its prior can't be bounded or constant."
+                )
+            run.append(cls(each.key, each.prior, None, each.names, each.typical, each.width, run=run))
+        return run
+
+    @property
+    def _previous(self) -> "Rising | None":
+        at = self.run.index(self)
+        return self.run[at - 1] if at else None
+
+    def coordinates(self) -> Sequence[Coordinates]:
+        if not self._previous:
+            return super().coordinates()
+        return [Coordinates(None, np.log(max(self.typical - self._previous.typical, 0.1 * self.width)), 0.5)]
+
+    def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
+        return ({self.key: self._previous.value + f.exp(raw[0])}, raw[0]) if self._previous else super().constrain(*raw)
+
+    def needs(self) -> Sequence[str]:
+        return [self._previous.key] if self._previous else []
+
+    def marginals(self) -> dict[str, Distribution]:
+        return {}
+
+    def start(self, wanted: object, raw: np.ndarray) -> np.ndarray:
+        raise ArgumentError(f"`init` can't set {self.key}, as it is one of several in rising order. Leave it out.")
+
+    def _alike(self) -> bool:
+        return all(repr(each.prior) == repr(self.prior) for each in self.run)
+
+    def _proposals(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """Those of `count` independent draws that come out in order."""
+        draws = np.array([each.prior.random(rng, (count,)) for each in self.run])
+        return np.sort(draws, axis=0) if self._alike() else draws[:, (np.diff(draws, axis=0) > 0).all(axis=0)]
+
+    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+        if self._previous:
+            return {}
+        draws = self._proposals(rng, ndraws)
+        for _ in range(2000):
+            if draws.shape[1] >= ndraws:
+                return dict(zip((each.key for each in self.run), draws[:, :ndraws], strict=True))
+            draws = np.hstack([draws, self._proposals(rng, ndraws)])
+        raise PriorError(
+            f"The priors on {listing(each.key for each in self.run)} hardly ever put them in rising order."
+        )
+
+    def improper(self) -> Sequence[str]:
+        return [name for each in self.run for name in Parameter.improper(each)] if not self._previous else ()
+
+    def log_mass(self) -> float:
+        if self._previous or self._alike():
+            return 0 if self._previous else -math.lgamma(len(self.run) + 1)
+        return float(np.log(self._proposals(np.random.default_rng(0), 10**6).shape[1] / 10**6))
+
+
+@dataclass(eq=False)
+class Simplex(Block):
+    """Shares with a Dirichlet prior. Its coordinates are the logs of each against the last."""
+
+    key: str
+    alphas: np.ndarray
+    names: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.value = placeholder(self.key, len(self.alphas))
+
+    def coordinates(self) -> Sequence[Coordinates]:
+        return [Coordinates(len(self.alphas) - 1, spread=0.5)] if len(self.alphas) > 1 else []
+
+    def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
+        if not raw:
+            return {self.key: np.ones(1)}, 0
+        logs = scatter(raw[0], np.arange(len(self.alphas) - 1), len(self.alphas)) - f.log1p(f.exp(raw[0]).sum())
+        return {self.key: f.exp(logs)}, logs.sum()
+
+    def log_prior(self) -> Value:
+        constant = f.lgamma(self.alphas.sum()) - f.lgamma(self.alphas).sum()
+        return scale(self.alphas - 1, f.log(self.value)).sum() + constant
+
+    def marginals(self) -> dict[str, Distribution]:
+        rest = self.alphas.sum() - self.alphas
+        return {name: Beta(*shapes) for name, *shapes in zip(self.names, self.alphas, rest, strict=False) if shapes[1]}
+
+    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+        return {self.key: np.array(dirichlet_draws(rng, list(self.alphas), (ndraws,)))}

@@ -1,0 +1,30 @@
+"""Declare the correlations among several normal quantities."""
+
+from collections.abc import Sequence
+
+from credibly.kernel.expr import Value
+from credibly.kernel.small_matrices import Lower
+from credibly.model.correlation import Correlation, pairs
+from credibly.model.priors import Lkj
+from credibly.regression.sheet import Address
+from credibly.regression.terms.term import Context, Rank
+
+
+def declare_correlations(
+    context: Context, class_: str, group: str, labels: Sequence[str], sds: Sequence[Value], rank: Rank, heading: str
+) -> Lower:
+    """Returns the Cholesky factor of their covariance."""
+    if len(labels) == 1:
+        return [list(sds)]
+    couples, stem = [(labels[j], labels[i]) for j, i in pairs(len(labels))], "_".join(filter(None, (class_, group)))
+    names = tuple(f"{stem}__{a}__{b}" for a, b in couples)
+    choice = context.priors.choose(
+        class_, Address(), group=group, default="lkj(1)", weak="lkj(2)", describes=Lkj.describes
+    )
+    assert isinstance(choice.distribution, Lkj)
+    block = Correlation(names[0], len(labels), choice.distribution, names)
+    context.story.blocks.append(block)
+    context.note(names, [choice] * len(names))
+    context.story.prior_names.setdefault(f"prior_{stem}", names[0])
+    context.story.report(block.value, names, rank, heading, [f"{class_}({a},{b})" for a, b in couples])
+    return [[sd * entry for entry in row] for sd, row in zip(sds, block.factor, strict=True)]
