@@ -1,5 +1,6 @@
 """The commands that fit: `fit` and `demo`."""
 
+import sys
 import textwrap
 from dataclasses import asdict
 from typing import Any
@@ -22,6 +23,7 @@ from credibly.verdicts import Verdicts
 from credibly.verdicts.wording import counted
 
 FAILED_CHECKS = 3
+_SLOW_ROWS = 20_000
 
 
 def _check_outputs(flags: Flags, inputs: tuple[str, ...]) -> None:
@@ -68,6 +70,7 @@ def _as_text(fit: Fit, chances: dict[str, float], sentences: list[str], verdicts
 def _conclude(fit: Fit, flags: Flags, questions: list[str], data_code: str) -> None:
     """Files are written only once all that could be refused has been worked out."""
     chances = {question: fit.prob(question) for question in questions}
+    progress(flags, f"Fitted {counted(fit.nobs, 'row')}. Checking the fit...")
     verdicts = fit.check()
     sentences = [sentence for statement in answer.statements(fit) for sentence in statement.sentences]
     if flags["report"] is not None:
@@ -88,7 +91,7 @@ def _conclude(fit: Fit, flags: Flags, questions: list[str], data_code: str) -> N
 
 def run_fit(flags: Flags) -> None:
     _check_outputs(flags, ("data",))
-    sampler = given(flags, SAMPLER_ARGUMENTS) | ({"refresh": 0} if flags["quiet"] else {})
+    sampler: dict[str, Any] = given(flags, SAMPLER_ARGUMENTS) | ({"refresh": 0} if flags["quiet"] else {})
     Settings(**sampler)
     questions, formula, family = list(flags["ask"] or ()), formula_of(flags), flags["family"]
     data, data_code = read(flags, formula)
@@ -98,10 +101,11 @@ def run_fit(flags: Flags) -> None:
         priors = [read_prior_flag(flag, rows) for flag in flags["prior"]]
     if flags["weak_priors"]:
         priors = beneath(cb.weak_priors(formula, data, family), priors)
-    names = variable_names(formula, data, family, priors) if questions else []
+    names = variable_names(formula, data, family, priors)
     for question in questions:
         parse_over(question, names)
-    progress(flags, f"Fitting {counted(len(data), 'row')}...")
+    if len(data) >= _SLOW_ROWS or sys.stderr.isatty():  # elsewhere, a refused model leaves one line and no more
+        progress(flags, "Sampling...")
     _conclude(cb.brm(formula, data, family, priors, **sampler), flags, questions, data_code)
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from credibly.errors import FormulaError
 from credibly.files import read_data
 from credibly.formula import Call, Name, parse, variables
 from credibly.formula.evaluation import BUILT_IN
 from credibly.formula.formula import split_sides
 from credibly.formula.nodes import is_call, walk
-from credibly.regression.specification import BrmsFormula
+from credibly.regression.specification import BrmsFormula, bf
 
 Flags = Mapping[str, Any]
 _READER_FLAGS = ("sep", "decimal", "encoding", "sheet", "header_row", "dates", "missing", "text", "case", "totals")
@@ -30,10 +31,10 @@ def reader_options(flags: Flags) -> dict[str, Any]:
 
 def formula_of(flags: Flags) -> BrmsFormula:
     lines = {line: _FIXED.fullmatch(line) for line in flags["formulas"] or ()}
-    fixed = tuple((match[1], float(match[2])) for match in lines.values() if match)
-    return BrmsFormula(
-        flags["formula"], tuple(line for line, match in lines.items() if not match), flags["nl"], fixed=fixed
-    )
+    fixed: dict[str, Any] = {match[1]: float(match[2]) for match in lines.values() if match}
+    for name in fixed.keys() & {"formula", "nl", "family"}:
+        raise FormulaError(f"--formula can fix a parameter of the family, and {name!r} is none.")
+    return bf(flags["formula"], *(line for line, match in lines.items() if not match), nl=flags["nl"], **fixed)
 
 
 def _column_options(formula: BrmsFormula) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from credibly.errors import ReliabilityWarning, warn
 from credibly.files import write_csv
 from credibly.fitting import Fit
 from credibly.formula import parse, variables
-from credibly.verdicts.rows import is_serial
+from credibly.verdicts.columns import is_serial
 
 
 def _new_rows(fit: Fit, flags: Flags) -> pd.DataFrame:

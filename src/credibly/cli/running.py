@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import typer
@@ -29,8 +30,10 @@ def _say(label: str, message: object) -> None:
     print(f"{label}: {text}", file=sys.stderr)
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    _say("Warning", message)
+def _show_once(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
+    if str(message) not in shown:
+        shown.add(str(message))
+        _say("Warning", message)
 
 
 def _run(arguments: list[str]) -> int:
@@ -51,8 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
-            warnings.simplefilter("default", CrediblyWarning)
+            warnings.showwarning = partial(_show_once, set())
+            warnings.simplefilter("always", CrediblyWarning)
             warnings.simplefilter("ignore", SamplerWarning)  # the verdicts say the same
             return _run(list(sys.argv[1:] if arguments is None else arguments) or ["--help"])
     except typer.TyperException as error:

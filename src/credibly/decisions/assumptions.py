@@ -42,7 +42,8 @@ class Scenario:
         array = np.asarray(value)
         if array.dtype.kind not in "fiu" or array.shape not in ((), (self.ndraws,)) or not np.isfinite(array).all():
             raise ArgumentError(
-                f"The assumption {name!r} must be a number, or {self.ndraws:,} draws if it is uncertain, not {value!r:.40}."
+                f"The assumption {name!r} must be a number, or {self.ndraws:,} draws if it is uncertain, not "
+                f"{value!r:.40}."
             )
         return array.astype(float)
 

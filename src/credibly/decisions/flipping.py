@@ -40,7 +40,8 @@ class BreakEven:
             )
         side = "below" if enough else "above"
         return (
-            f"The recommendation flips at {self.vary} = {joined(map(number, self.flips))}: the chance reaches {required} "
+            f"The recommendation flips at {self.vary} = {joined(map(number, self.flips))}: the chance reaches "
+            f"{required} "
             f"{side} {'that' if len(self.flips) == 1 else 'the first, and changes sides at each'}."
         )
 

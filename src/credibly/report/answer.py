@@ -13,16 +13,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credibly.errors import FormulaError, ModelError
+from credibly.errors import ModelError
 from credibly.fit.prediction import Options
 from credibly.fitting import Fit
-from credibly.formula import Call, label_text, parse, variables
+from credibly.formula import Call, label_text, parse
 from credibly.model.structure import Coefficient, Equation, Structure
 from credibly.report import scales
 from credibly.report.scales import Scale
 from credibly.report.sentences import change, level
+from credibly.verdicts.columns import effects_on, in_special_terms, is_serial, predictors_of
 from credibly.verdicts.examination import quietly
-from credibly.verdicts.rows import SEED, is_serial, some_rows
+from credibly.verdicts.rows import SEED, some_rows
 from credibly.verdicts.wording import joined, reason, with_interval
 
 _MOST_COLUMNS, _MOST_LEVELS, _MOST_ROWS = 10, 6, 1000
@@ -36,17 +37,10 @@ class Statement:
     sentences: tuple[str, ...]
 
 
-def _names_in(text: str) -> tuple[str, ...]:
-    try:
-        return tuple(variables(parse(text)))
-    except FormulaError:
-        return (text,)
-
-
 def _own_coefficients(equation: Equation, column: str) -> list[Coefficient]:
     """The coefficients that carry the column, if each can be read alone."""
     found = [each for each in equation.coefficients if column in each.columns]
-    in_parts = any(column in _names_in(part.text) for part in equation.parts)
+    in_parts = column in in_special_terms(equation)
     plain = all(each.kind in ("number", "level") and each.columns == (column,) for each in found)
     return found if plain and not in_parts and len({each.term for each in found}) == 1 else []
 
@@ -89,16 +83,19 @@ class _Reader:
         if means.ndim == 1:
             return [(scales.of_mean(self.structure, self.per_trial), means)]
         labels = [label_text(each) for each in self.fit.categories]
-        if self.structure.family in scales.ORDINAL and labels:
-            outcomes = self.fit.outcomes()
+        labels = labels or [f"category number {at + 1}" for at in range(means.shape[1])]
+        if self.structure.family in scales.ORDINAL:
+            outcomes = self.fit.outcomes(resp=self.options["resp"])
             first = min(range(1, len(labels)), key=lambda cut: abs(np.mean(outcomes > cut) - 0.5))
             above = " or a higher category" * (first < len(labels) - 1)
-            return [(scales.chance_of(f"the chance that {y} is {labels[first]}{above}"), means[:, first:].sum(axis=1))]
+            return [
+                (scales.chance_of(f"the probability that {y} is {labels[first]}{above}"), means[:, first:].sum(axis=1))
+            ]
         if self.fit.outcomes(resp=self.options["resp"]).ndim > 1:
             subjects = [scales.chance_of(f"the share of {label}") for label in labels]
             means = means / means.sum(axis=1, keepdims=True)
         else:
-            subjects = [scales.chance_of(f"the chance that {y} is {label}") for label in labels]
+            subjects = [scales.chance_of(f"the probability that {y} is {label}") for label in labels]
         return list(zip(subjects, means.T, strict=True))[:_MOST_LEVELS]
 
     def settings(self, column: str, quantiles: list[float]) -> list[Any]:
@@ -123,6 +120,8 @@ class _Reader:
                 if (after != before).any():
                     opening = f"Where {where}{column} is {_shown(shown[at])} rather than {_shown(shown[base])}"
                     yield f"{opening}, {change(scale, after - before)}"
+        if len(shown) > 2 and column not in self.fit.categorical_columns and not given:
+            yield f"The association with {column} needn't be a straight line, so these hold only for the values named."
         if len(values) > len(shown):
             yield f"These are the first {len(shown)} of the {len(values):,} values of {column}."
 
@@ -135,7 +134,9 @@ class _Reader:
                 yield f"Where {name} is {each.level} rather than {each.reference}, {change(scale, draws)}"
             elif values.nunique() == 2:
                 low, high = self.settings(column, [])
-                yield f"Where {column} is {_shown(high)} rather than {_shown(low)}, {change(scale, draws * (high - low))}"
+                yield (
+                    f"Where {column} is {_shown(high)} rather than {_shown(low)}, {change(scale, draws * (high - low))}"
+                )
             else:
                 step = _step(values)
                 yield f"Where {column} is higher by {_shown(step)}, {change(scale, draws * step)}"
@@ -157,12 +158,16 @@ class _Reader:
             return
         linear = any(_own_coefficients(equation, column) for equation in structure.equations)
         others = [
-            name for pair in self.fit.effects if len(pair) == 2 and column in pair for name in pair if name != column
+            name
+            for pair in effects_on(self.fit, structure)
+            if len(pair) == 2 and column in pair
+            for name in pair
+            if name != column
         ]
         if not others:
             yield from self.contrasts(column, curved=not linear, given={})
             return
-        yield f"{column} interacts with {joined(others)}, so no single figure describes it."
+        yield f"The model lets the association with {column} depend on {joined(others)}, so it has no single figure."
         for value in self.settings(others[0], [0.25, 0.75])[:4]:
             yield from self.contrasts(column, curved=self._is_curved(column), given={others[0]: value})
 
@@ -170,8 +175,8 @@ class _Reader:
         """Whether the column enters through anything but itself and products of itself."""
         equations = self.structure.equations
         terms = [each.term for equation in equations for each in equation.coefficients if column in each.columns]
-        in_parts = any(column in _names_in(part.text) for equation in equations for part in equation.parts)
-        return in_parts or any("(" in term for term in terms) or any(equation.expression for equation in equations)
+        special = any(column in in_special_terms(equation) for equation in equations)
+        return special or any("(" in term for term in terms)
 
     def statement(self, column: str) -> Statement:
         found: list[str] = []
@@ -196,10 +201,6 @@ def _of_parameters(fit: Fit) -> Statement:
     return Statement("", tuple(f"{name} is about {with_interval(fit.draws[name])}." for name in names))
 
 
-def predictors(fit: Fit) -> list[str]:
-    return [effect[0] for effect in fit.effects if len(effect) == 1]
-
-
 def statements(fit: Fit) -> list[Statement]:
     structures = fit.structure()
     if not any(each.equations for each in structures):
@@ -208,14 +209,17 @@ def statements(fit: Fit) -> list[Statement]:
     with quietly():
         for structure in structures:
             reader = _Reader(fit, structure)
-            own = [each for each in map(reader.statement, predictors(fit)[:_MOST_COLUMNS]) if each.sentences]
+            own = [
+                each for each in map(reader.statement, predictors_of(fit, structure)[:_MOST_COLUMNS]) if each.sentences
+            ]
             found += own or [reader.overall()]
     return found
 
 
 def caveats(fit: Fit) -> list[str]:
     """How to read the statements."""
-    columns, structures = predictors(fit), fit.structure()
+    structures = fit.structure()
+    columns = max((predictors_of(fit, each) for each in structures), key=len, default=[])
     parts = [part for each in structures for equation in each.equations for part in equation.parts]
     groups = list(dict.fromkeys(part.text for part in parts if part.kind == "group"))
     texts = []
@@ -224,7 +228,8 @@ def caveats(fit: Fit) -> list[str]:
         texts.append(f"These are associations{alike}. They don't by themselves show that one thing causes another.")
     if columns and groups:
         texts.append(
-            f"Rows are grouped by {joined(groups)}. Each comparison is for a typical group, or is averaged over the groups "
+            f"Rows are grouped by {joined(groups)}. Each comparison is for a typical group, or is averaged over "
+            "the groups "
             "in the data; single groups can differ."
         )
     if len(columns) > _MOST_COLUMNS:
@@ -234,4 +239,4 @@ def caveats(fit: Fit) -> list[str]:
     ]
     if any(isinstance(parse(response), Call) for response in plain):
         texts.append("The outcome is transformed, so differences are in the transformed units.")
-    return [*texts, "Given the model, the true value lies in a 95% interval with a chance of 95%."]
+    return [*texts, "If the model is right, each interval has a 95% chance of holding the true value."]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from credibly.errors import CrediblyError, PriorError
+from credibly.errors import PriorError
 from credibly.fitting import Fit
 from credibly.model.structure import Structure
 from credibly.regression.prior import SELECTORS, Prior
@@ -15,7 +15,7 @@ from credibly.report.blocks import Block, Table, Text
 from credibly.report.figures import gallery
 from credibly.verdicts import Examination
 from credibly.verdicts.rows import SEED, some_draws, some_rows
-from credibly.verdicts.wording import joined, number, percent, rounded_together
+from credibly.verdicts.wording import joined, number, percent
 
 _MOST_PLOTS, _ABSURD, _OFTEN = 30, 10, 0.25
 _SUBJECTS = {
@@ -38,24 +38,13 @@ class Belief:
 
     @property
     def text(self) -> str:
-        ends = (("from", self.prior.lb), ("up to", self.prior.ub))
-        bounds = " ".join(f"{word} {end:.10g}" for word, end in ends if end is not None)
-        return ", ".join(filter(None, (self.prior.text, bounds)))
+        ends = (("at least", self.prior.lb), ("at most", self.prior.ub))
+        bounds = " and ".join(f"{word} {end:.10g}" for word, end in ends if end is not None)
+        return self.prior.text + f" ({bounds})" * bool(bounds)
 
     @property
     def is_flat(self) -> bool:
         return self.prior.text == "flat" and None in (self.prior.lb, self.prior.ub)
-
-    def meaning(self) -> str:
-        if self.is_flat:
-            return "No value is favoured, however large."
-        try:
-            low, high = np.quantile(self.prior.sample(200_000, seed=SEED), [0.025, 0.975])
-        except (CrediblyError, ValueError):
-            return "It depends on other parameters, or covers several at once."
-        if low == high:
-            return f"Fixed at {number(low)}."
-        return "95% lies between about {} and {}.".format(*rounded_together([low, high], high - low))
 
 
 def beliefs(fit: Fit) -> list[Belief]:
@@ -83,8 +72,13 @@ def beliefs(fit: Fit) -> list[Belief]:
             + f" of {owner}" * bool(owner)
             + f" ({prior.group})" * bool(prior.group)
         )
-        subject += ", for average predictors" * (prior.class_ == "Intercept" and centred)
-        found.append(Belief(prior, ": ".join(filter(None, (subject, joined(filter(None, coefs), 30)))), stated))
+        names = joined(filter(None, coefs), 30)
+        if prior.class_ == "Intercept":
+            subject = f"Thresholds {names}{f' of {owner}' * bool(owner)}" if names else subject
+            subject += ", for average predictors" * centred
+        elif names:
+            subject += f" for {names}"
+        found.append(Belief(prior, subject, stated))
     return found
 
 
@@ -99,15 +93,15 @@ def priors(fit: Fit) -> Iterator[Block]:
     found = beliefs(fit)
     links = {equation.link for each in fit.structure() for equation in each.equations} - {"identity"}
     scale = f" Priors on intercepts and coefficients are on their link's scale ({joined(sorted(links))})." * bool(links)
-    yield Text(f"A prior says which values were plausible before the data were seen.{scale}")
-    rows = [(each.subject, f"{each.text} ({'stated' if each.stated else 'default'})", each.meaning()) for each in found]
-    yield Table(("For", "Prior", "Meaning"), rows, text_columns=3)
+    yield Text(f"A prior says which values count as plausible before the model meets the data.{scale}")
+    rows = [(each.subject, each.text, "stated" if each.stated else "default") for each in found]
+    yield Table(("For", "Prior", "Source"), rows, text_columns=3)
     curves = [each for each in found if not each.is_flat and not each.prior.text.startswith("constant")]
     yield from gallery(
-        ((f"{each.subject} ~ {each.text}", each.prior.plot) for each in curves[:_MOST_PLOTS]), short=True
+        ((f"{each.subject}: {each.prior.text}", each.prior.plot) for each in curves[:_MOST_PLOTS]), short=True
     )
     if any(each.is_flat for each in found):
-        yield Text("A flat prior is level everywhere, so it has no curve to draw.", "aside")
+        yield Text("A flat prior favours no value, however large, so it has no curve to draw.", "aside")
     if len(curves) > _MOST_PLOTS:
         yield Text(
             f"These are the first {_MOST_PLOTS} of {len(curves)} priors. Draw others with prior.plot().", "aside"
@@ -123,7 +117,8 @@ def _implied(examination: Examination, before: Fit, structure: Structure) -> str
         extreme = float(np.mean(largest > 0.99))
         advice = " That is a lot: unless you expected it, narrow the priors." * (extreme > _OFTEN)
         return (
-            f"No impossible value of {name} can arise. In {percent(extreme)} of cases, the priors make one outcome all but "
+            f"No impossible value of {name} can arise. In {percent(extreme)} of cases, the priors make one outcome "
+            "all but "
             f"certain (a chance above 99%).{advice}"
         )
     simulated = before.posterior_predict(rows.newdata, draw_ids=draw_ids, resp=resp, seed=SEED)
@@ -133,11 +128,13 @@ def _implied(examination: Examination, before: Fit, structure: Structure) -> str
     low, high = np.nanquantile(simulated, [0.025, 0.975], method="nearest")
     negative = float(np.mean(simulated < 0)) * (least >= 0)
     texts = [
-        f"Under the priors alone, 95% of simulated values of {name} lie between {number(low, 2)} and {number(high, 2)}.",
-        f"Below zero: {percent(negative)}. No observed value is negative; if none can be, that share is impossible."
-        if least >= 0 > structure.support[0]
-        else "The family gives no values outside its range.",
-        f"Absurd, meaning over {_ABSURD} times the data's range away from the data: {percent(absurd)}.",
+        f"Under the priors alone, 95% of simulated values of {name} lie between {number(low, 2)} and "
+        f"{number(high, 2)}.",
+        f"The share below zero is {percent(negative)}: no observed value is negative, and if none can be, those "
+        "are impossible."
+        if least >= 0 > structure.support[0] or negative
+        else "None lies outside the range that the family allows.",
+        f"The share that is absurd (over {_ABSURD} times the data's range away from the data) is {percent(absurd)}.",
     ]
     if max(absurd, negative) > _OFTEN:
         texts.append(
@@ -149,7 +146,8 @@ def _implied(examination: Examination, before: Fit, structure: Structure) -> str
 def prior_predictive(examination: Examination, fit: Fit) -> Iterator[Block]:
     if flat := [each.subject for each in beliefs(fit) if each.is_flat]:
         raise PriorError(
-            f"Flat priors can't be simulated, and these are flat: {'; '.join(flat)}. State proper priors, or start from "
+            f"Flat priors can't be simulated, and these are flat: {'; '.join(flat)}. State proper priors, or start "
+            "from "
             "cb.weak_priors() (--weak-priors on the command line)."
         )
     before = fit if fit.prior_only else fit.update(sample_prior="only", refresh=0)

@@ -8,6 +8,7 @@ from credibly.report import answer, beliefs, evidence, methods, notation
 from credibly.report.blocks import Block, Bullets, Document, Findings, Section, Text
 from credibly.verdicts import Examination, Verdicts
 from credibly.verdicts.examination import quietly
+from credibly.verdicts.verdict import named
 from credibly.verdicts.wording import counted, joined, percent, reason
 
 
@@ -32,9 +33,9 @@ def _answer(fit: Fit, verdicts: Verdicts, chances: Mapping[str, float]) -> Itera
 def _verdict(verdicts: Verdicts) -> Iterator[Block]:
     yield Text(verdicts.headline, "ok" if verdicts.ok else "problem")
     yield Findings([*verdicts.problems, *verdicts.having("note"), *verdicts.having("skipped")])
-    passed = joined((each.title[0].lower() + each.title[1:] for each in verdicts.having("ok")), most=30)
+    passed = named(verdicts.having("ok"))
     limits = "No check can tell whether the data were gathered fairly, or whether something important was left out."
-    yield Text(f"Passed: {passed}. " * bool(passed) + limits, "aside")
+    yield Text(f"These checks found nothing: {passed}. " * bool(passed) + limits, "aside")
 
 
 def _section(title: str, blocks: Iterable[Block]) -> Section:

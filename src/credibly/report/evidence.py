@@ -5,12 +5,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from credibly.fit.summary import formatted
 from credibly.fitting import Fit
+from credibly.model.structure import Structure
 from credibly.report.blocks import Block, Findings, Table, Text
 from credibly.report.figures import Request, gallery, posterior_plot
+from credibly.report.scales import ORDINAL
 from credibly.verdicts import Examination, predictive
+from credibly.verdicts.columns import effects_on
 from credibly.verdicts.priors import in_conflict
 from credibly.verdicts.rows import SEED, some_draws
 from credibly.verdicts.wording import number
@@ -29,10 +33,10 @@ def _main_variables(fit: Fit) -> list[str]:
     return sorted(names, key=lambda name: (name.startswith("b_") and "Intercept" in name, not name.startswith("b")))
 
 
-def _table(fit: Fit, columns: slice, header: tuple[str, ...]) -> Iterator[Block]:
-    table = formatted(fit.summary().table.iloc[:_MOST_ROWS]).iloc[:, columns]
+def _table(summary: pd.DataFrame, columns: slice, header: tuple[str, ...]) -> Iterator[Block]:
+    table = formatted(summary.iloc[:_MOST_ROWS]).iloc[:, columns]
     yield Table(("Parameter", *header), [(name, *row) for name, row in zip(table.index, table.to_numpy(), strict=True)])
-    if len(fit.summary().table) > _MOST_ROWS:
+    if len(summary) > _MOST_ROWS:
         yield Text(f"These are the first {_MOST_ROWS} parameters. fit.summary() has them all.", "aside")
 
 
@@ -41,38 +45,44 @@ def estimates(examination: Examination, fit: Fit) -> Iterator[Block]:
         "The posterior is what is plausible once the priors have met the data. The table has each parameter's mean, on "
         "the model's own scale; the answer above uses medians, which can differ a little."
     )
-    yield from _table(fit, slice(4), ("Mean", "SD", "2.5%", "97.5%"))
+    yield from _table(fit.summary().table, slice(4), ("Mean", "SD", "2.5%", "97.5%"))
     if any(":" in each.term for own in fit.structure() for equation in own.equations for each in equation.coefficients):
         yield Text(
-            "Where predictors interact, each one's own coefficient holds only where the others are 0, or at their reference level.",
+            "Where predictors interact, each one's own coefficient holds only where the others are 0, or at their "
+            "reference level.",
             "aside",
         )
     names = _main_variables(fit)[:_MOST_PLOTS]
     yield from gallery(((name, partial(posterior_plot, name, fit.draws[name])) for name in names), short=True)
-    pairs = [effect for effect in fit.effects if len(effect) == 2]
-    effects = [effect for effect in fit.effects if len(effect) == 2 or not any(effect[0] in pair for pair in pairs)]
-    yield from gallery(
-        (
-            f"{structure.response} by {' and '.join(effect)}",
-            partial(
-                fit.conditional_effects, ":".join(effect), resp=examination.resp(structure), resolution=50, seed=SEED
-            ),
-        )
-        for structure in fit.structure()
-        for effect in effects[:_MOST_PLOTS]
-    )
-    if len(effects) > _MOST_PLOTS:
-        yield Text(
-            f"These are the first {_MOST_PLOTS} of {len(effects)} effects. Draw others with fit.conditional_effects().",
-            "aside",
-        )
+    requests = [request for structure in fit.structure() for request in _effect_plots(examination, fit, structure)]
+    if requests:
+        yield Text("Predictions along each predictor", "heading")
+    yield from gallery(requests[:_MOST_PLOTS])
+    if len(requests) > _MOST_PLOTS:
+        more = "Draw others with fit.conditional_effects()."
+        yield Text(f"These are the first {_MOST_PLOTS} of {len(requests)} effects. {more}", "aside")
+
+
+def _effect_plots(examination: Examination, fit: Fit, structure: Structure) -> Iterator[Request]:
+    """One for each pair of predictors that interact, and for each predictor that doesn't."""
+    effects, hazard = effects_on(fit, structure), structure.family == "cox"
+    paired = {name for effect in effects if len(effect) == 2 for name in effect}
+    options: dict[str, Any] = {"resp": examination.resp(structure), "dpar": "mu" if hazard else None, "seed": SEED}
+    for effect in effects:
+        if len(effect) == 2 or effect[0] not in paired:
+            title = f"{'The relative hazard (mu)' if hazard else structure.response} by {' and '.join(effect)}"
+            yield title, partial(fit.conditional_effects, ":".join(effect), resolution=50, **options)
 
 
 def sampler(examination: Examination, fit: Fit) -> Iterator[Block]:
     fit.require_posterior("Checking the sampler")
     yield Text("The posterior was explored by independent runs, called chains. These checks ask whether that worked.")
     yield _findings(examination, "rhat", "ess", "divergences")
-    yield from _table(fit, slice(4, None), ("R-hat", "Bulk ESS", "Tail ESS"))
+    yield from _table(
+        fit.summary().table.loc[_main_variables(fit)],
+        slice(4, None),
+        ("R\N{NON-BREAKING HYPHEN}hat", "Bulk ESS", "Tail ESS"),
+    )
 
 
 def posterior_predictive(examination: Examination, fit: Fit) -> Iterator[Block]:
@@ -85,7 +95,7 @@ def posterior_predictive(examination: Examination, fit: Fit) -> Iterator[Block]:
         options: dict[str, Any] = {"newdata": examination.rows.newdata, "resp": resp, "seed": SEED}
         requests.append((f"The shape of {name}", partial(fit.pp_check, **options)))
         made = [each.check for each in examination.verdicts if each.response == (resp or "")]
-        if "spread" in made and fit.censoring is None:
+        if ("spread" in made or structure.family in ORDINAL) and fit.censoring is None and fit.nobs > 2:
             requests.append(
                 (f"The spread of {name}", partial(fit.pp_check, stat="sd", ndraws=min(fit.ndraws, 500), **options))
             )
@@ -106,7 +116,8 @@ def power_scaling(examination: Examination, fit: Fit) -> Iterator[Block]:
     table = thinned.powerscale_sensitivity(_main_variables(fit)[:_MOST_ROWS])
     yield Text(
         "Power-scaling lets the priors, or the data, count a little more or less, and measures how far each posterior "
-        f"moves. Under {_SENSITIVE} is negligible. Sensitivity to the priors isn't by itself a conflict: it is usual for "
+        f"moves. Under {_SENSITIVE} is negligible. Sensitivity to the priors isn't by itself a conflict: it is "
+        "usual for "
         "a parameter that the data say little about."
     )
     rows = [
@@ -124,7 +135,8 @@ def power_scaling(examination: Examination, fit: Fit) -> Iterator[Block]:
 def loo(examination: Examination, fit: Fit) -> Iterator[Block]:
     result = examination.loo
     yield Text(
-        "Leave-one-out cross-validation (LOO) scores how well each row is predicted from all the others. The score means "
+        "Leave-one-out cross-validation (LOO) scores how well each row is predicted from all the others. The "
+        "score means "
         f"little alone: it is for comparing models of the same rows, and higher is better.{examination.loo_rows.remark}"
     )
     figures = (f"{result.elpd:,.1f}", f"{result.se:,.1f}", number(result.p_loo))

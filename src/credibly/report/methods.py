@@ -4,13 +4,15 @@ import platform
 from collections.abc import Iterator
 from dataclasses import fields
 from importlib.metadata import version
-from typing import Any
 
-from credibly.errors import ModelError
+from credibly.errors import CrediblyError, ModelError
+from credibly.families.catalogue import read_family
 from credibly.fitting import Fit
+from credibly.regression.specification import BrmsFormula, Specification
 from credibly.report.beliefs import beliefs
 from credibly.report.blocks import Block, Code, Table, Text
 from credibly.verdicts import Verdicts
+from credibly.verdicts.verdict import named
 from credibly.verdicts.wording import counted, joined
 
 _NO_BEARING = ("cores", "refresh")
@@ -23,7 +25,8 @@ def _model_sentence(fit: Fit) -> str:
         for each in fit.structure()
     ]
     return (
-        f"We fitted a Bayesian model ({'; '.join(dict.fromkeys(kinds))}) to {counted(fit.nobs, 'observation')} with credibly "
+        f"We fitted a Bayesian model ({'; '.join(dict.fromkeys(kinds))}) to {counted(fit.nobs, 'observation')} "
+        "with credibly "
         f"{version('credibly')}, specified as {fit.description}."
     )
 
@@ -37,8 +40,10 @@ def _sampling_sentences(fit: Fit) -> str:
     last = fit.attempts[-1]
     rerun = f" After divergences in earlier runs, the target acceptance rate was raised to {last.adapt_delta:g}."
     return (
-        f"We sampled the posterior with the No-U-Turn sampler, in {counted(settings.chains, 'chain')} of {settings.kept:,} "
-        f"kept draws after {last.warmup:,} warm-up iterations (seed {settings.seed}).{rerun * (len(fit.attempts) > 1)} The "
+        f"We sampled the posterior with the No-U-Turn sampler, in {counted(settings.chains, 'chain')} of "
+        f"{settings.kept:,} "
+        f"kept draws after {last.warmup:,} warm-up iterations (seed "
+        f"{settings.seed}).{rerun * (len(fit.attempts) > 1)} The "
         f"largest R-hat was {figures.max_rhat:.3f}, the smallest bulk and tail effective sample sizes were "
         f"{figures.min_ess_bulk:,.0f} and {figures.min_ess_tail:,.0f}, and the kept draws had "
         f"{counted(figures.divergences, 'divergent transition')}."
@@ -54,19 +59,16 @@ def _checks_sentences(verdicts: Verdicts) -> str:
     }
     if not (used := joined(text for check, text in tools.items() if check in made)):
         return ""
-    found = [
-        f"{opening}: {'; '.join(each.title[0].lower() + each.title[1:] for each in verdicts.having(status))}."
-        for opening, status in (("Problems remain with", "problem"), ("Lesser doubts concern", "note"))
-        if verdicts.having(status)
-    ]
+    doubts = {"Problems were found by": verdicts.problems, "Lesser doubts were raised by": verdicts.having("note")}
+    found = [f"{opening} these checks: {named(some)}." for opening, some in doubts.items() if some]
     return " ".join([f"We assessed the model with {used}.", *(found or ["None showed a problem."])])
 
 
 def paragraph(fit: Fit, verdicts: Verdicts) -> Iterator[Block]:
-    priors = "; ".join(f"{each.text} for {each.subject[0].lower()}{each.subject[1:]}" for each in beliefs(fit))
+    priors = "; ".join(f"{each.subject}: {each.text}" for each in beliefs(fit))
     sentences = [
         _model_sentence(fit),
-        f"The priors were: {priors}.",
+        f"The priors were as follows. {priors}.",
         _sampling_sentences(fit),
         _checks_sentences(verdicts),
         "We summarise effects by their medians and central 95% credible intervals.",
@@ -74,15 +76,19 @@ def paragraph(fit: Fit, verdicts: Verdicts) -> Iterator[Block]:
     yield Text(" ".join(filter(None, sentences)), "quote")
 
 
-def _formula_code(formula: Any) -> str:
-    if hasattr(formula, "formulas"):
-        return f"cb.mvbf({', '.join(map(_formula_code, formula.formulas))}, rescor={formula.rescor!r})"
-    arguments = [
-        *map(repr, (formula.formula, *formula.more)),
-        *["nl=True"] * formula.nl,
-        f"family={str(formula.family)!r}",
-    ]
-    return f"cb.bf({', '.join([*arguments, *(f'{name}={value!r}' for name, value in formula.fixed)])})"
+def _part_code(part: BrmsFormula) -> str:
+    arguments = [*map(repr, (part.formula, *part.more)), *["nl=True"] * part.nl, f"family={str(part.family)!r}"]
+    return f"cb.bf({', '.join([*arguments, *(f'{name}={value!r}' for name, value in part.fixed)])})"
+
+
+def _formula_code(formula: Specification) -> str:
+    try:
+        for part in formula.parts:
+            read_family(str(part.family))
+    except CrediblyError:
+        raise ModelError("Its family is your own, so keep the code that defines it, or save the fit.") from None
+    codes = ", ".join(map(_part_code, formula.parts))
+    return codes if len(formula.parts) == 1 else f"cb.mvbf({codes}, rescor={formula.rescor!r})"
 
 
 def call(fit: Fit, data_code: str | None) -> str:

@@ -81,14 +81,19 @@ def _remarks(structure: Structure) -> Iterator[str]:
         yield f"{structure.response} counts as 1 where it is {structure.event}."
     if structure.family in ORDINAL:
         link = structure.equations[0].link
-        yield f"The thresholds \N{GREEK SMALL LETTER TAU} divide the categories on the {link} scale, and are reported as intercepts."
+        yield (
+            f"The thresholds \N{GREEK SMALL LETTER TAU} divide the categories on the {link} scale, and are "
+            "reported as intercepts."
+        )
     for equation in structure.equations:
         references = {each.term: each.reference for each in equation.coefficients if each.kind == "level"}
         if references:
             pairs = joined(f"{term} = {reference}" for term, reference in references.items())
             yield f"A category's term is 1 in its rows and 0 elsewhere, and is measured against {pairs}."
         if any(part.correlated and len(part.labels) > 1 for part in equation.parts):
-            yield "\N{GREEK CAPITAL LETTER SIGMA} is made of the groups' standard deviations (sd) and correlations (cor)."
+            yield (
+                "\N{GREEK CAPITAL LETTER SIGMA} is made of the groups' standard deviations (sd) and correlations (cor)."
+            )
 
 
 def model(fit: Fit) -> Iterator[Block]:

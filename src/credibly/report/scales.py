@@ -61,9 +61,9 @@ def of_mean(structure: Structure, per_trial: bool = False) -> Scale:
     """The scale of differences between expected outcomes. `per_trial` says that each row has one trial."""
     y, family, node = structure.response, structure.family.lower(), parse(structure.response)
     if family == "bernoulli":
-        return chance_of(f"the chance that {event(structure)}")
+        return chance_of(f"the probability that {event(structure)}")
     if per_trial:
-        return chance_of(f"the chance that one trial counts towards {y}")
+        return chance_of(f"the probability that one trial counts towards {y}")
     if isinstance(node, Call) and node.function in _LOG_BASES and len(node.args) == 1 and not node.keywords:
         return Scale(f"typical {deparse(node.args[0])} (its geometric mean)", "ratio", _LOG_BASES[node.function])
     return Scale(f"average {y}")
@@ -93,7 +93,9 @@ def of_coefficients(structure: Structure, equation: Equation) -> Scale | None:
     if family == "asym_laplace" and link == "identity":
         return Scale(f"the fitted quantile of {y}")
     if family in ("bernoulli", *_SUCCESSES) and link in ("identity", "log"):
-        subject = f"the chance that {event(structure) if family == 'bernoulli' else f'one trial counts towards {y}'}"
+        subject = (
+            f"the probability that {event(structure) if family == 'bernoulli' else f'one trial counts towards {y}'}"
+        )
         return chance_of(subject) if link == "identity" else Scale(subject, "risk ratio")
     if family in (*_COUNTS, *_MEANS) and link == "log":
         exposed = "rate" in structure.additions or any(part.kind == "offset" for part in equation.parts)

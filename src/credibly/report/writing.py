@@ -92,7 +92,8 @@ def report(
     from credibly.report.contents import document  # which imports the class that this is a method of
 
     refuse_unknown(report, unknown)
-    file, questions = report_path(path), ask if isinstance(ask, list | tuple) else [ask] * (ask is not None)
+    file = report_path(path)
+    questions: Any = ask if isinstance(ask, list | tuple) else [ask] * (ask is not None)
     chances = {question: fit.prob(question) for question in questions}
     write = _write_markdown if file.suffix.lower() == ".md" else _write_page
     write(document(fit, Examination(fit), chances, title, data_code), file)

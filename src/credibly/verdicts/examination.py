@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,7 +20,9 @@ from credibly.verdicts.verdict import Verdict, Verdicts
 from credibly.verdicts.wording import counted, joined, reason
 
 _MOST_ROWS, _MOST_LOO_ROWS = 4000, 10_000
+_SLIGHT, _DECISIVE_K = 0.1, 1.2  # a row's share of p_loo, and its Pareto k
 _BY_EYE = {"prior": "fit.plot_prior_posterior()", "pareto_k": "fit.kfold()"}
+_JUDGED: WeakKeyDictionary[Checked, Verdicts] = WeakKeyDictionary()  # a fit never changes
 
 
 @contextmanager
@@ -60,8 +63,13 @@ class Examination:
         log_lik = self.fit.log_lik(self.loo_rows.newdata, draw_ids=some_draws(self.fit, 2200))
         return Elpd(loo_pointwise(log_lik.T), ndraws=len(log_lik))
 
-    @cached_property
+    @property
     def verdicts(self) -> Verdicts:
+        if self.fit not in _JUDGED:
+            _JUDGED[self.fit] = self._judge()
+        return _JUDGED[self.fit]
+
+    def _judge(self) -> Verdicts:
         fit = self.fit
         if fit.prior_only:
             finding = "These draws come from the priors alone, so they say nothing about the data."
@@ -94,8 +102,19 @@ class Examination:
         if not len(high):
             finding = f"No single row sways the fit: every Pareto k is under {loo.threshold:.2g}.{rows.remark}"
             return Verdict("pareto_k", "ok", finding, figures=figures)
+        # A row that is predicted almost surely can have a high k, though nothing would change without it.
+        weight = loo.pointwise["p_loo"].to_numpy()
+        if not len(high := high[~(weight[high] < _SLIGHT)]):
+            finding = (
+                f"No single row sways the fit. Some have a Pareto k above {loo.threshold:.2g}, but too little "
+                "weight to matter."
+            )
+            return Verdict("pareto_k", "ok", finding + rows.remark, figures=figures)
         numbers = joined((f"{row + 1}" for row in rows.positions[high[np.argsort(-k[high])]]), most=4)
-        which = f"Pareto k is above {loo.threshold:.2g} for {counted(len(high), 'row')} of {len(k):,} (number {numbers} of those used)"
+        which = (
+            f"Pareto k is above {loo.threshold:.2g} for {counted(len(high), 'row')} of {len(k):,} (number "
+            f"{numbers} of those used)"
+        )
         exact = "fit.loo(reloo=True)" if len(high) <= 10 else "fit.kfold()"
         if len(self.fit.parameters) * 10 > self.fit.nobs:
             finding = (
@@ -108,7 +127,8 @@ class Examination:
             f"Check those rows for mistakes, and see if the answer holds without them. To compare models, use {exact}."
         )
         grouped = any(equation.parts for each in self.fit.structure() for equation in each.equations)
-        return Verdict("pareto_k", "problem" if k.max() > 1.2 and not grouped else "note", finding, step, figures)
+        decisive = ((k > _DECISIVE_K) & (weight > 1)).any()
+        return Verdict("pareto_k", "problem" if decisive and not grouped else "note", finding, step, figures)
 
 
 def check(fit: Checked) -> Verdicts:

@@ -14,7 +14,7 @@ from credibly.verdicts.wording import number, percent
 _VARIANCE_RATIO = (1.15, 1.35)
 _ZERO_SHARE = (0.02, 0.05)
 _MISSED_SHARE = (0.03, 0.1)
-_SPREAD_RATIO = (1.6, 3.0)
+_SPREAD_RATIO = (1.6, 2.5)
 _SKEWNESS = (0.7, 1.5)
 _KURTOSIS = (1.5, 8.0)
 _CUMULATIVE_GAP = (0.07, 0.2)
@@ -37,6 +37,21 @@ def _variance(data: Replicates) -> tuple[Comparison, float]:
     return compared, compared.observed / compared.simulated
 
 
+def _zeros(data: Replicates) -> Comparison:
+    return data.compare_outcomes(lambda outcomes: (outcomes == 0) @ data.shares)
+
+
+def _spread_remedy(data: Replicates) -> str:
+    """Extra zeros widen the spread too. If that is all there is to it, they are what needs mending."""
+    zeros = _zeros(data)
+    if data.discrete and zeros.excess >= _ZERO_SHARE[1] and (data.y > 0).any():
+        odds = zeros.excess / (1 - zeros.observed)
+        ratios = np.square(data.means).mean(axis=0) / np.maximum(np.var(data.simulated - data.means, axis=0), 1e-12)
+        if _variance(data)[1] < _VARIANCE_RATIO[1] * (1 + odds * (ratios @ data.shares)):
+            return remedies.for_many_zeros(data.structure, data.y, wide=False)
+    return remedies.for_wide_spread(data.structure)
+
+
 def spread(data: Replicates) -> Verdict | None:
     if not _is_amount(data):
         return None
@@ -48,7 +63,7 @@ def spread(data: Replicates) -> Verdict | None:
             f"{name} varies more than the model allows{' (overdispersion)' * data.discrete}: {variance}. "
             "So the intervals are too narrow, and the chances too sure."
         )
-        return Verdict("spread", status, finding, remedies.for_wide_spread(data.structure), figures)
+        return Verdict("spread", status, finding, _spread_remedy(data), figures)
     if compared.beyond_chance and ratio < 1 / _VARIANCE_RATIO[1]:
         finding = f"{name} varies less than the model expects: {variance}. So the intervals may be wider than need be."
         return Verdict(
@@ -63,7 +78,7 @@ def zeros(data: Replicates) -> Verdict | None:
     floor_of_zeros = values[0] == 0 and counts.argmax() == 0 and counts[0] >= 5 and len(values) > 2
     if not _is_amount(data) or not (data.discrete or floor_of_zeros):
         return None
-    compared = data.compare_outcomes(lambda outcomes: (outcomes == 0) @ data.shares)
+    compared = _zeros(data)
     seen = percent(compared.observed) if compared.observed else "none"
     shares = (
         f"{data.structure.response} is zero in {seen} of the rows, and the model expects {percent(compared.simulated)}"
@@ -74,8 +89,8 @@ def zeros(data: Replicates) -> Verdict | None:
     if compared.excess < 0:
         step = remedies.for_few_zeros(data.structure, data.y)
         return Verdict("zeros", status, f"There are too few zeros: {shares}.", step, figures)
-    variance, ratio = _variance(data)
-    step = remedies.for_many_zeros(data.structure, data.y, wide=variance.beyond_chance and ratio > 1)
+    wide = _variance(data)[0].excess > 0 and _spread_remedy(data) == remedies.for_wide_spread(data.structure)
+    step = remedies.for_many_zeros(data.structure, data.y, wide=wide)
     return Verdict("zeros", status, f"There are too many zeros: {shares}.", step, figures)
 
 
@@ -124,24 +139,29 @@ def even_spread(data: Replicates) -> Verdict | None:
     return Verdict("even_spread", status, finding, f"Give the spread a formula of its own: sigma ~ {term}.", figures)
 
 
+def _standardised(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    centred = values - (values @ shares)[:, None]
+    return centred / np.sqrt(np.maximum(np.square(centred) @ shares, 1e-300))[:, None]
+
+
 def _cumulative_gap(data: Replicates) -> Comparison:
     """The largest gap between a data set's distribution function and the average of the simulated ones."""
-    cuts = np.unique(np.quantile(data.y, np.linspace(0.02, 0.98, 25), method="nearest"))
-    observed, simulated = (
-        np.array([(outcomes <= cut) @ data.shares for cut in cuts]) for outcomes in (data.observed, data.simulated)
-    )
+    both = data.observed, data.simulated
+    if not data.discrete:  # doubt about the mean and the spread would hide a wrong shape
+        both = _standardised(data.observed, data.shares), _standardised(data.simulated, data.shares)
+    cuts = np.unique(np.quantile(both[0][0], np.linspace(0.02, 0.98, 25), method="nearest"))
+    observed, simulated = (np.array([(outcomes <= cut) @ data.shares for cut in cuts]) for outcomes in both)
     expected = simulated.mean(axis=1, keepdims=True)
     return Comparison.of(np.abs(observed - expected).max(axis=0), np.abs(simulated - expected).max(axis=0))
 
 
 def _moment(data: Replicates, power: int) -> Comparison:
-    def standardised(residuals: np.ndarray) -> np.ndarray:
-        centred = residuals - (residuals @ data.shares)[:, None]
-        squares = np.square(centred)
-        moment = (squares * (centred if power == 3 else squares)) @ data.shares
-        return moment / np.maximum(squares @ data.shares, 1e-100) ** (power / 2)
+    def moment(residuals: np.ndarray) -> np.ndarray:
+        scores = _standardised(residuals, data.shares)
+        squares = np.square(scores)  # whole powers are slow
+        return (squares * (scores if power == 3 else squares)) @ data.shares
 
-    return data.compare_residuals(standardised)
+    return data.compare_residuals(moment)
 
 
 def _lean(residuals: np.ndarray) -> np.ndarray:
@@ -176,11 +196,14 @@ def shape(data: Replicates) -> Verdict:
         )
         step = candidates[0][2] if candidates else remedies.for_shape(data.structure, data.y, skew)
         if data.discrete and _is_amount(data) and _variance(data)[0].excess > 0:
-            step = remedies.for_wide_spread(data.structure)
+            step = _spread_remedy(data)
         candidates.append((status, finding, step))
     if not candidates:
         return Verdict(
-            "shape", "ok", f"Data simulated from the fit have much the same shape as {name}.", figures=figures
+            "shape",
+            "ok",
+            f"No marked difference in shape between {name} and data simulated from the fit.",
+            figures=figures,
         )
     return Verdict("shape", *max(candidates, key=lambda each: each[0] == "problem"), figures)
 

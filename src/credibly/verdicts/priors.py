@@ -20,6 +20,7 @@ from credibly.verdicts.wording import estimate, joined, with_interval
 _SURPRISE = 0.002  # the chance, on either side, of data so far out in a prior that was right
 _PULL = 0.5  # posterior sds that the mean moves for each unit of the prior's power
 _UNMOVED = 0.5  # the share of the prior's variance that is left after the data
+_SPREADS = ("sd_", "cor_", "sds_", "sdgp_")
 _MOST_REFITS, _MOST_REFIT_WORK = 4, 2e9  # work is rows times gradients
 
 
@@ -106,12 +107,18 @@ def prior(fit: Checked) -> Verdict:
         figures |= {f"surprise[{each.name}]": each.surprise for each in conflicts}
         texts = " ".join(each.conflict_text() for each in conflicts[:2])
         opening = f"{len(conflicts)} priors conflict" if len(conflicts) > 1 else "A prior conflicts"
-        step = "Check the prior's units and where it came from. Unless you can defend it against the data, widen it and refit."
+        step = (
+            "Check the prior's units and where it came from. Unless you can defend it against the data, widen it "
+            "and refit."
+        )
         if any(each.name == "Intercept" for each in conflicts):
             step += " The Intercept's prior is for a row with average predictors, on the link's scale."
-        return Verdict("prior", "problem", f"{opening} with the data. {texts}", step, figures)
+        # A default prior on a spread has a heavy tail, which gives way to the data.
+        names = {each.name for each in stated}
+        mild = all(each.name.startswith(_SPREADS) and each.name not in names for each in conflicts)
+        return Verdict("prior", "note" if mild else "problem", f"{opening} with the data. {texts}", step, figures)
     # The spread and correlation of a few groups are rarely well known, and matter little to the coefficients.
-    main = [each for each in stated if not each.name.startswith(("sd_", "cor_", "sds_"))]
+    main = [each for each in stated if not each.name.startswith(_SPREADS)]
     if strong := [each.name for each in main if each.remaining > _UNMOVED or each.pull > 2 * _PULL]:
         finding = f"The estimate of {joined(strong)} owes much to its prior, and not to the data alone."
         step = "Be ready to defend that prior, and show the answer under another with fit.compare_priors()."

@@ -32,12 +32,11 @@ def for_wide_spread(structure: Structure) -> str:
 
 def for_many_zeros(structure: Structure, y: np.ndarray, *, wide: bool) -> str:
     if inflated := _ZERO_INFLATED.get(structure.family):
-        step = f"Refit with family='{inflated}', which allows extra zeros."
         if wide and (wider := _WIDER.get(structure.family)):
             return (
-                f"More spread may explain them too, so try '{wider}' first. If they remain: {step[0].lower()}{step[1:]}"
+                f"More spread may explain them, so try family='{wider}' first, and a zero-inflated one if they remain."
             )
-        return step
+        return f"Refit with family='{inflated}', which allows extra zeros."
     if "zi" in structure.parameters or "hu" in structure.parameters or y.min() < 0:
         return _LOOK
     family = "hurdle_lognormal" if (y % 1).any() else "negbinomial' or 'zero_inflated_negbinomial"

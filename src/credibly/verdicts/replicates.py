@@ -11,6 +11,7 @@ from credibly.errors import ModelError
 from credibly.fit.prediction import Options
 from credibly.fit.predictive import Predictive
 from credibly.model.structure import Structure
+from credibly.verdicts.columns import names_in, predictors_of
 from credibly.verdicts.rows import SEED, Rows, some_draws
 
 _DRAWS, _BANDS, _LEAST_IN_BAND, _MOST_COLUMNS = 500, 6, 10, 40
@@ -53,6 +54,10 @@ class Replicates:
         self.fit, self.structure, self.rows = fit, structure, rows
         if fit.ndraws < _DRAWS // 2:
             raise ModelError(f"It takes {_DRAWS // 2} draws to tell a misfit from chance. Raise `iter`.")
+        if structure.family == "asym_laplace":
+            raise ModelError("Quantile regression aims at one quantile, and isn't meant to match the rest of the data.")
+        if resp and structure.additions.keys() & {"cens", "weights"}:
+            raise ModelError("It can't allow for censoring or weights where there are several responses.")
         self.options: Options = {"draw_ids": some_draws(fit, _DRAWS), "resp": resp, "seed": SEED}
         y = fit.outcomes(resp=resp)[rows.positions]
         if y.ndim > 1:
@@ -82,7 +87,10 @@ class Replicates:
 
     @cached_property
     def means(self) -> np.ndarray:
-        means = self.fit.posterior_epred(self.rows.newdata, **self.options)[:, self.kept]
+        try:
+            means = self.fit.posterior_epred(self.rows.newdata, **self.options)[:, self.kept]
+        except ModelError:  # a family with no mean
+            return np.broadcast_to(self.simulated.mean(axis=0), self.simulated.shape)
         if not np.isfinite(means).all():
             raise ModelError("The outcome has no finite mean under this model.")
         return means if means.ndim == 2 else means @ np.arange(1, means.shape[2] + 1)
@@ -105,8 +113,9 @@ class Replicates:
     @cached_property
     def bands(self) -> dict[str, np.ndarray]:
         """For each predictor, the weights, as rows by bands, of a few bands of its values that aren't thin."""
-        found = {}
-        for name in [effect[0] for effect in self.fit.effects if len(effect) == 1][:_MOST_COLUMNS]:
+        found, outcomes = {}, names_in(self.structure.response)
+        predictors = [name for name in predictors_of(self.fit, self.structure) if name not in outcomes]
+        for name in predictors[:_MOST_COLUMNS]:
             column = self.rows.table[name][self.kept]
             codes = pd.factorize(column)[0]
             if name not in self.fit.categorical_columns and codes.max() >= _BANDS:

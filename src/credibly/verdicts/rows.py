@@ -1,15 +1,14 @@
 """A choice of rows small enough that checks of a large fit stay quick."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from credibly.fit.posterior import Posterior
+from credibly.verdicts.columns import is_serial
 
 SEED = 0  # fixed, so that one fit always gets the same verdicts
-_SERIAL = re.compile(r"(ar|ma|arma)\(")
 
 
 @dataclass(frozen=True)
@@ -20,12 +19,6 @@ class Rows:
     table: pd.DataFrame
     newdata: pd.DataFrame | None
     remark: str
-
-
-def is_serial(fit: Posterior) -> bool:
-    """Whether a row's prediction depends on the rows before it."""
-    parts = (part for each in fit.structure() for equation in each.equations for part in equation.parts)
-    return any(_SERIAL.match(part.text) for part in parts)
 
 
 def some_rows(fit: Posterior, most: int) -> Rows:

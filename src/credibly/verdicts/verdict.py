@@ -1,7 +1,7 @@
 """One check's verdict, and all of a fit's verdicts together."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from html import escape
 from typing import Literal
@@ -9,7 +9,7 @@ from typing import Literal
 import pandas as pd
 
 from credibly.errors import ArgumentError, suggestion
-from credibly.verdicts.wording import counted
+from credibly.verdicts.wording import counted, joined
 
 Status = Literal["ok", "note", "problem", "skipped"]
 TITLES = {
@@ -41,6 +41,11 @@ class Verdict:
     @property
     def title(self) -> str:
         return TITLES[self.check] + f" of {self.response}" * bool(self.response)
+
+
+def named(verdicts: Iterable[Verdict]) -> str:
+    """The checks' titles, for the middle of a sentence."""
+    return joined((each.title[0].lower() + each.title[1:] for each in verdicts), most=30)
 
 
 @dataclass(frozen=True, repr=False)
