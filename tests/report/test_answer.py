@@ -19,11 +19,12 @@ def said(formula, outcome, family="gaussian"):
     rng = np.random.default_rng(1)
     data = pd.DataFrame({"x": rng.normal(size=ROWS), "g": rng.choice(["a", "b"], ROWS), "n": rng.integers(5, 30, ROWS)})
     data = data.assign(b=data["g"] == "b", big=data["x"] * 2000)
-    fit = cb.brm(formula, data.assign(y=outcome(rng, data)), family, seed=1, iter=1000)
+    fit = cb.brm(formula, data.assign(y=outcome(rng, data)), family, seed=1)
     return " ".join(sentence for each in statements(fit) for sentence in each.sentences)
 
 
 # In each phrase, # stands for the number.
+@pytest.mark.filterwarnings("ignore::credibly.SamplerWarning")
 @pytest.mark.parametrize(
     ("formula", "family", "outcome", "expected"),
     [

@@ -59,9 +59,10 @@ def test_a_report_has_every_part_in_order(sales_fit, tmp_path):
         "numpy",
         "cb.brm(",
     ]
-    assert re.search(".*".join(map(re.escape, phrases)), text, re.DOTALL), [
-        each for each in phrases if each not in text
-    ]
+    rest = text
+    for phrase in phrases:
+        _, found, rest = rest.partition(phrase)
+        assert found, phrase
     assert not re.search(r"\b(100|0)%|\bnan\b|can't be (made|drawn)", text)
     assert str(tmp_path) not in page
     assert page.count('src="data:image/png') == page.count("src=") == 10

@@ -17,6 +17,7 @@ BUG, BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 _IN_FLAGS = {
     "cb.default_prior()": "`credibly priors`",
     "cb.weak_priors()": "--weak-priors",
+    ", or re_formula='NA' to leave group effects out": "",
     "allow_new_levels=True": "--allow-new-levels",
 }
 

@@ -79,7 +79,7 @@ def beliefs(fit: Fit) -> list[Belief]:
         elif names:
             subject += f" for {names}"
         found.append(Belief(prior, subject, stated))
-    return found
+    return sorted(found, key=lambda each: (each.prior.class_ != "Intercept", each.prior.class_ != "b"))
 
 
 def _bound(text: str) -> float | None:
