@@ -9,6 +9,7 @@ from credibly.draws import Draws, Indexed
 from credibly.fit.diagnostics import Attempt
 from credibly.fit.settings import Settings
 from credibly.memory import require_memory
+from credibly.model.blocks import Parameter
 from credibly.model.density import Density
 from credibly.model.source import Source
 from credibly.model.story import Story
@@ -17,6 +18,7 @@ from credibly.sampler.chains import run_chains
 from credibly.sampler.nuts import STATISTICS
 
 ACCEPTANCES = (0.9, 0.97, 0.995)  # for the first attempt and each rerun
+NEAR_A_CLIFF = (0.97, 0.99, 0.998)
 
 
 def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list[Attempt]:
@@ -30,7 +32,12 @@ def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list
 
     plan, attempts = Plan(settings.kept, settings.thin, settings.warmup, 0, settings.max_treedepth), []
     statistics = dict(zip(STATISTICS, table[-len(STATISTICS) :], strict=True))
-    for number, acceptance in enumerate(ACCEPTANCES if settings.adapt_delta is None else [settings.adapt_delta]):
+    ladder = (
+        NEAR_A_CLIFF
+        if any(isinstance(block, Parameter) and block.knee for block in density.story.blocks)
+        else ACCEPTANCES
+    )
+    for number, acceptance in enumerate(ladder if settings.adapt_delta is None else [settings.adapt_delta]):
         began, seed = time.perf_counter(), np.random.SeedSequence(settings.seed, spawn_key=[number])
         plan = replace(plan, acceptance=acceptance)
         run = run_chains(

@@ -17,6 +17,7 @@ from credibly.kernel.graph import merged, ordered
 from credibly.kernel.machine import LOCK, Code, Processor, host
 
 KERNELS_KEPT = 256
+TINY = 16  # with no longer vector and a short graph, compiling takes longer than all the sampling
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _kernels: OrderedDict[object, tuple[Code, list[Slot]]] = OrderedDict()
 
@@ -73,13 +74,13 @@ class Compiled:
         data: dict[int, int] = {}
         number: dict[Expr, int] = {}
         self._arrays: list[np.ndarray] = []
-        structure = []
+        structure, positions = [], {node.payload: position for position, node in enumerate(inputs)}
         for node in ordered([*inputs, output, *extras]):
             detail = node.payload
             if node.op is e.COUNT:
                 detail = lengths.setdefault(node.payload, len(lengths))
             elif node.op is e.INPUT:
-                detail = next(position for position, known in enumerate(inputs) if known.payload == node.payload)
+                detail = positions[node.payload]
             elif isinstance(detail, np.ndarray):
                 detail = data.setdefault(id(detail), len(data))
                 if detail == len(self._arrays):
@@ -89,13 +90,18 @@ class Compiled:
             number[node] = len(number)
         self._lengths = list(lengths)
 
-        key = (processor, tuple(number[node] for node in (output, *extras)), *structure)
+        hasty = (
+            max(lengths, default=0) <= TINY
+            and len(structure) <= 8 * TINY
+            and not any(step[2] is e.ROWS for step in structure)
+        )
+        key = (processor, hasty, tuple(number[node] for node in (output, *extras)), *structure)
         with LOCK:
             if key not in _kernels:
                 result, *nodes = merged([output, *inputs, *extras])
                 nodes[len(inputs) : len(inputs)] = gradient(result, nodes[: len(inputs)])
                 result, *nodes = merged([result, *nodes], expand=True)
-                emitter = Emitter(processor, lengths, data)
+                emitter = Emitter(processor, lengths, data, hasty=hasty)
                 _kernels[key] = emit(emitter, nodes[: len(inputs)], result, nodes[len(inputs) :]), emitter.slots
                 if len(_kernels) > KERNELS_KEPT:
                     _kernels.popitem(last=False)

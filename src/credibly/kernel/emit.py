@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from credibly.kernel.emitter import Emitter
-from credibly.kernel.expr import Expr
-from credibly.kernel.loops import LoopEmitter, emit_scan
+from credibly.kernel.emitter import Emitter, block_rows
+from credibly.kernel.expr import ROWS, STAGE, SUM, Expr
+from credibly.kernel.loops import BUFFER, LoopEmitter, emit_scan, emit_stage
 from credibly.kernel.machine import Code
 from credibly.kernel.schedule import schedule
 
@@ -17,15 +17,19 @@ def emit(out: Emitter, inputs: Sequence[Expr], result: Expr, outputs: Sequence[E
             yield node, start
             start = out.offset(start, "1" if node.size is None else out.length(node.size))
 
+    out.do(f"{BUFFER} = alloca [{block_rows(out.processor)} x double], align 64")
     for node, place in places("%inputs", inputs):
         if node.size is None:
             out.scalars.values[node] = out.let(f"load double, ptr {place}")
         else:
             out.copy(out.address(node), place, node.size)
     loops, stored = schedule([result, *outputs])
+    row_counts = {loop.size for loop in loops if any(node.op is SUM and node.payload == ROWS for node in loop.goals)}
     for loop in loops:
         if loop.scan is None:
-            LoopEmitter(out, loop, stored).emit()
+            LoopEmitter(out, loop, stored, over_rows=loop.size in row_counts).emit()
+        elif loop.scan.op is STAGE:
+            emit_stage(out, loop.scan)
         else:
             emit_scan(out, loop.scan)
     for node, place in places("%outputs", outputs):
@@ -34,4 +38,4 @@ def emit(out: Emitter, inputs: Sequence[Expr], result: Expr, outputs: Sequence[E
         else:
             out.copy(place, out.address(node), node.size)
     out.do(f"ret double {out.scalar(result)}")
-    return out.function.compile("double", "ptr %inputs, ptr %outputs, ptr noalias readonly %table")
+    return out.function.compile("double", "ptr %inputs, ptr %outputs, ptr noalias readonly %table", hasty=out.hasty)

@@ -33,7 +33,10 @@ class Slot(NamedTuple):
 class Emitter:
     """`lengths` and `data` number the graph's distinct lengths and its arrays (by identity)."""
 
-    def __init__(self, processor: Processor, lengths: Mapping[int, int], data: Mapping[int, int]) -> None:
+    def __init__(
+        self, processor: Processor, lengths: Mapping[int, int], data: Mapping[int, int], *, hasty: bool
+    ) -> None:
+        self.hasty = hasty
         self.function = Function(processor)
         self.let, self.do = self.function.let, self.function.do
         self.processor, self.lengths, self.data = processor, lengths, data

@@ -134,6 +134,11 @@ LAGGED_PRODUCTS = Op("lagged products")  # for each k, the sum of a[i] * b[i - 1
 REVERSE_RECURRENCE = Op("reverse recurrence")  # the transpose, which runs from the last element to the first
 
 
+STACK = Op("stack", expand=lambda *values: sum(only_at(at, value, len(values)) for at, value in enumerate(values)))
+STAGE = Op("stage")
+ROWS = "rows"
+
+
 def as_expr(value: Value) -> Expr:
     if isinstance(value, Expr):
         return value
@@ -170,6 +175,12 @@ def total(value: Value, size: int | None) -> Value:
     return value.sum() if size_of(value) is not None else value * Expr(COUNT, payload=size)
 
 
+def total_over_rows(value: Value, size: int) -> Value:
+    """`total`, for a length that may be very great. Loops of that length get wider code, which is slower to compile."""
+    summed = total(value, size)
+    return Expr(SUM, summed.args, payload=ROWS) if isinstance(summed, Expr) and summed.op is SUM else summed
+
+
 def gather(vector: Value, index: Any) -> Value:
     """`vector[index]`, for one position or an array of them."""
     if not isinstance(vector, Expr):
@@ -201,7 +212,7 @@ def only_at(position: int, value: Value, size: int) -> Expr:
 
 def stack(values: Sequence[Value]) -> Expr:
     """A short vector made of single numbers."""
-    return sum(only_at(position, value, len(values)) for position, value in enumerate(values))  # type: ignore[return-value]
+    return Expr(STACK, tuple(map(as_expr, values)), len(values))
 
 
 def matvec(matrix: Any, vector: Value) -> Value:
@@ -240,6 +251,22 @@ def _simpler_quotient(a: Expr, b: Expr) -> Value:
     return a * (1 / b) if a.size is not None and b.size is None else None  # one division before the loop
 
 
+def _simpler_scale(a: Expr, b: Expr) -> Value:
+    """A plain product, where a can't be 0 or b can't be infinite."""
+    if a.op is LITERAL and a.payload and np.isfinite(a.payload):
+        return a * b
+    parts = [b]
+    for part in parts:
+        if part.op in (add, subtract, negative) and len(parts) < 50:
+            parts += part.args
+        elif part.op in (LITERAL, DATA):
+            if not np.isfinite(part.payload).all():
+                return None
+        elif (part.args[0] if part.op is GATHER else part).op not in (INPUT, MATVEC):
+            return None
+    return a * b
+
+
 def _test(name: str, ufunc: np.ufunc) -> Op:
     """A comparison. Its result is 0 or 1, so that it can enter arithmetic."""
     UFUNCS[ufunc] = Op(name, lambda a, b: ufunc(a, b) * 1.0)
@@ -265,14 +292,7 @@ where: Op = Op(
     "where", np.where, simplify=lambda test, yes, no: (yes if test.payload else no) if test.op is LITERAL else None
 )
 # a * b, but 0 wherever a is 0, even if b is infinite or NaN
-scale = Op(
-    "scale",
-    lambda a, b: np.where(a == 0, 0.0, a * b),
-    lambda _, a, b: (b, a),
-    simplify=lambda a, b: (
-        a * b if any(x.op is LITERAL and x.payload and np.isfinite(x.payload) for x in (a, b)) else None
-    ),
-)
+scale = Op("scale", lambda a, b: np.where(a == 0, 0.0, a * b), lambda _, a, b: (b, a), simplify=_simpler_scale)
 
 UFUNCS[np.greater] = lambda a, b: less(b, a)
 UFUNCS[np.greater_equal] = lambda a, b: less_equal(b, a)

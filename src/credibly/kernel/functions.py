@@ -174,7 +174,9 @@ def inv_cloglog(x: Value) -> Value:
 
 
 def complement(p: Value) -> Value:
-    """1 - p, with all its digits if p came from a symmetric link."""
+    """1 - p, with all its digits if p came from a link."""
+    if isinstance(p, Expr) and p.op is inv_cloglog:
+        return exp(-exp(p.args[0]))
     return p.op(-p.args[0]) if isinstance(p, Expr) and p.op in (inv_logit, normal_cdf) else 1 - p
 
 

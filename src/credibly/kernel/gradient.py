@@ -37,7 +37,7 @@ def gradient(output: Expr, inputs: Sequence[Expr]) -> list[Expr]:
             for arg, share, size in _pull_back(node, adjoint(node), node in branched):
                 if arg in active:
                     shares[arg][size].append(share)
-                    if node in branched or node.op in (e.where, e.scale, e.GATHER, e.ELEMENT):
+                    if node in branched or node.op in (e.where, e.scale):
                         branched.add(arg)
     return [adjoint(node) if node.size is None else e.spread(adjoint(node), node.size) for node in inputs]
 
@@ -49,6 +49,9 @@ def _pull_back(node: Expr, adjoint: Expr, branched: bool) -> Iterator[tuple[Expr
         yield first, adjoint, first.size
     elif op is e.SPREAD:
         yield first, adjoint, node.size
+    elif op is e.STACK:
+        for position, arg in enumerate(node.args):
+            yield arg, adjoint if adjoint.size is None else adjoint[position], None
     elif op is e.ELEMENT:
         yield first, e.only_at(node.payload, adjoint, first.size or 1), first.size
     elif op in (e.GATHER, e.MATVEC):
@@ -57,6 +60,9 @@ def _pull_back(node: Expr, adjoint: Expr, branched: bool) -> Iterator[tuple[Expr
         yield first, Expr(transposed, (e.spread(adjoint, node.size), last), first.size), first.size
     elif op is e.SCATTER:
         yield first, adjoint if adjoint.size is None else Expr(e.GATHER, (adjoint, last), first.size), first.size
+    elif op is e.STAGE:
+        args = (*node.args, node, e.spread(adjoint, node.size or 1))
+        yield first, Expr(e.STAGE, args, first.size, node.payload.reverse), first.size
     elif op is e.RECURRENCE:
         weights, size = node.args[1], node.size or 1
         carried = Expr(e.REVERSE_RECURRENCE, (e.spread(adjoint, size), weights, last), size)

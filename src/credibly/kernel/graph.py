@@ -70,6 +70,8 @@ class Substitution:
             args = tuple([self.image[arg] for arg in node.args])
             if node.op is INPUT:
                 self.image[node] = as_expr(self.replacements[node.payload])
+            elif node.op is e.ELEMENT and args[0].op is e.STACK:
+                self.image[node] = args[0].args[node.payload]
             elif node.op.simplify:
                 self.image[node] = node.op(*args)
             else:

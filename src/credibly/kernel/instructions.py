@@ -21,6 +21,9 @@ _INTRINSICS = {
     external.tan: "tan",
     external.atan: "atan",
 }
+# For one number, the C library is quicker than our polynomials, and needs no compiling.
+_C_LIBRARY = {op: op.name for op in (functions.exp, functions.expm1, functions.log, functions.log1p)}
+_C_LIBRARY[functions.log1p_unit] = "log1p"
 _ATTRIBUTES = 'nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512"'
 
 
@@ -58,9 +61,9 @@ class Function:
         self.declarations.add(f"declare {result} @llvm.{name}({', '.join(kind for kind, _ in args)})")
         return f"call {flags} {result} @llvm.{name}({', '.join(map(' '.join, args))})"
 
-    def compile(self, result: str, parameters: str) -> Code:
+    def compile(self, result: str, parameters: str, *, hasty: bool = False) -> Code:
         header = f"define {result} @run({parameters}) {_ATTRIBUTES} {{"
-        return Code("\n".join([*sorted(self.declarations), header, *self.lines, "}"]), self.processor)
+        return Code("\n".join([*sorted(self.declarations), header, *self.lines, "}"]), self.processor, hasty=hasty)
 
 
 class Lanes:
@@ -134,6 +137,9 @@ class Lanes:
             return self.select(self.compare("ogt" if op is functions.maximum else "olt", *args), *args)
         if op in _INTRINSICS:
             return self.let(self.function.intrinsic(kind, f"{_INTRINSICS[op]}.{self.suffix}", (kind, first)))
+        if self.width == 1 and op in _C_LIBRARY:
+            self.function.declarations.add(f"declare double @{_C_LIBRARY[op]}(double)")
+            return self.let(f"call double @{_C_LIBRARY[op]}(double {first})")
         if calls_out(op):
             address = _shared_function(op, len(args), self.width, self.function.processor).address
             return self.let(

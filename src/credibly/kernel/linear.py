@@ -16,6 +16,9 @@ def summands(value: Value) -> list[Expr]:
         node = stack.pop()
         if node.op is e.add and node.size:
             stack += node.args
+        elif node.op is e.subtract and node.size and (node.args[1].size is None or node.args[1].op is e.DATA):
+            first, second = node.args
+            stack += [first, e.as_expr(-second.payload) if second.op is e.DATA else -second]
         else:
             found.append(node)
     return found[::-1]
@@ -40,6 +43,12 @@ def as_product(node: Expr, size: int) -> tuple[np.ndarray, Expr | None] | None:
     if rest.size is not None:
         return None
     return np.broadcast_to(1.0, (size, 1)) if data is None else data[:, None], rest
+
+
+def as_lookup(node: Expr) -> tuple[np.ndarray, Expr] | None:
+    """The node as data times elements gathered from a vector."""
+    data, rest = _split_data(node)
+    return (np.ones(rest.size or 1) if data is None else data, rest) if rest.op is e.GATHER else None
 
 
 def product(columns: np.ndarray, coefficients: Expr | None) -> Value:
@@ -67,21 +76,19 @@ def interleaved(count: int) -> np.ndarray:
 
 
 def project(matrix: Any, value: Value) -> Value:
-    """A sparse or dense matrix times a vector expression, with no pass over the vector's elements wherever it is linear."""
+    """A sparse or dense matrix times a vector expression, with no pass over its elements wherever it is linear."""
     from scipy import sparse
 
     size, result = matrix.shape[1], 0
     for node in summands(value):
-        data, rest = _split_data(node)
         if e.is_literal(node, 0):
             continue
         if linear := as_product(node, size):
             result += product(matrix @ linear[0], linear[1])
-        elif rest.op is e.GATHER:
-            source, index = rest.args
-            entries = np.ones(size) if data is None else data
-            lookup = sparse.csr_array((entries, index.payload, np.arange(size + 1)), shape=(size, source.size))
-            result += _sparse_product(matrix @ lookup, source)
+        elif lookup := as_lookup(node):
+            source, index = lookup[1].args
+            entries = sparse.csr_array((lookup[0], index.payload, np.arange(size + 1)), shape=(size, source.size))
+            result += _sparse_product(matrix @ entries, source)
         else:
             result += _sparse_product(matrix, node)
     return result

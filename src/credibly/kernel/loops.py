@@ -8,13 +8,19 @@ from credibly.kernel.expr import Expr
 from credibly.kernel.instructions import Lanes, calls_out, vector
 from credibly.kernel.schedule import REDUCTIONS, Loop
 
+BUFFER = "%lanes"  # room for one block of rows
+SHORT_BODY = 16
+BLOCKS_AHEAD = 3
+
 
 class LoopEmitter:
-    def __init__(self, emitter: Emitter, loop: Loop, stored: set[Expr]) -> None:
+    def __init__(self, emitter: Emitter, loop: Loop, stored: set[Expr], *, over_rows: bool) -> None:
         self.out, self.let, self.loop, self.stored = emitter, emitter.let, loop, stored
-        heavy = any(calls_out(node.op) or node.op in (e.MATVEC, e.VECMAT) for node in loop.body)
-        self.register = emitter.processor.lanes
-        self.width = block_rows(emitter.processor) if heavy else self.register
+        multiplies = any(node.op in (e.MATVEC, e.VECMAT) for node in loop.body)
+        calls = any(calls_out(node.op) for node in loop.body)
+        wide = (multiplies or calls) if over_rows else multiplies and not calls and len(loop.body) < SHORT_BODY
+        self.register, self.block = emitter.processor.lanes, block_rows(emitter.processor)
+        self.width, self.over_rows = self.block if wide and not emitter.hasty else self.register, over_rows
         self.lanes = Lanes(emitter.function, self.width, self._fetch)
         self.row = self.inside = ""
 
@@ -64,32 +70,49 @@ class LoopEmitter:
     def _masked(self, reduction: Expr) -> str:
         return self.lanes.select(self.inside, self.lanes.value(reduction.args[0]), self.lanes.zero)
 
-    def _indexed(self, vector_node: Expr, index: Expr) -> Iterator[tuple[int, str]]:
-        """Each lane, and the address of the element that it points to."""
+    def _each_lane(self, vector_node: Expr, index: Expr) -> Iterator[tuple[str, str]]:
+        """Within a loop over the lanes: a lane, and the address of the element that it points to."""
         out = self.out
         start, positions = out.address(vector_node), out.offset(out.address(index), self.row, "i32")
-        for lane in range(self.width):
-            position = self.let(f"load i32, ptr {out.offset(positions, str(lane), 'i32')}")
-            yield lane, out.offset(start, self.let(f"zext i32 {position} to i64"))
+        with out.counting(str(self.width), self.register) as (first, _):
+            for step in range(self.register):
+                lane = self.let(f"add nuw nsw i64 {first}, {step}")
+                position = self.let(f"load i32, ptr {out.offset(positions, lane, 'i32')}")
+                yield lane, out.offset(start, self.let(f"zext i32 {position} to i64"))
 
     def _gather(self, node: Expr) -> None:
-        result = "poison"
-        for lane, place in self._indexed(*node.args):
-            element = self.let(f"load double, ptr {place}")
-            result = self.let(f"insertelement {self.lanes.type} {result}, double {element}, i32 {lane}")
-        self.lanes.values[node] = result
+        """A register at a time, since a wide load can't take its parts from narrow stores without waiting for them."""
+        kind, part, first = vector(self.register), "poison", ""
+        for step, (lane, place) in enumerate(self._each_lane(*node.args)):
+            first = first or lane
+            part = self.let(f"insertelement {kind} {part}, double {self.let(f'load double, ptr {place}')}, i32 {step}")
+            if step == self.register - 1:
+                self.out.store(part, BUFFER, first, self.register)
+        self.lanes.values[node] = self.out.load(BUFFER, "0", self.width)
 
     def _scatter(self, node: Expr) -> None:
-        values = self._masked(node)
-        for lane, place in self._indexed(node, node.args[1]):
-            value = self.let(f"extractelement {self.lanes.type} {values}, i32 {lane}")
-            updated = self.let(f"fadd double {self.let(f'load double, ptr {place}')}, {value}")
+        self.out.store(self._masked(node), BUFFER, "0", self.width)
+        for lane, place in self._each_lane(node, node.args[1]):
+            updated = self.let(f"fadd double {self.let(f'load double, ptr {place}')}, {self.out.load(BUFFER, lane)}")
             self.out.do(f"store double {updated}, ptr {place}")
 
     def _block(self, matrix: Expr) -> tuple[str, str]:
         """Where these rows of a matrix start, and its column count. It is packed as blocks by columns by rows."""
-        columns = self.out.length(matrix.payload.shape[1])
-        return self.out.offset(self.out.address(matrix), self.let(f"mul i64 {self.row}, {columns}")), columns
+        columns, first = self.out.length(matrix.payload.shape[1]), self.row
+        if self.width == self.block:
+            return self.out.offset(self.out.address(matrix), self.let(f"mul i64 {first}, {columns}")), columns
+        first, within = (self.let(f"and i64 {self.row}, {mask}") for mask in (-self.block, self.block - 1))
+        block = self.out.offset(self.out.address(matrix), self.let(f"mul i64 {first}, {columns}"))
+        return self.out.offset(block, within), columns
+
+    def _prefetch(self, entries: str, columns: str) -> None:
+        """Ask for a later block of the same column, so that memory is read while the processor computes."""
+        later = self.out.offset(entries, self.let(f"mul i64 {columns}, {BLOCKS_AHEAD * self.block}"))
+        for first in range(0, self.block, 8):
+            place = ("ptr", self.out.offset(later, str(first)))
+            self.out.do(
+                self.out.function.intrinsic("void", "prefetch.p0", place, ("i32", "0"), ("i32", "3"), ("i32", "1"))
+            )
 
     def _add_product(self, total: str, left: str, right: str, width: int) -> str:
         product = self.let(f"fmul contract {vector(width)} {left}, {right}")
@@ -99,7 +122,7 @@ class LoopEmitter:
         out, width = self.out, self.width
         weights, (block, columns) = out.address(node.args[0]), self._block(node.args[1])
         with out.counting(columns, sums=1, width=width) as (column, running):
-            entries = out.load(block, self.let(f"mul i64 {column}, {width}"), width)
+            entries = out.load(block, self.let(f"mul i64 {column}, {self.block}"), width)
             running[0] = self._add_product(running[0], entries, self.lanes.splat(out.load(weights, column)), width)
         self.lanes.values[node] = running[0]
 
@@ -112,7 +135,9 @@ class LoopEmitter:
             pieces[first] = self.let(f"shufflevector {kind} {values}, {kind} poison, <{register} x i32> <{chosen}>")
         partial, (block, columns) = out.address(node, register), self._block(node.args[1])
         with out.counting(columns) as (column, _):
-            entries = out.offset(block, self.let(f"mul i64 {column}, {self.width}"))
+            entries = out.offset(block, self.let(f"mul i64 {column}, {self.block}"))
+            if self.over_rows:
+                self._prefetch(entries, columns)
             place = self.let(f"mul i64 {column}, {register}")
             total = out.load(partial, place, register)
             for first, piece in pieces.items():
@@ -150,3 +175,10 @@ def emit_scan(out: Emitter, node: Expr) -> None:
                 left, right = out.load(out.address(other), k), out.load(result, source)
             product = let(f"select i1 {within}, double {let(f'fmul double {left}, {right}')}, double 0.0")
             out.store(let(f"fadd double {out.load(result, target)}, {product}"), result, target)
+
+
+def emit_stage(out: Emitter, node: Expr) -> None:
+    source, data, *earlier = (f"ptr {out.address(arg)}" for arg in node.args)
+    arguments = [source, f"i64 {out.length(node.args[0].size or 1)}", data, f"ptr {out.address(node)}"]
+    arguments += earlier or ["ptr null"] * 2
+    out.do(f"call void inttoptr (i64 {node.payload.compiled.address} to ptr)({', '.join(arguments)})")

@@ -1,6 +1,7 @@
 """Turn LLVM's text into machine code for this processor."""
 
 import itertools
+import os
 import threading
 from dataclasses import dataclass
 from functools import cache
@@ -36,18 +37,22 @@ def host() -> Processor:
 
 
 @cache
-def _code_generator(processor: Processor) -> Any:
+def _code_generator(processor: Processor, hasty: bool) -> Any:
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(processor.name, processor.features, opt=1, reloc="pic", codemodel="small")
+    model = "jitdefault" if os.name == "nt" else "small"  # which makes llvmlite choose ELF, as its linker needs there
+    return target.create_target_machine(processor.name, processor.features, 0 if hasty else 1, "pic", model)
 
 
 class Code:
-    """One compiled function, named `run` in its text. Its memory is freed with this object."""
+    """One compiled function, named `run` in its text. Its memory is freed with this object.
 
-    def __init__(self, text: str, processor: Processor) -> None:
+    Hasty code compiles in half the time, and takes up to twice as long to run.
+    """
+
+    def __init__(self, text: str, processor: Processor, *, hasty: bool = False) -> None:
         with LOCK:
             linker = _linker()
-            image = _code_generator(processor).emit_object(llvm.parse_assembly(text))
+            image = _code_generator(processor, hasty).emit_object(llvm.parse_assembly(text))
             library = llvm.JITLibraryBuilder().add_object_img(image).add_current_process().export_symbol("run")
             self._library = library.link(linker, f"credibly{next(_serial)}")
             self.address: int = self._library["run"]

@@ -14,7 +14,7 @@ from credibly.kernel.graph import ordered
 
 REDUCTIONS = (e.SUM, e.SCATTER, e.VECMAT)
 READS_WHOLE = (e.ELEMENT, e.GATHER, e.MATVEC)  # their first argument
-SCANS = (e.RECURRENCE, e.REVERSE_RECURRENCE, e.LAGGED_PRODUCTS)  # each runs alone, one element at a time
+SCANS = (e.RECURRENCE, e.REVERSE_RECURRENCE, e.LAGGED_PRODUCTS, e.STAGE)  # each runs alone, one element at a time
 IN_MEMORY = (e.INPUT, e.DATA, e.INDEX, e.SCATTER, e.VECMAT, *SCANS)
 
 

@@ -120,6 +120,9 @@ class Parameter(Block):
     width: Any = 1.0
     local: bool = False
     ignored: int | None = None  # an element whose prior is to count as flat
+    # Two changes of coordinates, which leave the posterior as it is and can make it easier to sample.
+    offset: Value = 0  # without bounds: the sampler moves the value less this
+    knee: float = 0  # with a lower bound: above this distance from it, the sampler moves the value and not its log
 
     def __post_init__(self) -> None:
         self.value = placeholder(self.key, self.size)
@@ -134,6 +137,8 @@ class Parameter(Block):
 
     def _unconstrained(self, value: Any) -> Any:
         with np.errstate(all="ignore"):
+            if self.knee and not self.above:
+                return (distance := (value - self.lower) / self.knee) + f.log1m_exp(-distance)
             return (np.log(value - self.lower) if self.below else 0) - (np.log(self.upper - value) if self.above else 0)
 
     def typical_values(self) -> tuple[Any, Any]:
@@ -161,12 +166,14 @@ class Parameter(Block):
         if self.below and self.above:
             span = 1 if _is(upper - lower, 1) else upper - lower
             value, log_slope = lower + span * f.inv_logit(x), f.log(span) - f.log1p_exp(x) - f.log1p_exp(-x)
+        elif self.knee:
+            value, log_slope = lower + np.float64(self.knee) * f.log1p_exp(x), np.log(self.knee) - f.log1p_exp(-x)
         elif self.below or self.above:
             value, log_slope = (lower + f.exp(x), x) if self.below else (upper - f.exp(-x), -x)
         elif base := self._rescaled():
             value, log_slope = base.mu + base.sigma * x, f.log(base.sigma)
         else:
-            value, log_slope = x, 0
+            value, log_slope = x + self.offset, 0
         return {self.key: value}, total(log_slope, self.size)
 
     def log_prior(self) -> Value:
@@ -182,7 +189,7 @@ class Parameter(Block):
         return {self.key: prior.random(rng, draws_shape(self.size, ndraws))}
 
     def needs(self) -> Sequence[str]:
-        return [key for value in self.prior.values() for key in inputs_of(value)]
+        return inputs_of(*self.prior.values(), self.offset)
 
     def marginals(self) -> dict[str, Distribution]:
         if not self.stated:

@@ -47,11 +47,11 @@ class Correlation(Block):
         self.factor: Lower = cholesky([[*(next(entries) for _ in range(i)), 1] for i in range(self.count)])
 
     def coordinates(self) -> Sequence[Coordinates]:
-        return [Coordinates(len(self.names), spread=0.7 / np.sqrt(self.count))]
+        return [Coordinates(None, spread=0.7 / np.sqrt(self.count))] * len(self.names)
 
     def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
-        partials, log_rests = f.tanh(raw[0]), 2 * (f.LOG_2 - raw[0] - f.log1p_exp(-2 * raw[0]))
-        correlations, log_jacobian = _from_partials(self.count, zip(partials, log_rests, strict=True))
+        partials = [(f.tanh(x), 2 * (f.LOG_2 - x - f.log1p_exp(-2 * x))) for x in raw]
+        correlations, log_jacobian = _from_partials(self.count, partials)
         return {self.key: stack(correlations)}, log_jacobian
 
     def _shapes(self) -> np.ndarray:

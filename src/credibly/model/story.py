@@ -44,6 +44,13 @@ class Story:
         self.blocks.append(Derived(parameter.key, fixed.value, parameter.size) if fixed else parameter)
         return parameter.value
 
+    def ease(self, key: str, **changes: Any) -> None:
+        """Give the parameter under this key, if it is sampled, other coordinates: see `Parameter`."""
+        self.blocks = [
+            replace(block, **changes) if isinstance(block, Parameter) and block.key == key else block
+            for block in self.blocks
+        ]
+
     def derive(self, key: str, value: Value) -> Expr:
         self.blocks.append(Derived(key, value, size_of(value)))
         return placeholder(key, size_of(value))

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import special
 
 from credibly.distributions.base import Distribution
 from credibly.distributions.bounded import Beta
 from credibly.errors import ArgumentError, PriorError, listing
 from credibly.families.nominal import dirichlet_draws
 from credibly.kernel import functions as f
-from credibly.kernel.expr import Expr, Value, placeholder, scale, scatter
+from credibly.kernel.expr import Expr, Value, as_expr, placeholder, recurrence, scale, scatter
 from credibly.model.blocks import Block, Coordinates, Given, Parameter
 
 
@@ -85,7 +86,7 @@ class Rising(Parameter):
 
 @dataclass(eq=False)
 class Simplex(Block):
-    """Shares with a Dirichlet prior. Its coordinates are the logs of each against the last."""
+    """Shares with a Dirichlet prior."""
 
     key: str
     alphas: np.ndarray
@@ -100,8 +101,16 @@ class Simplex(Block):
     def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
         if not raw:
             return {self.key: np.ones(1)}, 0
-        logs = scatter(raw[0], np.arange(len(self.alphas) - 1), len(self.alphas)) - f.log1p(f.exp(raw[0]).sum())
-        return {self.key: f.exp(logs)}, logs.sum()
+        # From the last share down, each takes a normal's probability of what remains. Unlike a logit, that leaves a
+        # share that may be near 0 with a light tail.
+        count, breaks = len(self.alphas), np.arange(len(self.alphas) - 1)
+        x = raw[0] + special.ndtri(1 / (count - breaks))
+        log_remaining = recurrence(
+            scatter(f.log_normal_cdf(-x), breaks + 1, count), as_expr(np.ones(1)), np.arange(count)
+        )
+        logs = log_remaining + scatter(f.log_normal_cdf(x), breaks, count)
+        log_jacobian = (log_remaining[breaks] - 0.5 * f.square(x) - 0.5 * f.LOG_2PI).sum()
+        return {self.key: f.exp(logs[::-1])}, log_jacobian
 
     def log_prior(self) -> Value:
         constant = f.lgamma(self.alphas.sum()) - f.lgamma(self.alphas).sum()

@@ -12,7 +12,8 @@ from credibly.kernel import functions as f
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Value
 from credibly.kernel.linear import project
-from credibly.model.blocks import Given
+from credibly.model.blocks import Block, Given
+from credibly.model.dense_levels import MOST_TOGETHER, DenseLevels
 from credibly.model.levels import Levels
 from credibly.model.mode import at_centre, at_mode
 from credibly.model.observation import Observation
@@ -20,6 +21,7 @@ from credibly.model.story import Story
 from credibly.regression.response import Response
 from credibly.regression.terms.term import LevelSet, Term, View
 
+OVERLAP = 0.5  # the correlation between two levels' columns from which it pays to take them together
 ROUNDS = 2  # of climbing to the mode and taking the curvature there
 
 
@@ -70,6 +72,11 @@ def _channel(response: Response, name: str, observed: Observation, given: Given)
     return Channel(np.where(usable, curvature, 0), np.where(usable, pull, 0), factor, slopes)
 
 
+def _own_curvature(a: Any, b: Any, channel: Channel) -> np.ndarray:
+    """For each level. Where a row has several, each counts all its weight, so that they shift together rightly."""
+    return (a * b) @ channel.curvature if isinstance(a, np.ndarray) else a @ (channel.curvature * b.sum(axis=0))
+
+
 def _parent_levels(child: LevelSet, parent: LevelSet) -> np.ndarray | None:
     """The parent's level for each of the child's, if the data nests one in the other."""
     if child.codes is None or parent.codes is None or child.effects.size <= parent.effects.size:
@@ -99,7 +106,7 @@ class _StandIn:
     parts: dict[Term, dict[str, Value]]
     given: Given
 
-    def levels(self, nest: Sequence[LevelSet], later: set[str]) -> Levels:
+    def levels(self, nest: Sequence[LevelSet], later: set[str]) -> Block:
         """`later` holds the keys of the effects that aren't yet known when these are worked out."""
         from scipy import sparse
 
@@ -114,10 +121,12 @@ class _StandIn:
                     channel: loading * channel.slopes[term] for channel in self.channels if term in channel.slopes
                 }
                 columns.append((term, vector, by_channel))
+        if dense := self._dense(finest, [by_channel for _, _, by_channel in columns], later):
+            return dense
         curvature = [
             [
                 f.square(finest.scales)
-                * sum(channel.factor * ((a[channel] * b[channel]) @ channel.curvature) for channel in a if channel in b)
+                * sum(channel.factor * _own_curvature(a[channel], b[channel], channel) for channel in a if channel in b)
                 for _, _, b in columns[: i + 1]
             ]
             for i, (_, _, a) in enumerate(columns)
@@ -129,21 +138,37 @@ class _StandIn:
         parents = [levels for pair in pairwise(nest) if (levels := _parent_levels(*pair)) is not None]
         return Levels([each.effects for each in nest], parents, curvature, pull)
 
+    def _dense(self, only: LevelSet, columns: Sequence[dict[Channel, Any]], later: set[str]) -> DenseLevels | None:
+        """For a few levels that overlap too much to be taken one by one."""
+        if only.codes is not None or only.effects.size > MOST_TOGETHER or sum(map(len, columns)) != 1:
+            return None
+        ((channel, loading),) = columns[0].items()
+        curvature = (loading * channel.curvature) @ loading.T
+        curvature = curvature if isinstance(curvature, np.ndarray) else curvature.toarray()
+        sizes = np.sqrt(np.diag(curvature))
+        if (np.abs(np.tril(curvature, -1)) <= OVERLAP * np.outer(sizes, sizes)).all():
+            return None
+        pull = loading @ channel.pull - self._explained(channel, loading, later)
+        return DenseLevels(only.effects, curvature, pull, channel.factor, only.scales)
+
+    def _explained(self, channel: Channel, loading: Any, later: set[str]) -> Value:
+        """The part of the levels' pull that the terms already known account for."""
+        by_slope: dict[int, tuple[Any, Value]] = {}
+        for term, slope in channel.slopes.items():
+            known = sum(part for key, part in self.parts[term].items() if key not in later)
+            by_slope[id(slope)] = slope, by_slope.get(id(slope), (slope, 0))[1] + known
+        return sum(project(loading * (channel.curvature * slope), known) for slope, known in by_slope.values())
+
     def _pull(
         self, finest: LevelSet, term: Term, vector: Value, channel: Channel, loading: Any, later: set[str]
     ) -> Value:
-        weighted = loading * channel.curvature
         pull = loading @ channel.pull
         if finest.codes is None:
             # Levels that share rows compete to explain them. Each takes the others as they were at the mode.
             effects = _per_row(finest.scales * vector, self.given, finest.effects.size)
             own = channel.slopes[term] * _per_row(self.parts[term][vector.payload], self.given, len(channel.pull))
-            pull = pull - weighted @ own + ((loading * loading) @ channel.curvature) * effects
-        by_slope: dict[int, tuple[Any, Value]] = {}
-        for other, slope in channel.slopes.items():
-            known = sum(part for key, part in self.parts[other].items() if key not in later)
-            by_slope[id(slope)] = slope, by_slope.get(id(slope), (slope, 0))[1] + known
-        return channel.factor * (pull - sum(project(weighted * slope, known) for slope, known in by_slope.values()))
+            pull = pull - loading @ (channel.curvature * own) + _own_curvature(loading, loading, channel) * effects
+        return channel.factor * (pull - self._explained(channel, loading, later))
 
 
 def standardised(story: Story, observed: dict[Response, Observation], sets: Sequence[LevelSet]) -> Story:

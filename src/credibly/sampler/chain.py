@@ -14,6 +14,7 @@ QUARTER_TURN = math.pi / 2
 NEARLY_A_QUARTER_TURN = 1.4
 NEARLY_NORMAL = 0.15  # the departure of a Student t with about 7 degrees of freedom
 LARGEST_FREE_STEP = 0.9
+TAIL, TAIL_SLOPES = 3.0, (0.6, 1.6)  # in sds, and as multiples of a normal's slope there
 SETTLED = 1.35
 
 
@@ -54,6 +55,21 @@ class Chain:
         self.tuning[nuts.LARGEST_STEP], self.tuning[nuts.STEP] = largest, min(self.tuning[nuts.STEP], largest)
         self.tuning[nuts.HORIZON] = NEARLY_A_QUARTER_TURN if nearly_normal else math.inf
 
+    def _tails_are_normal(self) -> bool:
+        """A short window seldom visits the tails, so this looks at the slope there, along the axes most in doubt."""
+        density, probe = whitened_density(self.code, self.frame), np.zeros((1, self.points.shape[1]))
+        for axis in self.doubtful:
+            for far in (-TAIL, TAIL):
+                probe[0, : self.size] = 0
+                probe[0, axis] = far
+                self.control[nuts.GRADIENTS] += 1
+                if not (
+                    np.isfinite(log_density(density, probe, 0))
+                    and TAIL_SLOPES[0] < -probe[0, self.size + axis] / far < TAIL_SLOPES[1]
+                ):
+                    return False
+        return True
+
     def start(self, frame: Frame, at_mode: bool) -> None:
         """From a mode, begin with a draw from its normal approximation, drawn in if the density there is far lower."""
         self.frame = frame
@@ -77,9 +93,10 @@ class Chain:
             x, slopes, _ = self._window(window if left >= 2 * window else left)
             with np.errstate(all="ignore"):
                 inner, change = fisher_frame(x, slopes, self.target.dense)
-                far = departure(x, slopes)
+                departures = departure(x, slopes)
+            far, self.doubtful = departures.max(), np.argsort(departures)[-3:]
             self.x[:], self.frame = inner.whitened(self.x), self.frame.then(inner)
-            nearly_normal = far < NEARLY_NORMAL and change < SETTLED
+            nearly_normal = far < NEARLY_NORMAL and change < SETTLED and self._tails_are_normal()
             self._limit(nearly_normal)
             if change > SETTLED:
                 self.tuning[nuts.ADAPTED] = 0

@@ -56,15 +56,21 @@ class _Crew:
         return [future.result() for future in futures]
 
     def _show(self) -> None:
-        done, each = self.control[:, nuts.DONE], self.plan.draws * self.plan.thin
+        counts = self.control[:, nuts.DONE]  # negative until a chain's warm-up ends
+        done = int(np.maximum(counts, 0).sum())
         if self.bar is None:
             from tqdm import tqdm
 
-            self.bar = tqdm(desc="Sampling", total=len(done) * each, unit=" iterations", leave=False)
-        # A chain's count is negative until its warm-up ends.
-        self.bar.set_postfix_str("warming up" if done.max() <= 0 else "", refresh=False)
-        self.bar.update(int(np.maximum(done, 0).sum()) - self.bar.n)
-        self.bar.refresh()
+            layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} to go"
+            self.bar = tqdm(
+                total=len(counts) * self.plan.draws * self.plan.thin,
+                initial=done,
+                leave=False,
+                bar_format=layout,
+                smoothing=0,
+            )
+        self.bar.n = done
+        self.bar.set_description_str("Sampling" if done else "Warming up")
 
 
 def run_chains(

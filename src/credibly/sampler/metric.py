@@ -12,9 +12,9 @@ from credibly.sampler.target import Frame
 PRIOR_DRAWS = 3.0  # the weight of the current frame, which stands in directions that the window didn't explore
 
 
-def departure(x: np.ndarray, slopes: np.ndarray) -> float:
-    """How far the worst coordinate is from a unit normal, for which the gradient is minus x. Both have a draw a column."""
-    return float(np.var(x + slopes, axis=1).max())
+def departure(x: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """How far each coordinate is from a unit normal, whose gradient is minus x. Both have a draw a column."""
+    return np.var(x + slopes, axis=1)
 
 
 def fisher_frame(x: np.ndarray, slopes: np.ndarray, dense: int) -> tuple[Frame, float]:
@@ -35,7 +35,15 @@ def fisher_frame(x: np.ndarray, slopes: np.ndarray, dense: int) -> tuple[Frame, 
     root = np.linalg.solve(lower.T, axes * np.maximum(values, 1e-14 * values.max(initial=0)) ** 0.25)
     factor = scales[:dense, None] * np.linalg.qr(root.T, mode="r").T
     factor *= np.sign(np.diag(factor))
+    # Fisher's frame is narrower than the draws where the tails are heavy, and a chain would cross those slowly.
+    factor *= _excess(np.linalg.solve(factor, x[:dense]), factor.T @ slopes[:dense]) ** 0.25
     changes = np.abs(np.log(np.concatenate([np.diag(factor), scales[dense:]])))
     # Of thousands of diagonal scales, a few are always far off by chance.
     change = max(changes[:dense].max(initial=0), 2 * np.sqrt(np.mean(changes**2)))
     return Frame(centre, np.ascontiguousarray(factor), scales[dense:]), float(np.exp(change))
+
+
+def _excess(x: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """For each coordinate, its variance times its gradient's: 1 for a normal, and more for anything else."""
+    both = np.einsum("ij,ij->i", x, x) * np.einsum("ij,ij->i", slopes, slopes)
+    return np.clip(both / np.maximum(np.einsum("ij,ij->i", x, slopes) ** 2, x.shape[1] ** 2), 1, 4)
