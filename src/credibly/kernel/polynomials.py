@@ -5,6 +5,7 @@ LLVM would call the C library once for each lane, which costs several times all 
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -106,7 +107,7 @@ def _digamma(x: Expr) -> Expr:
 def _erfcx(x: Expr) -> Expr:
     """(x + 4) erfcx(x) is smooth in t = (x - 4) / (x + 4) all the way to infinity, so one polynomial serves."""
 
-    def smooth(t: np.ndarray) -> np.ndarray:
+    def smooth(t: Any) -> Any:
         return 8 / (1 - t) * special.erfcx(4 * (1 + t) / (1 - t))
 
     coefficients = np.polynomial.chebyshev.cheb2poly(np.polynomial.chebyshev.chebinterpolate(smooth, 23))

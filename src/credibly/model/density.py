@@ -6,13 +6,14 @@ import numpy as np
 
 from credibly.errors import ArgumentError, ModelError, suggestion
 from credibly.kernel.compiled import Compiled
-from credibly.kernel.expr import Value, as_expr, placeholder
+from credibly.kernel.expr import Expr, Value, as_expr, placeholder
 from credibly.kernel.graph import Substitution
+from credibly.model.blocks import Block, Coordinates
 from credibly.model.shortcuts import log_likelihood
 from credibly.model.story import Story
 from credibly.sampler.target import Target
 
-MOST_DENSE = 1000  # a dense metric costs the square of this in each gradient
+MOST_DENSE = 3000  # a dense metric costs the square of this in each gradient
 
 
 class Density:
@@ -22,7 +23,9 @@ class Density:
         self.story = story
         values: dict[str, Value] = {}
         substitute, log_density = Substitution(values), as_expr(0)
-        self.owners, coordinates, inputs = [], [], []
+        self.owners: list[Block] = []
+        coordinates: list[Coordinates] = []
+        inputs: list[Expr] = []
         for block in story.blocks:
             own = block.coordinates()
             raw = [placeholder(f"#{len(inputs) + position}", each.size) for position, each in enumerate(own)]

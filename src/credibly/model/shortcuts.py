@@ -7,6 +7,7 @@ import numpy as np
 
 from credibly.kernel import expr as e
 from credibly.kernel.expr import Value
+from credibly.kernel.indicators import WithLookups
 from credibly.kernel.linear import interleaved, summands
 from credibly.kernel.rows import RowChoice, row_data
 from credibly.model.least_squares import least_squares_form
@@ -24,6 +25,7 @@ def log_likelihood(observation: Observation, *, shortcuts: bool = True) -> Value
     if shortcuts and kinds is not None and np.ptp(kinds):  # so that each row pays only for its own kind
         return sum(log_likelihood(observation.take(np.flatnonzero(kinds == kind))) for kind in np.unique(kinds))
     if shortcuts:
+        observation = replace(observation, distribution=observation.distribution.map(WithLookups()))
         if (reduced := least_squares_form(observation)) is not None:
             return reduced
         return _by_parts(_collapsed(observation))

@@ -7,7 +7,7 @@ exact from a handful of draws, where the covariance alone needs hundreds.
 
 import numpy as np
 
-from credibly.sampler.target import Frame
+from credibly.sampler.target import Frame, solve_lower
 
 PRIOR_DRAWS = 3.0  # the weight of the current frame, which stands in directions that the window didn't explore
 
@@ -27,20 +27,25 @@ def fisher_frame(x: np.ndarray, slopes: np.ndarray, dense: int) -> tuple[Frame, 
         return Frame(centre, np.eye(dense), np.ones(len(x) - dense)), np.inf
     scales = x_squares**0.25 / slope_squares**0.25
 
-    def scatter(values: np.ndarray) -> np.ndarray:
-        return values @ values.T + np.diag(PRIOR_DRAWS * np.mean(values**2, axis=1) + 1e-12)
-
-    lower = np.linalg.cholesky(scatter(slopes[:dense] * scales[:dense, None]))
-    values, axes = np.linalg.eigh(lower.T @ scatter(x[:dense] / scales[:dense, None]) @ lower)
-    root = np.linalg.solve(lower.T, axes * np.maximum(values, 1e-14 * values.max(initial=0)) ** 0.25)
-    factor = scales[:dense, None] * np.linalg.qr(root.T, mode="r").T
-    factor *= np.sign(np.diag(factor))
+    factor = np.diag(scales[:dense])
+    if x.shape[1] >= dense / 2:  # fewer draws would only add noise to the correlations
+        factor = factor @ _geometric_mean_root(x[:dense] / scales[:dense, None], slopes[:dense] * scales[:dense, None])
     # Fisher's frame is narrower than the draws where the tails are heavy, and a chain would cross those slowly.
-    factor *= _excess(np.linalg.solve(factor, x[:dense]), factor.T @ slopes[:dense]) ** 0.25
+    factor *= _excess(solve_lower(factor, x[:dense]), factor.T @ slopes[:dense]) ** 0.25
     changes = np.abs(np.log(np.concatenate([np.diag(factor), scales[dense:]])))
     # Of thousands of diagonal scales, a few are always far off by chance.
     change = max(changes[:dense].max(initial=0), 2 * np.sqrt(np.mean(changes**2)))
     return Frame(centre, np.ascontiguousarray(factor), scales[dense:]), float(np.exp(change))
+
+
+def _geometric_mean_root(x: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    def scatter(values: np.ndarray) -> np.ndarray:
+        return values @ values.T + np.diag(PRIOR_DRAWS * np.mean(values**2, axis=1) + 1e-12)
+
+    lower = np.linalg.cholesky(scatter(slopes))
+    values, axes = np.linalg.eigh(lower.T @ scatter(x) @ lower)
+    root = np.linalg.solve(lower.T, axes * np.maximum(values, 1e-14 * values.max(initial=0)) ** 0.25)
+    return np.linalg.cholesky(root @ root.T)
 
 
 def _excess(x: np.ndarray, slopes: np.ndarray) -> np.ndarray:

@@ -51,7 +51,7 @@ def _merge(trees: np.ndarray, left: int) -> bool:
 
 @jit
 def _leapfrog(
-    density: tuple[Any, ...], points: np.ndarray, side: int, p: np.ndarray, kick: float, drift: float
+    density: tuple[Any, ...], points: np.ndarray, side: np.int64, p: np.ndarray, kick: float, drift: float
 ) -> float:
     """Move one end of the trajectory, and return its new energy."""
     x, slope = points[side], points[side, len(p) :]
@@ -88,8 +88,8 @@ def _transition(
         momenta[BACKWARD, i] = momenta[FORWARD, i] = rng.standard_normal()
         kinetic += momenta[FORWARD, i] ** 2
     start = points[CHOSEN, -2] = 0.5 * kinetic - points[CHOSEN, -1]
-    for side in range(2):
-        _copy(points[CHOSEN], points[side])
+    for end in range(2):
+        _copy(points[CHOSEN], points[end])
     _start_tree(momenta[FORWARD], trees[0])
 
     kick, drift = math.tan(0.5 * tuning[STEP]), math.sin(tuning[STEP])

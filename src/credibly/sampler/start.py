@@ -8,7 +8,7 @@ import numpy as np
 from credibly.errors import ModelError
 from credibly.sampler import nuts
 from credibly.sampler.climb import MEMORY, climb
-from credibly.sampler.target import Code, Frame, Target, diagonal_frame, log_density, whitened_density
+from credibly.sampler.target import Code, Frame, Target, diagonal_frame, log_density, solve_lower, whitened_density
 
 NEGLIGIBLE_LOG_MASS = 20.0  # a mode this far below the best holds under a hundred millionth of its mass
 
@@ -26,6 +26,20 @@ def dispersed(target: Target, chains: int, rng: np.random.Generator) -> np.ndarr
     """A Latin hypercube, so that chains start on both sides of every coordinate's centre."""
     strata = rng.permuted(np.tile(np.arange(chains)[:, None], len(target.centre)), axis=0)
     return target.centre + target.spread * (4 * (strata + rng.random(strata.shape)) / chains - 2)
+
+
+def _root_of_inverse(curvature: np.ndarray) -> tuple[np.ndarray, float]:
+    """A lower triangular root, and about the least curvature in any direction. A negative one counts by its size."""
+    try:
+        reversed_root = np.linalg.cholesky(curvature[::-1, ::-1])
+        least = float(np.diag(reversed_root).min(initial=1)) ** 2
+    except np.linalg.LinAlgError:
+        least = 0.0
+    if least < 1e-6:
+        values, axes = np.linalg.eigh(curvature[::-1, ::-1])
+        reversed_root = np.linalg.cholesky(axes * np.maximum(np.abs(values), 1e-6) @ axes.T)
+    inverse = solve_lower(reversed_root, np.eye(len(curvature)))
+    return np.ascontiguousarray(inverse.T[::-1, ::-1]), least
 
 
 class Climber:
@@ -88,13 +102,12 @@ class Climber:
                 return None
             # Equal scales first, so that the small eigenvalues keep their digits.
             scales = np.maximum(np.abs(np.diag(hessian)), 1e-8) ** -0.5
-            curvatures, axes = np.linalg.eigh(0.5 * (hessian + hessian.T) * scales * scales[:, None])
-            root = axes / np.sqrt(np.maximum(np.abs(curvatures), 1e-6))
-            factor = scales[:, None] * np.linalg.cholesky(root @ root.T)
+            factor, least = _root_of_inverse(0.5 * (hessian + hessian.T) * scales * scales[:, None])
+            factor *= scales[:, None]
             frame = frame._replace(factor=frame.factor @ factor)
             # Differences are trusted where their step was small beside the width found, yet not lost in rounding.
             widths = np.abs(np.diag(factor)) / step
-            sound = curvatures.min(initial=1) > 1e-3 and widths.min(initial=1e3) > 30 and widths.max(initial=1) < 1e7
+            sound = least > 1e-4 and widths.min(initial=1e3) > 30 and widths.max(initial=1) < 1e7
             if sound and np.square(slopes[0] @ factor).sum() < 0.1 and (level or step > 1e-5):
                 return Mode(frame, value + np.log(np.diag(frame.factor)).sum())
             step = 1e-2

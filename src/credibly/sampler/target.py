@@ -8,6 +8,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+from scipy.linalg.lapack import dtrtrs
 
 from credibly.jit import jit
 
@@ -44,11 +45,15 @@ class Frame(NamedTuple):
 
     def whitened(self, position: np.ndarray) -> np.ndarray:
         dense, moved = len(self.factor), position - self.shift
-        return np.concatenate([np.linalg.solve(self.factor, moved[:dense]), moved[dense:] / self.scales])
+        return np.concatenate([solve_lower(self.factor, moved[:dense]), moved[dense:] / self.scales])
 
     def then(self, inner: "Frame") -> "Frame":
         """The frame of coordinates that `inner` maps to this one's."""
         return Frame(self.position(inner.shift), self.factor @ inner.factor, self.scales * inner.scales)
+
+
+def solve_lower(factor: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return dtrtrs(factor.T, values, trans=1)[0] if len(factor) else values
 
 
 def diagonal_frame(shift: np.ndarray, scales: np.ndarray, dense: int) -> Frame:
@@ -71,7 +76,7 @@ def _call(_: Any, *addresses: Any) -> Any:
 
 
 @jit
-def log_density(density: tuple[Any, ...], points: np.ndarray, row: int) -> float:
+def log_density(density: tuple[Any, ...], points: np.ndarray, row: int | np.int64) -> float:
     """A point is a row of x, then the gradient, then the values to record. This fills in all that follows x."""
     code, table, shift, factor, scales, position = density
     size, dense = len(shift), len(factor)

@@ -1,0 +1,60 @@
+"""Turn the part of a matrix product that codes a factor back into a lookup, so that its cost is free of the levels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from credibly.kernel import expr as e
+from credibly.kernel.expr import Expr, Value
+from credibly.kernel.graph import ordered
+
+LEAST_RUN = 24  # a lookup costs about as much as this many columns
+
+
+def _runs(matrix: np.ndarray, usual: np.ndarray) -> Iterator[tuple[range, np.ndarray]]:
+    """Runs of columns in which each row departs from the usual values at most once, and in which column, or -1."""
+    first, owner = 0, np.full(len(matrix), -1)
+    for at in range(matrix.shape[1] + 1):
+        rows = np.flatnonzero(matrix[:, at] != usual[at]) if at < matrix.shape[1] else None
+        if rows is None or (owner[rows] >= 0).any():
+            if at - first >= LEAST_RUN:
+                yield range(first, at), owner
+            first, owner = at, np.full(len(matrix), -1)
+        if rows is not None:
+            owner[rows] = at
+
+
+def _product(matrix: np.ndarray, vector: Expr) -> Value:
+    sample = matrix[:: len(matrix) // 101 + 1]
+    usual = np.sort(sample, axis=0)[len(sample) // 2]
+    if np.count_nonzero((sample == usual).mean(axis=0) > 0.5) < LEAST_RUN:
+        return None
+    total, dense = 0, np.ones(matrix.shape[1], dtype=bool)
+    for run, owner in _runs(matrix, usual):
+        columns = np.where(owner < 0, run[0], owner)
+        total += (matrix[np.arange(len(matrix)), columns] - usual[columns]) * vector[columns]
+        dense[run] = False
+    if dense.all():
+        return None
+    rest = e.matvec(matrix[:, dense], vector[np.flatnonzero(dense)]) if dense.any() else 0
+    return (usual * ~dense * vector).sum() + rest + total
+
+
+class WithLookups:
+    """Call it on a value to get an equal one. Values that share nodes still share them after."""
+
+    def __init__(self) -> None:
+        self.image: dict[Expr, Expr] = {}
+
+    def __call__(self, value: Value) -> Value:
+        if not isinstance(value, Expr):
+            return value
+        for node in ordered([value], self.image):
+            args = tuple([self.image[arg] for arg in node.args])
+            wide = node.op is e.MATVEC and (args[0].size or 0) >= LEAST_RUN
+            if wide and (simpler := _product(args[1].payload, args[0])) is not None:
+                self.image[node] = simpler
+            else:
+                same = all(new is old for new, old in zip(args, node.args, strict=True))
+                self.image[node] = node if same else Expr(node.op, args, node.size, node.payload)
+        return self.image[value]
