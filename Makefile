@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test
+.PHONY: install demo test calibrate bench docs
 
 install: .venv/.installed
 
@@ -14,6 +14,15 @@ test: .venv/.dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2
+
+calibrate: .venv/.installed
+	PYTHONPATH=tests $(BIN)/python -m many.calibrate_all $(ARGS)
+
+bench: .venv/.dev-installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: .venv/.dev-installed
+	PYTHONPATH=tests $(BIN)/python -P -m docs.rewrite $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

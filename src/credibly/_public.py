@@ -43,17 +43,20 @@ from credibly.families.custom import custom_family
 from credibly.files import read_data
 from credibly.fit.predictive import add_epred_draws, add_linpred_draws, add_predicted_draws
 from credibly.fitting import Fit, Model, brm, default_prior, load, weak_priors
+from credibly.many import Calibration, Fits, brm_by, brm_multiple, calibrate
 from credibly.regression.prior import Prior, prior
 from credibly.regression.specification import bf, mvbf
 
 __all__ = [
     "ArgumentError",
+    "Calibration",
     "CrediblyError",
     "CrediblyWarning",
     "DataError",
     "DataWarning",
     "FileError",
     "Fit",
+    "Fits",
     "FormulaError",
     "Model",
     "ModelError",
@@ -69,6 +72,9 @@ __all__ = [
     "bf",
     "break_even",
     "brm",
+    "brm_by",
+    "brm_multiple",
+    "calibrate",
     "chance",
     "compare_levels",
     "custom_family",

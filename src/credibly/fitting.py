@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from credibly.arguments import refuse_unknown
+from credibly.arguments import refuse_unknown, strict
 from credibly.checks.checked import Checked
-from credibly.errors import ArgumentError
+from credibly.errors import ArgumentError, PriorError
 from credibly.families.family import Family
 from credibly.fit import storage
-from credibly.fit.posterior import estimates
+from credibly.fit.parallel import run_named
 from credibly.fit.settings import SAMPLER_ARGUMENTS
+from credibly.fit.summary import estimates
+from credibly.model.telling import Telling
 from credibly.model.told import Told
 from credibly.regression.prior import Prior
 from credibly.regression.regression import Regression
@@ -85,8 +87,12 @@ class Fit(Checked):
                     "A Model()'s fit can change only its sampler arguments. Tell the model again to change more."
                 )
             source = source.updated(formula, newdata, family, prior)
-        return storage.fitted(Fit, source, asdict(self.settings) | sampler, file)
+        kept = asdict(self.settings)
+        if isinstance(kept["init"], list) and (formula is not None or family is not None or "chains" in sampler):
+            kept["init"] = None  # starting values belong to particular chains and parameters
+        return storage.fitted(Fit, source, kept | sampler, file)
 
+    @strict
     def compare_priors(
         self,
         alternatives: Mapping[str, Priors],
@@ -94,22 +100,29 @@ class Fit(Checked):
         *,
         summary: bool = True,
         prob: float = 0.95,
+        executor: Any = None,
     ) -> pd.DataFrame:
         """Refit under each named change of priors, and set the posteriors beside this one, which is named "original".
 
-        Without `summary`, it gives their draws as a long table, with the name in `.prior`.
+        Without `summary`, it gives their draws as a long table, with the name in `.prior`. The refits run on
+        `executor`, or on threads. One that can't be sampled gets a warning, and is left out.
         """
         if not isinstance(alternatives, Mapping) or "original" in alternatives:
             raise ArgumentError(
                 "Give each alternative a name other than 'original': {'vague': cb.prior('normal(0, 100)')}."
             )
-        fits = {"original": self} | {name: self.update(prior=priors) for name, priors in alternatives.items()}
+        jobs = {name: (self, priors) for name, priors in alternatives.items()}
+        fits = {"original": self} | run_named(_under_priors, jobs, executor, fatal=(ArgumentError, PriorError))[0]
         names = [variable] if isinstance(variable, str) else list(variable or self.summary().table.index)
         if not summary:
             tables = (fit.gather_draws(*names).assign(**{".prior": name}) for name, fit in fits.items())
             return pd.concat(tables, ignore_index=True).astype({".prior": pd.CategoricalDtype(list(fits))})
         tables = {name: estimates(fit.values(names), prob, False, names) for name, fit in fits.items()}
         return pd.concat(tables, names=["prior", "variable"]).swaplevel().loc[names]
+
+
+def _under_priors(fit: Fit, priors: Priors) -> Fit:
+    return fit.update(prior=priors, refresh=0)
 
 
 def brm(
@@ -157,13 +170,13 @@ def brm(
     return storage.fitted(Fit, Regression.learn(formula, data, family, prior), sampler, file)
 
 
-class Model(Told):
+class Model(Telling):
     """A model told as a story, with no formula: declare each `param`, `observe` the data, and `sample`."""
 
     def sample(self, *, file: Any = None, **sampler: Any) -> Fit:
         """Fit the model as told so far. It takes `brm`'s arguments from `sample_prior` on."""
         refuse_unknown(self.sample, sampler, also=SAMPLER_ARGUMENTS)
-        return storage.fitted(Fit, self.frozen(), sampler, file)
+        return storage.fitted(Fit, Told(self._steps), sampler, file)
 
 
 def load(path: Any) -> Fit:

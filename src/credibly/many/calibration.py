@@ -1,0 +1,191 @@
+"""Simulation-based calibration (Talts et al. 2018): among a right posterior's draws, the truth's rank is uniform."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from credibly.arguments import fraction, refuse_unknown, whole_number
+from credibly.draws import Draws
+from credibly.errors import ArgumentError, ModelError, listing
+from credibly.families.family import Family
+from credibly.fit.parallel import cause, job_seed, run_each
+from credibly.fit.predictive import Predictive
+from credibly.fit.sampling import sample
+from credibly.fit.settings import SAMPLER_ARGUMENTS, Settings
+from credibly.fitting import Priors
+from credibly.many.simulation import Simulable, at_truth, simulable, simulated
+from credibly.many.uniformity import Uniform
+from credibly.model.told import Told
+from credibly.regression.regression import Regression
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+RANKS = 100  # the truth is ranked among one fewer draws, far enough apart to be nearly independent
+LOG_LIK = "log_lik__"
+MOST_FAILED = 0.05
+FITS_IN_JOB = 10
+ROWS_SHOWN = 10
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Calibration:
+    """`ranks` has a row for each fit, by its number, and `failures` the error of each simulation that gave none."""
+
+    ranks: pd.DataFrame
+    failures: Mapping[int, BaseException]
+    false_alarm: float
+    reruns: int  # fits that were sampled again for divergences
+    doubtful: int  # fits that failed the sampler's checks, which are ranked like the others
+    seed: int | None
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """For each quantity, worst first: its mean rank and coverage, and a p-value that allows for all the others."""
+        rows = {}
+        tests = {count: Uniform(count, RANKS) for count in set(self.ranks.count())}
+        for name, column in self.ranks.items():
+            ranks = column.dropna().to_numpy(np.intp)
+            covered = (np.abs(ranks - (RANKS - 1) / 2) < 0.45 * RANKS).mean()
+            rows[name] = (ranks.mean() + 0.5) / RANKS, covered, tests[len(ranks)].p_value(ranks)
+        table = pd.DataFrame.from_dict(rows, "index", columns=["mean_rank", "coverage_90", "p"])
+        table = table.sort_values("p", kind="stable")
+        table["p"] = np.minimum(table["p"] * len(table), 1)
+        return table.assign(uniform=table["p"] > self.false_alarm)
+
+    @property
+    def _enough_fits(self) -> bool:
+        return len(self.failures) <= MOST_FAILED * (len(self.failures) + len(self.ranks))
+
+    @property
+    def ok(self) -> bool:
+        """Whether every quantity's ranks are uniform, and at most 5% of the simulations failed."""
+        return bool(self.table["uniform"].all()) and self._enough_fits
+
+    @property
+    def verdict(self) -> str:
+        """The result in plain words."""
+        table, terms = self.table, f"in {len(self.ranks)} fits, at a false-alarm rate of {100 * self.false_alarm:.3g}%"
+        if not table["uniform"].all():
+            wrong = listing(table.index[~table["uniform"]], 5)
+            return f"Not calibrated: the ranks of {wrong} aren't uniform {terms}."
+        uniform = f"the ranks of all {len(table)} quantities are consistent with uniform {terms}"
+        return (
+            f"Calibrated: {uniform}." if self._enough_fits else f"Too many simulations failed to tell, but {uniform}."
+        )
+
+    def plot(self, variable: str | Sequence[str] | None = None) -> "ggplot":
+        """Each quantity's rank ECDF less the uniform one, and the band that it should stay in. Worst first."""
+        from credibly.many.calibration_plot import plot_calibration
+
+        return plot_calibration(self, variable)
+
+    def __repr__(self) -> str:
+        notes = [f"{self.reruns} fits were rerun for divergences, and {self.doubtful} failed the sampler's checks."]
+        if self.failures:
+            kinds = Counter(type(error).__name__ for error in self.failures.values())
+            counts = ", ".join(f"{count} with {kind}" for kind, count in kinds.items())
+            first = cause(next(iter(self.failures.values())))
+            notes.append(f"{len(self.failures)} simulations gave no fit ({counts}). The first: {first}")
+        table = self.table.head(ROWS_SHOWN).to_string(float_format="{:.3g}".format)
+        more = f"\n... and {len(self.table) - ROWS_SHOWN} more in .table" * (len(self.table) > ROWS_SHOWN)
+        return "\n\n".join(
+            [textwrap.fill(self.verdict, 80), table + more, *(textwrap.fill(each, 80) for each in notes)]
+        )
+
+
+class _Ranked(NamedTuple):
+    ranks: dict[str, int]
+    rerun: bool
+    doubtful: bool
+
+
+def _ranked(source: Simulable, truth: Draws, names: Sequence[str], settings: Settings) -> _Ranked:
+    source, truth = simulated(source, truth, job_seed(settings.seed, 0))
+    fit = Predictive.sampled(source, settings)
+    if fit.source is not source:  # a finer basis gives its weights another meaning
+        headed = {name for rows in fit.sections().values() for name in rows}
+        names = [name for name in names if name in headed]
+    kept = ((np.arange(RANKS - 1) + 0.5) * fit.ndraws / (RANKS - 1)).astype(np.intp)
+    draws = np.vstack([fit.values(names)[:, kept], fit.log_lik(draw_ids=kept + 1).sum(axis=1)])
+    true = np.array([*(truth[name] for name in names), at_truth(source, truth).log_lik().sum(axis=1)])
+    ties = np.random.default_rng(job_seed(settings.seed, 1)).integers((draws == true).sum(axis=1) + 1)
+    ranks = dict(zip([*names, LOG_LIK], ((draws < true).sum(axis=1) + ties).tolist(), strict=True))
+    return _Ranked(ranks, len(fit.attempts) > 1, not fit.diagnostics.ok)
+
+
+def _batch(
+    source: Simulable, truths: Draws, numbers: range, names: Sequence[str], settings: Settings
+) -> list[_Ranked | BaseException]:
+    results: list[_Ranked | BaseException] = []
+    for at, number in enumerate(numbers):
+        truth = Draws(truths.values[:, [at]], truths.names, 1, truths.arrays)
+        try:
+            results.append(_ranked(source, truth, names, replace(settings, seed=job_seed(settings.seed, number))))
+        except Exception as error:
+            results.append(error.with_traceback(None))
+    return results
+
+
+def _source(formula: Any, data: Any, family: Any, prior: Priors) -> Simulable:
+    if not isinstance(formula, Told):
+        return simulable(Regression.learn(formula, data, family, prior))
+    if data is not None or prior is not None or family != "gaussian":
+        raise ArgumentError("A Model() holds its own data, families and priors. Give calibrate() the model alone.")
+    return simulable(formula.frozen())
+
+
+def calibrate(
+    formula: Any,
+    data: Any = None,
+    family: str | Family = "gaussian",
+    prior: Priors = None,
+    *,
+    nsims: int = 500,
+    false_alarm: float = 0.01,
+    executor: Any = None,
+    **sampler: Any,
+) -> Calibration:
+    """Check that a model's posteriors are right: draw parameters from the prior, simulate data, refit, and rank.
+
+    Args:
+        formula: As for `brm`, or a `Model` alone. Every prior must be proper.
+        data: Gives the predictors, trials, gaps and censoring times. Its outcomes set only what `brm` would learn
+            from them, such as categories and default priors, and that stays the same in every refit.
+        nsims: How many data sets to simulate and fit.
+        false_alarm: The greatest chance that a right model is called wrong, over all its quantities together.
+        executor: A concurrent.futures executor or a Dask client; threads by default.
+        sampler: `brm`'s sampler arguments, for each refit. `seed` makes the whole repeatable.
+    """
+    refuse_unknown(calibrate, sampler, also=[name for name in SAMPLER_ARGUMENTS if name != "sample_prior"])
+    nsims, false_alarm = whole_number("nsims", nsims, 2, 10**5), fraction("false_alarm", false_alarm)
+    settings = replace(Settings(**sampler), cores=1, refresh=0)
+    if settings.chains * settings.kept < RANKS - 1:
+        raise ArgumentError(f"Calibration ranks the truth among {RANKS - 1} draws, and these keep fewer. Raise `iter`.")
+    source = _source(formula, data, family, prior)
+    prior_only = Settings("only", chains=1, iter=2 * nsims, seed=settings.seed)
+    truths, _ = sample(source, prior_only)
+    names = [name for each in source.outline.reported() for name in each.names if np.ptp(truths[name])]
+    batches = [range(first, min(first + FITS_IN_JOB, nsims)) for first in range(0, nsims, FITS_IN_JOB)]
+    jobs = [
+        (source, Draws(truths.values[:, numbers], truths.names, 1, truths.arrays), numbers, names, settings)
+        for numbers in batches
+    ]
+    results = [
+        each
+        for numbers, batch in zip(batches, run_each(_batch, jobs, executor), strict=True)
+        for each in ([batch] * len(numbers) if isinstance(batch, BaseException) else batch)
+    ]
+    fits = {number: each for number, each in enumerate(results, 1) if isinstance(each, _Ranked)}
+    failures = {number: each for number, each in enumerate(results, 1) if isinstance(each, BaseException)}
+    if not fits:
+        raise ModelError(f"None of the {nsims} simulations gave a fit. {cause(failures[1])}") from failures[1]
+    ranks = pd.DataFrame([each.ranks for each in fits.values()], index=list(fits))
+    reruns, doubtful = sum(each.rerun for each in fits.values()), sum(each.doubtful for each in fits.values())
+    return Calibration(ranks, failures, false_alarm, reruns, doubtful, settings.seed)

@@ -1,0 +1,106 @@
+"""The same model, fitted separately to each segment of a table."""
+
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from credibly.arguments import refuse_unknown
+from credibly.errors import ArgumentError, DataError, DataWarning, listing, warn
+from credibly.families.family import Family
+from credibly.fit.parallel import cause, job_seed, run_named
+from credibly.fit.predictive import as_pandas
+from credibly.fit.settings import SAMPLER_ARGUMENTS, Settings
+from credibly.fit.summary import formatted
+from credibly.fitting import Fit, Priors, brm
+from credibly.formula import label_text, read_table
+from credibly.regression.prior import as_priors
+from credibly.regression.regression import Regression
+from credibly.regression.specification import as_specification
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Fits(Mapping[Any, Fit]):
+    """Each segment's fit under its label. `failures` holds the error of each segment that has none."""
+
+    by: tuple[str, ...]
+    fits: Mapping[Any, Fit]
+    failures: Mapping[Any, BaseException]
+
+    def __getitem__(self, label: Any) -> Fit:
+        return self.fits[label]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.fits)
+
+    def __len__(self) -> int:
+        return len(self.fits)
+
+    def summary(self, prob: float = 0.95, robust: bool = False, interval: str = "qi") -> pd.DataFrame:
+        """The summaries as one table, by segment and variable."""
+        tables = {label: fit.summary(prob, robust, interval).table for label, fit in self.items()}
+        return pd.concat(tables, names=[*self.by, "variable"])
+
+    def spread_draws(self, *specs: str, regex: bool = False) -> pd.DataFrame:
+        """Every fit's `spread_draws`, after the columns that name its segment."""
+        tables = {label: fit.spread_draws(*specs, regex=regex) for label, fit in self.items()}
+        return pd.concat(tables, names=[*self.by, None]).reset_index(list(self.by)).reset_index(drop=True)
+
+    def __repr__(self) -> str:
+        doubtful = [label for label, fit in self.items() if not fit.diagnostics.ok]
+        lines = [f"{len(self)} fits by {', '.join(self.by)}", formatted(self.summary()).to_string()]
+        lines += [f"Warning: the fits for {listing(doubtful)} failed the sampler's checks."] * bool(doubtful)
+        return "\n".join([*lines, *(f"No fit for {label!r}. {cause(error)}" for label, error in self.failures.items())])
+
+
+def _fit(formula: Any, data: pd.DataFrame, prior: Priors, settings: Settings) -> Fit:
+    return brm(formula, data, prior=prior, **asdict(settings))
+
+
+def _segments(data: Any, by: tuple[str, ...]) -> dict[Any, pd.DataFrame]:
+    read_table(data, by)
+    table = as_pandas(data)
+    if (unplaced := int(table[list(by)].isna().any(axis=1).sum())) == len(table):
+        raise DataError(f"{listing(by)} is missing in every row, so there are no segments.")
+    if unplaced:
+        warn(f"Dropped {unplaced} of {len(table)} rows for missing values in {listing(by)}.", DataWarning)
+    return dict(iter(table.groupby(list(by) if len(by) > 1 else by[0], observed=True)))
+
+
+def _label_number(label: Any) -> int:
+    return zlib.crc32(repr(list(map(label_text, label if isinstance(label, tuple) else [label]))).encode())
+
+
+def brm_by(
+    formula: Any,
+    data: Any,
+    family: str | Family = "gaussian",
+    prior: Priors = None,
+    *,
+    by: str | Sequence[str],
+    executor: Any = None,
+    **sampler: Any,
+) -> Fits:
+    """Fit the model separately to the rows with each value of the column, or columns, `by`.
+
+    It takes `brm`'s arguments, but for `file`. `executor` is a concurrent.futures executor or a Dask client; threads
+    by default. A segment that can't be fitted gets a warning, and the others are kept.
+    """
+    refuse_unknown(brm_by, sampler, also=SAMPLER_ARGUMENTS)
+    columns = tuple(by) if isinstance(by, list | tuple) else (by,)
+    if not columns or not all(isinstance(name, str) for name in columns):
+        raise ArgumentError(f"`by` is a column's name or a list of names, not {by!r:.60}.")
+    specification, priors = as_specification(formula).with_family(family), as_priors(prior)
+    segments, settings = _segments(data, columns), Settings(**sampler)
+    settings = replace(settings, refresh=0, cores=settings.cores or 1)
+    jobs = {
+        label: (specification, rows, priors, replace(settings, seed=job_seed(settings.seed, _label_number(label))))
+        for label, rows in segments.items()
+    }
+    fits, failures = run_named(_fit, jobs, executor)
+    for label, fit in fits.items():
+        assert isinstance(fit.source, Regression)
+        fit.source.original = segments[label]  # an update may want its other columns, which a worker doesn't send back
+    return Fits(columns, fits, failures)
