@@ -127,7 +127,7 @@ def log1m_exp(x: Value) -> Value:
 def log_sum_exp(a: Value, b: Value) -> Value:
     """log(exp(a) + exp(b))."""
     larger = maximum(a, b)
-    return where(less(-math.inf, larger), larger + log1p_unit(exp(-absolute(a - b))), larger)
+    return where(less(absolute(larger), math.inf), larger + log1p_unit(exp(-absolute(a - b))), larger)
 
 
 def log_diff_exp(a: Value, b: Value) -> Value:
