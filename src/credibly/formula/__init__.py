@@ -1,7 +1,7 @@
 """From a formula's text and a table to columns of numbers, with what the training data taught frozen for new data."""
 
 from credibly.formula.columns import Column, Factor, Logical, as_factor
-from credibly.formula.design import Design, DesignTerm, clean_name
+from credibly.formula.design import Design, DesignTerm, bare_name, clean_name, unique_names
 from credibly.formula.draws import evaluate_node, evaluate_over, parse_over
 from credibly.formula.formula import Formula, GroupSpec, Predictor, columns_used, read_formula
 from credibly.formula.frame import Frame
@@ -29,6 +29,7 @@ __all__ = [
     "Predictor",
     "Table",
     "as_factor",
+    "bare_name",
     "clean_name",
     "column_names",
     "columns_used",
@@ -45,6 +46,7 @@ __all__ = [
     "parse_over",
     "read_formula",
     "read_table",
+    "unique_names",
     "update_formula",
     "variables",
 ]

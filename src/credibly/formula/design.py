@@ -112,9 +112,8 @@ class Design:
             for each in terms
             for parts in product(*(coding.names() for coding in reversed(each.codings)))
         ]
-        return cls(
-            ("Intercept",) * intercept + _unique(map(clean_name, names)), intercept, tuple(terms), predictor.offsets
-        )
+        unique = unique_names(map(clean_name, names), reserved=["Intercept"])
+        return cls(("Intercept",) * intercept + unique, intercept, tuple(terms), predictor.offsets)
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -171,10 +170,15 @@ def clean_name(name: str) -> str:
     return name.translate(_CLEANING) or "X"
 
 
-def _unique(names: Iterable[str]) -> tuple[str, ...]:
-    """The names, with ".1", ".2" and so on after each that is already taken, as "Intercept" always is."""
+def bare_name(name: str) -> str:
+    """A response's or a category's name within a variable's: its letters and digits alone."""
+    return "".join(filter(str.isalnum, name)) or "X"
+
+
+def unique_names(names: Iterable[str], reserved: Sequence[str] = ()) -> tuple[str, ...]:
+    """The names, with ".1", ".2" and so on after each that is already taken, as the `reserved` ones always are."""
     names = list(names)
-    taken, repeats, unique = {"Intercept", *names}, {"Intercept": 0}, []
+    taken, repeats, unique = {*reserved, *names}, dict.fromkeys(reserved, 0), []
     for name in names:
         candidate = name
         while name in repeats and candidate in taken:

@@ -6,7 +6,7 @@ from itertools import chain
 
 from credibly.errors import FormulaError, warn
 from credibly.formula.evaluation import BUILT_IN, check_functions
-from credibly.formula.nodes import Call, Constant, Name, Node, children, is_call, variables, variables_in, walk
+from credibly.formula.nodes import Call, Name, Node, children, is_call, variables, variables_in, walk
 from credibly.formula.printing import deparse, is_operator, shown
 from credibly.formula.syntax import parse
 from credibly.formula.table import no_such_column
@@ -82,12 +82,12 @@ def read_formula(text: str, columns: Sequence[str] = (), special: Collection[str
     expansion = expand(right, dot_columns(columns, on_left))
     groups = tuple(dict.fromkeys(spec for group in expansion.groups for spec in _group_specs(group, known)))
     predictor = _predictor(expansion, right, known)
-    specials = tuple(term for term in predictor.terms if special and any(is_call(node, *special) for node in term))
+    specials = dict.fromkeys(term for term in predictor.terms if special and any(is_call(n, *special) for n in term))
     predictor = replace(predictor, terms=tuple(term for term in predictor.terms if term not in specials))
-    formula = Formula(text, response, additions, predictor, groups, specials=specials)
+    formula = Formula(text, response, additions, predictor, groups, specials=_in_order_of_parts(list(specials)))
     nodes = formula.nodes
     for node in nodes:
-        if node is not response or not is_call(node, *special):
+        if node is not response or not is_call(node, "cbind"):
             check_functions(node)
     if (response,) in formula.predictor.terms and response is not None:
         raise FormulaError(f"{shown(response)} is the response, so it can't also be a predictor.")
@@ -155,10 +155,14 @@ def _predictor(expansion: Expansion, side: Node, columns: Collection[str]) -> Pr
     for offset in expansion.offsets:
         if len(offset.args) != 1 or offset.keywords:
             raise FormulaError(f"offset() takes one expression, so {shown(offset)} can't be read.")
-    # brms names an interaction by where its parts first stand among the sorted terms: b:a + a + b has a:b.
+    offsets = tuple(offset.args[0] for offset in expansion.offsets)
+    return Predictor(expansion.intercept or raw, raw, _in_order_of_parts(terms), offsets)
+
+
+def _in_order_of_parts(terms: Sequence[Term]) -> tuple[Term, ...]:
+    """brms names an interaction by where its parts first stand among the sorted terms: b:a + a + b has a:b."""
     order = {node: position for position, node in enumerate(dict.fromkeys(chain(*terms)))}
-    named = tuple(tuple(sorted(term, key=order.__getitem__)) for term in terms)
-    return Predictor(expansion.intercept or raw, raw, named, tuple(offset.args[0] for offset in expansion.offsets))
+    return tuple(tuple(sorted(term, key=order.__getitem__)) for term in terms)
 
 
 def _report_idle(node: Node, columns: Collection[str]) -> None:
@@ -192,33 +196,46 @@ def _group_specs(group: Call, columns: Collection[str]) -> list[GroupSpec]:
 
 
 def _grouped_by(spec: GroupSpec, term: Term, group: Call) -> list[GroupSpec]:
-    if len(term) == 1 and is_call(call := term[0], "gr", "mm") and (len(call.args) > 1) == (call.function == "mm"):
-        members = Membership()
-        for keyword, value in call.keywords:
-            if keyword == "cor" and value in (Constant(True), Constant(False), Name("T"), Name("F")):
-                spec = replace(spec, correlated=spec.correlated and value in (Constant(True), Name("T")))
-            elif keyword == "id":
-                spec = replace(spec, id=_link_name(value, group))
-            elif (
-                call.function == "mm"
-                and keyword == "weights"
-                and is_call(value, "cbind")
-                and len(value.args) == len(call.args)
-            ):
-                members = replace(members, weights=value.args)
-            elif call.function == "mm" and keyword == "scale" and isinstance(value, Constant):
-                members = replace(members, scale=bool(value.value))
-            else:
-                raise FormulaError(
-                    f"{call.function}({keyword} = {deparse(value)}) isn't supported. gr() takes cor and id, and mm() also "
-                    "scale and weights = cbind(...), with a weight for each column."
-                )
-        if call.function == "mm":
-            factors = tuple(_grouping_column(node, group) for node in call.args)
-            return [replace(spec, factors=factors, name="mm" + "".join(factors), membership=members)]
+    call = term[0]
+    if len(term) == 1 and is_call(call, "gr") and len(call.args) == 1:
+        spec = _with_options(spec, call, group)
         return [each for inner in expand(call.args[0]).terms for each in _grouped_by(spec, inner, group)]
+    if len(term) == 1 and is_call(call, "mm"):
+        if len(call.args) < 2:
+            raise FormulaError(f"{shown(call)} needs two or more grouping columns, as in mm(g1, g2).")
+        factors = tuple(_grouping_column(node, group) for node in call.args)
+        spec = replace(spec, factors=factors, name="mm" + "".join(factors), membership=Membership())
+        return [_with_options(spec, call, group)]
     factors = tuple(dict.fromkeys(_grouping_column(node, group) for node in term))
     return [replace(spec, factors=factors, name=":".join(factors))]
+
+
+def _with_options(spec: GroupSpec, call: Call, group: Call) -> GroupSpec:
+    """As the keywords of gr() or mm() change it."""
+    for keyword, value in call.keywords:
+        members = spec.membership
+        if keyword == "cor":
+            spec = replace(spec, correlated=truth(value, call) and spec.correlated)
+        elif keyword == "id":
+            spec = replace(spec, id=_link_name(value, group))
+        elif members and keyword == "scale":
+            spec = replace(spec, membership=replace(members, scale=truth(value, call)))
+        elif members and keyword == "weights" and is_call(value, "cbind") and len(value.args) == len(call.args):
+            spec = replace(spec, membership=replace(members, weights=value.args))
+        else:
+            raise FormulaError(
+                f"{call.function}({keyword} = {deparse(value)}) isn't supported. gr() takes cor and id, and mm() "
+                "also scale and weights = cbind(...), with a weight for each column."
+            )
+    return spec
+
+
+def truth(node: Node, call: Call) -> bool:
+    """The value of one of the call's switches."""
+    text = deparse(node)
+    if text not in ("TRUE", "T", "FALSE", "F"):
+        raise FormulaError(f"{shown(call)} needs TRUE or FALSE in place of {text}.")
+    return text.startswith("T")
 
 
 def _grouping_column(node: Node, group: Call) -> str:

@@ -87,7 +87,8 @@ def _refusal(call: Call) -> str:
     if name in _UNSUPPORTED_TERMS:
         return f"{name}() isn't supported, so {shown(call)} can't be used. {_HINTS.get(name, '')}".strip()
     if name in _WHOLE_TERMS:
-        return f"{name}() isn't supported here: {shown(call)} can't stand inside another term. {_HINTS.get(name, '')}".strip()
+        hint = _HINTS.get(name, "")
+        return f"{name}() isn't supported here: {shown(call)} can't stand inside another term. {hint}".strip()
     module, _, bare = name.rpartition(".")
     python = module in ("np", "numpy", "math", "pd", "scipy.special")
     if python and bare in FUNCTIONS:

@@ -12,9 +12,10 @@ from credibly.distributions.truncated import Truncated
 from credibly.errors import DataError, FormulaError, listing, suggestion
 from credibly.families.family import Family
 from credibly.families.outcomes import require
-from credibly.formula import Call, Constant, Frame, Name, Node, deparse, label_text
+from credibly.formula import Call, Frame, Name, Node, deparse, label_text
 from credibly.model.source import Purpose
-from credibly.regression.terms.term import call_arguments, read_with_gaps, with_gaps
+from credibly.regression.calls import call_arguments, switch
+from credibly.regression.gaps import read_with_gaps, with_gaps
 
 ANY_NUMBER = Support(closed=(True, True))
 PREDICTING: tuple[Purpose, ...] = ("epred", "predict", "log_lik")
@@ -62,7 +63,7 @@ class Additions:
         return name in self.calls
 
     def switch(self, name: str, option: str) -> bool:
-        return self.arguments.get(name, {}).get(option) in (Constant(True), Name("T"))
+        return name in self and switch(self.calls[name], self.arguments[name], option)
 
     def _columns(self, purpose: Purpose) -> list[tuple[str, str, Node]]:
         # A truncated mean depends on the spread.
@@ -104,9 +105,8 @@ class Additions:
             if self.switch("weights", "scale"):
                 columns["weights"] = columns["weights"] / mean
         if np.any(crossed := columns.get("lb", -inf) >= columns.get("ub", inf)):
-            raise DataError(
-                f"{deparse(self.calls['trunc'])} leaves no room in row {rows[np.argmax(crossed)] + 1}: lb must be below ub."
-            )
+            row = rows[np.argmax(crossed)] + 1
+            raise DataError(f"{deparse(self.calls['trunc'])} leaves no room in row {row}: lb must be below ub.")
         return columns
 
     def check(self, y: np.ndarray, data: Data, rows: np.ndarray) -> None:
@@ -139,14 +139,13 @@ class Additions:
 
 def _kinds(frame: Frame, node: Node) -> np.ndarray:
     factor = frame.factor(node)
-    codes = np.array([CENSORING.get(label_text(level).strip().lower(), np.nan) for level in factor.levels])[
-        factor.codes
-    ]
+    codes = factor.spread([CENSORING.get(label_text(level).strip().lower(), np.nan) for level in factor.levels])
     if np.isnan(codes).any():
         first = int(np.argmax(np.isnan(codes)))
+        value, row = label_text(factor.levels[factor.codes[first]]), frame.table.rows[first] + 1
         raise DataError(
-            f"{deparse(node)!r} is {label_text(factor.levels[factor.codes[first]])!r} in row {frame.table.rows[first] + 1}, "
-            f"but cens() takes {listing(list(CENSORING)[:4])}, or -1, 0, 1 and 2 for those."
+            f"{deparse(node)!r} is {value!r} in row {row}, but cens() takes {listing(list(CENSORING)[:4])}, or -1, 0, "
+            "1 and 2 for those."
         )
     return codes
 
@@ -159,10 +158,9 @@ def _arguments(call: Call, family: Family) -> dict[str, Node]:
         hint = " For successes out of several trials, use family='binomial'." * (name == "trials")
         raise FormulaError(f"{deparse(call)} can't be used with the {family.name} family.{hint}")
     kind = KINDS[name]
-    arguments = call_arguments(call, [*kind.columns, *kind.switches], kind.example)
-    truths = (Constant(True), Constant(False), Name("T"), Name("F"))
-    if any(arguments.get(option, truths[0]) not in truths for option in kind.switches) or (
-        "x" not in arguments if "x" in kind.columns else kind.columns and not arguments
-    ):
-        raise FormulaError(f"{deparse(call)} can't be read. Write it like {kind.example}.")
+    arguments = call_arguments(call, [*kind.columns, *kind.switches], kind.example, required=int("x" in kind.columns))
+    if kind.columns and not arguments:
+        raise FormulaError(f"{deparse(call)} does nothing. Write it like {kind.example}.")
+    for option in kind.switches:
+        switch(call, arguments, option)
     return arguments

@@ -7,6 +7,9 @@ import numpy as np
 from credibly.regression.terms.population import column_spreads
 
 COLLINEAR = 1e-7  # the share of a column that must lie outside the span of the others, as in R's lm()
+# For some of the rows, a matrix that a direction must have no negative product with if no likelihood is to fall.
+# It has a column for each slope, and then one for each intercept or threshold that is free to move.
+Demands = Callable[[slice], np.ndarray]
 
 
 def null_direction(columns: np.ndarray) -> np.ndarray | None:
@@ -22,31 +25,48 @@ def null_direction(columns: np.ndarray) -> np.ndarray | None:
     return np.linalg.norm(axes[rank:], axis=0) if rank < len(gram) else None
 
 
-def separating_columns(
-    columns: np.ndarray, escapes: Callable[[slice], np.ndarray], limits: np.ndarray, intercept: bool
-) -> np.ndarray | None:
-    """The columns along which no row's likelihood ever falls.
+def by_escapes(columns: np.ndarray, escapes: Callable[[slice], np.ndarray], *, intercept: bool) -> Demands:
+    """`escapes` gives 1 or -1 for a row whose likelihood rises for ever that way, NaN to ignore one, and else 0."""
 
-    `escapes` gives 1 or -1 for rows whose likelihood rises for ever that way, 0 for others, and NaN for those to
-    ignore. `limits` is 1 or -1 for a slope that is bounded below or above.
-    """
+    def demands(rows: slice) -> np.ndarray:
+        signs = escapes(rows)
+        kept, signs = columns[rows][~np.isnan(signs)], signs[~np.isnan(signs)]
+        matrix = np.hstack([kept, np.ones((len(kept), int(intercept)))])
+        return np.vstack([matrix * np.where(signs, signs, 1)[:, None], -matrix[signs == 0]])
+
+    return demands
+
+
+def by_ranks(columns: np.ndarray, categories: np.ndarray) -> Demands:
+    """Each row's predictor must stay between the thresholds on either side of its category, which may move too."""
+
+    def demands(rows: slice) -> np.ndarray:
+        ranks = np.unique(categories[rows], return_inverse=True)[1]
+        kept, count = columns[rows], ranks.max()
+        over, under = (np.hstack([kept, -np.eye(count + 1, count, -shift)[ranks]]) for shift in (1, 0))
+        return np.vstack([over[ranks > 0], -under[ranks < count]])
+
+    return demands
+
+
+def separating_columns(columns: np.ndarray, demands: Demands, limits: np.ndarray) -> np.ndarray | None:
+    """The columns along which no row's likelihood ever falls. `limits` is 1 or -1 for one bounded below or above."""
     spreads, count = column_spreads(columns), columns.shape[1]
 
-    def direction(rows: slice, signs: np.ndarray, chosen: np.ndarray) -> np.ndarray | None:
-        scaled, signs = (columns[rows][:, chosen] / spreads[chosen])[~np.isnan(signs)], signs[~np.isnan(signs)]
-        matrix = np.hstack([scaled, np.ones((len(scaled), int(intercept)))])
+    def direction(matrix: np.ndarray, chosen: np.ndarray) -> np.ndarray | None:
+        matrix = np.hstack([matrix[:, chosen] / spreads[chosen], matrix[:, count:]])
         bounds = (np.eye(len(chosen), matrix.shape[1]) * limits[chosen, None])[limits[chosen] != 0]
-        return _recession(np.vstack([matrix * np.where(signs, signs, 1)[:, None], -matrix[signs == 0], bounds]))
+        return _recession(np.vstack([matrix, bounds]))
 
     # Rows that overlap in a sample overlap in the whole.
     every, sample = np.arange(count), slice(None, None, max(len(columns) // (300 + 30 * count), 1))
-    if sample.step > 2 and direction(sample, escapes(sample), every) is None:
+    if sample.step > 2 and direction(demands(sample), every) is None:
         return None
-    signs = escapes(slice(None))
-    if (found := direction(slice(None), signs, every)) is None:
+    matrix = demands(slice(None))
+    if (found := direction(matrix, every)) is None:
         return None
     involved = np.flatnonzero(np.abs(found[:count]) > 1e-4 * np.abs(found).max())
-    alone = [at for at in involved[:20] if direction(slice(None), signs, np.array([at])) is not None]
+    alone = [at for at in involved[:20] if direction(matrix, np.array([at])) is not None]
     return np.array(alone) if alone else involved if len(involved) else every
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain, repeat
 
 from credibly.errors import FormulaError, listing, suggestion
 from credibly.families.family import Family
@@ -15,39 +16,39 @@ _MAIN = "(main)"
 
 
 class Formulas:
+    """`columns` are those that the right sides may stand for."""
+
     def __init__(self, specification: BrmsFormula, family: Family, columns: Sequence[str]) -> None:
         self.nl, (left, right) = specification.nl, split_sides(specification.formula)
         response, self.additions = split_left(left)
         if left is None or response is None:
             raise FormulaError(f"{specification.formula!r} has no response. Put it before the ~, as in 'y ~ x'.")
         self.response, self.text, self.columns, self.on_left = response, specification.formula, columns, variables(left)
-        self.sides: dict[str, Node] = {}
-        for line in specification.more:
-            names, side = split_sides(line)
-            for name in _names(names, line):
-                if name in self.sides or name in dict(specification.fixed):
-                    raise FormulaError(f"{name!r} is stated twice. Keep one formula or value for it.")
-                self.sides[name] = side
+        self.sides = _further_sides(specification)
+        self.nlpars = self._non_linear_parameters(family)
+        self.sides[_MAIN] = right
+        self.predictors = {name: self._read(name) for name in self.sides}
+        self.nodes = [node for predictor in self.predictors.values() for node in predictor.nodes]
+        self._check_uses()
+
+    def _non_linear_parameters(self, family: Family) -> list[str]:
         dpars = [dpar.name for dpar in family.parameters]
         by_category = family.outcome in ("nominal", "columns")
-        self.nlpars = [name for name in self.sides if name not in dpars and not (by_category and name.startswith("mu"))]
+        nlpars = [name for name in self.sides if name not in dpars and not (by_category and name.startswith("mu"))]
         if "mu" in self.sides and "mu" in dpars:
             raise FormulaError(
                 "The first formula predicts mu, so mu can't have another. Rename a non-linear parameter."
             )
-        if self.nlpars and not self.nl:
+        if nlpars and not self.nl:
             raise FormulaError(
-                f"The {family.name} family has no parameter {self.nlpars[0]!r}. {suggestion(self.nlpars[0], dpars[1:])} "
+                f"The {family.name} family has no parameter {nlpars[0]!r}. {suggestion(nlpars[0], dpars[1:])} "
                 "For a non-linear parameter, pass nl=True to bf()."
             )
-        if self.nl and not self.nlpars:
+        if self.nl and not nlpars:
             raise FormulaError(
                 "nl=True needs a formula for each non-linear parameter, as in bf('y ~ a * x', 'a ~ 1', nl=True)."
             )
-        self.sides[_MAIN] = right
-        self.predictors = {name: self._read(name) for name in self.sides}
-        self._check_uses()
-        self.nodes = [node for predictor in self.predictors.values() for node in predictor.nodes]
+        return nlpars
 
     def _read(self, name: str) -> Predictor:
         side = self.sides[name]
@@ -65,6 +66,8 @@ class Formulas:
         )
 
     def _check_uses(self) -> None:
+        if self.response in self.nodes:
+            raise FormulaError(f"{deparse(self.response)!r} is the response, so it can't also be a predictor.")
         uses = {name: predictor.uses for name, predictor in self.predictors.items()}
         if unused := [name for name in self.nlpars if not any(name in used for used in uses.values())]:
             raise FormulaError(f"{listing(unused)} has a formula, but the non-linear formula doesn't use it.")
@@ -84,17 +87,24 @@ class Formulas:
         dpars = [dpar.name for dpar in family.parameters]
         for name in set(self.sides) - {_MAIN, *dpars, *self.nlpars}:
             raise FormulaError(f"The model has no parameter {name!r}. {suggestion(name, dpars)}")
-        unused = [self.predictors[_MAIN]]
+        mains = chain([self.predictors[_MAIN]], map(self._read, repeat(_MAIN)))
         predictors = {
-            dpar.name: self.predictors[dpar.name]
-            if dpar.name in self.sides
-            else unused.pop()
-            if unused
-            else self._read(_MAIN)
+            dpar.name: self.predictors[dpar.name] if dpar.name in self.sides else next(mains)
             for dpar in family.parameters
             if dpar.main or dpar.name in self.sides
         }
         return predictors | {name: self.predictors[name] for name in self.nlpars}
+
+
+def _further_sides(specification: BrmsFormula) -> dict[str, Node]:
+    sides: dict[str, Node] = {}
+    for line in specification.more:
+        names, side = split_sides(line)
+        for name in _names(names, line):
+            if name in sides or name in dict(specification.fixed):
+                raise FormulaError(f"{name!r} is stated twice. Keep one formula or value for it.")
+            sides[name] = side
+    return sides
 
 
 def _names(left: Node | None, line: str) -> list[str]:

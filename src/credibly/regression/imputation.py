@@ -2,12 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from credibly.distributions.base import Distribution
+from credibly.errors import DataError
+from credibly.kernel.expr import Value, scatter
 from credibly.kernel.graph import inputs_of
 from credibly.model.blocks import Given, Parameter
+from credibly.model.priors import Flat
+from credibly.regression.terms.context import Context, Rank
+from credibly.regression.terms.term import View
+
+if TYPE_CHECKING:
+    from credibly.regression.response import Response
 
 
 @dataclass(eq=False)
@@ -28,3 +37,21 @@ class Imputed(Parameter):
 
     def improper(self) -> Sequence[str]:
         return ()
+
+
+def impute(context: Context, response: "Response") -> Value:
+    """The response's column, with a parameter in each gap. They are numbered by their place among the rows used."""
+    y, seen, key = response.y, response.seen, response.address.name(stem="Ymi")
+    if len(seen) < 2:
+        raise DataError(f"{response.label!r} has {len(seen)} values that aren't missing, which is too few to fit.")
+    if not len(gaps := np.flatnonzero(np.isnan(y))):
+        return y
+    rows, support = (gaps + 1).tolist(), response.family.support
+    lower = np.maximum(response.data.get("lb", np.full(len(y), -np.inf))[gaps], support.lower)
+    upper = np.minimum(response.data.get("ub", np.full(len(y), np.inf))[gaps], support.upper)
+    names = tuple(f"{key}[{row}]" for row in rows)
+    block = Imputed(key, Flat(lower, upper), len(gaps), names, seen.mean(), seen.std() or 1.0, local=True)
+    block.model = lambda: response.observation(View(response.frame)).take(gaps).distribution
+    context.story.report(context.story.add(block), names, Rank.LEVEL)
+    context.story.index(key, names, rows)
+    return np.nan_to_num(y) + scatter(block.value, gaps, len(y))

@@ -90,6 +90,11 @@ def predicted(response: Response, view: View) -> Observation:
             "re_formula='marginal' is for means, and not for mm() terms. For outcomes in new groups, give the rows new "
             "labels and pass allow_new_levels=True."
         )
+    if response.serial and request.incl_autocor and "mu" in involved:
+        raise ArgumentError(
+            f"re_formula='marginal' leaves out each series' own past, so with {response.serial.label} it needs "
+            "incl_autocor=False."
+        )
     points = list(quadrature(response, varying, view))
     weights, nodes = [weight for weight, _ in points], [response.observation(view, values) for _, values in points]
     averaged = replace(

@@ -1,5 +1,6 @@
 """The response's column as the numbers that its family models."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,35 +9,54 @@ import numpy as np
 from credibly.distributions.base import BINARY
 from credibly.errors import DataError, DataWarning, FormulaError, listing, warn
 from credibly.families.family import Family
-from credibly.formula import Factor, Frame, Name, Node, clean_name, deparse, label_text, match_levels
+from credibly.formula import Factor, Frame, Name, Node, bare_name, deparse, label_text, match_levels, unique_names
 from credibly.formula.labels import label_number
 from credibly.formula.nodes import is_call
-from credibly.regression.terms.term import read_with_gaps, unique_names, with_gaps
+from credibly.regression.gaps import read_with_gaps, with_gaps
 
 MOST_CATEGORIES = 100
 
 
-class Outcome:
-    """`categories` are the labels that 0 and 1 stand for, or the positions 1, 2, ..., or the columns of a cbind()."""
+def matrix_columns(node: Node, columns: Sequence[str]) -> list[str]:
+    """Where a matrix y is spread over several columns, as a CSV file holds it: y.a, y.b and so on."""
+    if not isinstance(node, Name) or node.name in columns:
+        return []
+    parts = ([name for name in columns if name.startswith(node.name + joint)] for joint in "._[")
+    return next((names for names in parts if len(names) > 1), [])
 
-    def __init__(self, node: Node, family: Family, *, may_be_missing: bool) -> None:
+
+class Outcome:
+    """`categories` are the labels that 0 and 1 stand for, or the positions 1, 2, ..., or the columns of a matrix."""
+
+    def __init__(self, node: Node, family: Family, columns: Sequence[str], *, may_be_missing: bool) -> None:
         self.node, self.family, self.may_be_missing, self.label = node, family, may_be_missing, deparse(node)
         self.categories: tuple[Any, ...] = ()
-        bound = is_call(node, "cbind")
-        if family.outcome == "columns" and not (is_call(node, "cbind") and len(node.args) > 1 and not node.keywords):
-            raise FormulaError(
-                f"The {family.name} family needs a column for each category: write cbind(a, b, c) before the ~."
-            )
-        if bound and family.outcome != "columns":
+        self.nodes: Sequence[Node] = with_gaps(node) if may_be_missing else (node,)
+        if family.outcome == "columns":
+            self.categories, self.nodes = zip(*self._matrix(columns), strict=True)
+        elif is_call(node, "cbind"):
             raise FormulaError(
                 f"{self.label} suits only the multinomial and dirichlet families. For counts of successes, write "
                 "successes | trials(total) ~ x; for several responses, mvbind(a, b) ~ x."
             )
-        self.nodes = node.args if is_call(node, "cbind") else with_gaps(node) if may_be_missing else (node,)
+
+    def _matrix(self, columns: Sequence[str]) -> list[tuple[str, Node]]:
+        """Each category's label and column."""
+        node, parts = self.node, []
+        if is_call(node, "cbind") and not (node.args and node.keywords):
+            parts = [*((deparse(part), part) for part in node.args), *node.keywords]
+        elif isinstance(node, Name):
+            parts = [(name[len(node.name) + 1 :].strip(",]"), Name(name)) for name in matrix_columns(node, columns)]
+        if not 2 <= len(dict(parts)) == len(parts) <= MOST_CATEGORIES:
+            raise FormulaError(
+                f"The {self.family.name} family needs a column for each of 2 to {MOST_CATEGORIES} categories: write "
+                "cbind(a, b, c) before the ~, or y for the columns y.a, y.b and y.c."
+            )
+        return parts
 
     def learn(self, frame: Frame) -> tuple[Any, ...]:
         if self.family.outcome == "columns":
-            return tuple(map(deparse, self.nodes))
+            return self.categories
         if self.family.outcome == "number":
             return self._events(frame) if self.family.support == BINARY else ()
         present = frame.factor(self.node).levels
@@ -65,8 +85,8 @@ class Outcome:
         if np.isnan(numbers).any():
             raise DataError(
                 f"The categories of {self.label!r} have no stated order: {listing(levels, 6)}. State it, as in "
-                "pd.Categorical(y, ['low', 'mid', 'high'], ordered=True) or ordered(y, levels = c('low', 'mid', 'high')), "
-                "or use the categorical family."
+                "pd.Categorical(y, ['low', 'mid', 'high'], ordered=True) or "
+                "ordered(y, levels = c('low', 'mid', 'high')), or use the categorical family."
             )
         # A scale of whole numbers has the categories that nobody chose, too. It starts from 1, as in brms.
         if (
@@ -118,7 +138,7 @@ class Outcome:
         family, (mu, *others) = self.family, self.family.parameters
         if family.outcome not in ("nominal", "columns"):
             return family
-        names = unique_names([f"mu{clean_name(label_text(label))}" for label in self.categories[1:]])
+        names = unique_names([f"mu{bare_name(label_text(label))}" for label in self.categories[1:]])
 
         def distribution(link: Any, **arguments: Any) -> Any:
             return family.distribution(mu=tuple(arguments.pop(name) for name in names), **arguments)

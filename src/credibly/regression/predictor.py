@@ -15,12 +15,13 @@ from credibly.model.source import Request
 from credibly.model.structure import Coefficient, Equation, Part
 from credibly.regression.terms.autocorrelation import Autocorrelation
 from credibly.regression.terms.category_specific import CategorySpecific
+from credibly.regression.terms.context import Context
 from credibly.regression.terms.gaussian_process import GaussianProcess
 from credibly.regression.terms.group import GroupTerm
 from credibly.regression.terms.population import Population
 from credibly.regression.terms.products import Products
 from credibly.regression.terms.smooth import SmoothTerm
-from credibly.regression.terms.term import Context, Place, SpecialTerm, Term, View
+from credibly.regression.terms.term import Place, SpecialTerm, Term, View
 
 SPECIAL_TERMS: tuple[type[SpecialTerm], ...] = (
     SmoothTerm,
@@ -29,7 +30,7 @@ SPECIAL_TERMS: tuple[type[SpecialTerm], ...] = (
     CategorySpecific,
     Autocorrelation,
 )
-SPECIAL_FUNCTIONS = frozenset({"cbind", *(name for kind in SPECIAL_TERMS for name in kind.functions)})
+SPECIAL_FUNCTIONS = frozenset(name for kind in SPECIAL_TERMS for name in kind.functions)
 
 
 class LinearPredictor:

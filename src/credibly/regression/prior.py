@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from credibly.arguments import generator, refuse_unknown, whole_number
-from credibly.distributions.base import Distribution
+from credibly.distributions.base import NUMBER, Distribution
 from credibly.errors import PriorError
 from credibly.families.catalogue import FAMILIES
-from credibly.model.priors import is_improper, read_prior, within
+from credibly.model.priors import R2D2, DirichletPrior, is_improper, read_prior, within
 
 if TYPE_CHECKING:
     from plotnine import ggplot
 
 SELECTORS = ("coef", "group", "resp", "dpar", "nlpar")
 SCALE_CLASSES = ("sd", "sds", "sdgp", "lscale", "sdme")
+STAN_CLASSES = {"L": "cor", "Lrescor": "rescor", "Lme": "corme"}  # as brms's prior_summary() prints them
+ONE_FOR_EACH: dict[type, tuple[str, ...]] = {DirichletPrior: ("alpha",), R2D2: ("cons_D2",)}  # may be vectors
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,14 @@ class Prior:
 
 def bounded(text: str, lb: float | None, ub: float | None, lower: float, upper: float, label: str) -> Distribution:
     """The prior between the user's bounds and the parameter's own."""
+    stated = read_prior(text)
+    if stated.describes != NUMBER and (lb, ub) != (None, None):
+        raise PriorError(f"{label} is a prior for {stated.describes}, which takes no bounds. Leave out lb and ub.")
+    for name, value in stated.arguments().items():
+        if np.ndim(value) and name not in ONE_FOR_EACH.get(type(stated), ()):
+            raise PriorError(f"{label} needs one number as its {name}. For one coefficient's own prior, use `coef`.")
     lower, upper = lower if lb is None else max(lb, lower), upper if ub is None else min(ub, upper)
-    return within(read_prior(text), np.float64(lower), np.float64(upper), label)
+    return within(stated, np.float64(lower), np.float64(upper), label)
 
 
 def prior(
@@ -111,7 +119,7 @@ def prior(
     lb, ub = (None if bound is None else float(bound) for bound in (lb, ub))
     given = {"coef": coef, "group": group, "resp": resp, "dpar": None if dpar == "mu" else dpar, "nlpar": nlpar}
     selectors: dict[str, Any] = {name: str(value) for name, value in given.items() if value is not None}
-    stated = Prior(text, "cor" if class_ == "L" else class_, **selectors, lb=lb, ub=ub)
+    stated = Prior(text, STAN_CLASSES.get(class_, class_), **selectors, lb=lb, ub=ub)
     stated.distribution()
     return stated
 

@@ -10,30 +10,34 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from credibly.errors import ArgumentError, DataError, FormulaError, listing, suggestion
-from credibly.formula import Frame, Node, column_names, columns_used, deparse, parse, read_table
+from credibly.errors import DataError, FormulaError, listing
+from credibly.formula import Constant, Frame, Node, column_names, columns_used, deparse, parse, read_table
+from credibly.formula.formula import split_sides
 from credibly.model.levels import Levels
 from credibly.model.observation import Observation
 from credibly.model.source import Columns, Request
 from credibly.model.story import Story
 from credibly.model.structure import Structure
+from credibly.regression.dpars import declare_single
 from credibly.regression.identification import refuse_improper
 from credibly.regression.imputation import Imputed
-from credibly.regression.marginal import predicted
 from credibly.regression.predictor import NonLinearPredictor
 from credibly.regression.prior import Prior, as_priors
+from credibly.regression.requests import answer
 from credibly.regression.rescor import HEADING, joined, wants_rescor
 from credibly.regression.response import Response
 from credibly.regression.sheet import Address, PriorSheet
 from credibly.regression.specification import Specification, as_specification
 from credibly.regression.standardise import standardised
+from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.correlations import declare_correlations
-from credibly.regression.terms.group import GroupTerm, kept_terms
-from credibly.regression.terms.term import Context, Rank, Term, View
+from credibly.regression.terms.term import Term, View
 
 
 def _responses(specification: Specification, columns: Sequence[str]) -> list[Response]:
-    responses = [Response(part, columns, named=len(specification.parts) > 1) for part in specification.parts]
+    parts = specification.parts
+    lefts = [split_sides(part.formula)[0] or Constant(None) for part in parts]
+    responses = [Response(part, columns, [*lefts[:at], *lefts[at + 1 :]]) for at, part in enumerate(parts)]
     if twice := [name for name, count in Counter(each.address.resp for each in responses).items() if count > 1]:
         raise FormulaError(f"Two responses have the name {twice[0]!r}. Give each its own formula and column.")
     return responses
@@ -83,29 +87,24 @@ class Regression:
 
     def _declare(self, context: Context) -> Any:
         """Returns the Cholesky factor of the residual correlations, if there are any."""
-        rescor, common = wants_rescor(self.responses, self.specification.rescor), {}
+        rescor, common = wants_rescor(self.responses, self.specification.rescor), dict[str, Any]()
         for response in self.responses:
             response.learn(context)
         if rescor and (nu := next((dpar for dpar in self.responses[0].family.parameters if dpar.name == "nu"), None)):
-            common["nu"] = self.responses[0].declare_single(context, nu, Address())
+            common["nu"] = declare_single(context, self.responses[0], nu, Address())
         for response in self.responses:
             response.declare(context, common)
         for pool in context.pools.values():
             pool.close(context)
         labels = [response.address.resp for response in self.responses]
-        return (
-            declare_correlations(context, "rescor", "", labels, [1] * len(labels), Rank.SIMPLEX, HEADING)
-            if rescor
-            else None
-        )
+        if not rescor:
+            return None
+        return declare_correlations(context, "rescor", "", labels, [1] * len(labels), Rank.SIMPLEX, HEADING)
 
     @classmethod
     def learn(cls, formula: Any, data: Any, family: Any, priors: Any = None, droppable: Sequence[Prior] = ()) -> Self:
-        specification, priors, columns = (
-            as_specification(formula).with_family(family),
-            as_priors(priors),
-            column_names(data),
-        )
+        specification = as_specification(formula).with_family(family)
+        priors, columns = as_priors(priors), column_names(data)
         responses = _responses(specification, columns)
         nodes = _nodes(responses)
         # A copy, so that later changes to the user's table can't reach the fit.
@@ -145,11 +144,9 @@ class Regression:
 
     def refined(self, given: Mapping[str, np.ndarray]) -> "Regression | None":
         changes = {key: state for term in self.terms for key, state in term.refinement(given).items()}
-        return (
-            Regression(self.specification, self.priors, self.frame, self.memory | changes, original=self.original)
-            if changes
-            else None
-        )
+        if not changes:
+            return None
+        return Regression(self.specification, self.priors, self.frame, self.memory | changes, original=self.original)
 
     @property
     def nobs(self) -> int:
@@ -181,43 +178,7 @@ class Regression:
     def observations(
         self, request: Request, given: MutableMapping[str, np.ndarray], rng: np.random.Generator
     ) -> Sequence[Observation]:
-        responses = [
-            each for each in self.responses if request.resp is None or request.resp in (each.label, each.address.resp)
-        ]
-        if not responses:
-            raise ArgumentError(
-                f"The model has no response {request.resp!r}. {suggestion(str(request.resp), [each.label for each in self.responses])}"
-            )
-        if (
-            len(responses) > 1
-            and request.purpose != "log_lik"
-            and any(
-                each.family.outcome == "columns"
-                or (
-                    request.purpose in ("linpred", "epred")
-                    and (each.family.outcome != "number" or each.mains != ["mu"])
-                )
-                for each in responses
-            )
-        ):
-            raise ArgumentError(
-                f"The responses' predictions differ in shape. Choose one with `resp`: {listing(each.label for each in responses)}."
-            )
-        offered = (term.offers() for term in self.terms if isinstance(term, GroupTerm))
-        if (kept_terms(request.re_formula) or set()).difference(*offered):
-            raise ArgumentError(f"re_formula={request.re_formula!r} has a term that the model's formula lacks.")
-        frame = self.frame
-        if request.newdata is not None:
-            frame = frame.on(request.newdata, [node for response in responses for node in response.needs(request)])
-        view = View(frame, request, given, rng, request.ndraws)
-        observations = [predicted(response, view) for response in responses]
-        if self.factor and len(responses) > 1 and request.purpose in ("predict", "log_lik"):
-            if request.newdata is not None and any(each.serial for each in responses) and request.purpose == "predict":
-                raise ArgumentError(
-                    "Responses with correlated residuals are forecast one at a time. Choose one with `resp`."
-                )
-            return [joined(observations, self.factor)]
-        return observations
+        return answer(request, self.responses, self.factor, given, rng)
 
     def structure(self) -> list[Structure]:
         return [response.structure() for response in self.responses]

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from typing import cast
 
 import numpy as np
 
 from credibly.distributions.multivariate import Correlated
+from credibly.distributions.real import Symmetric
 from credibly.errors import FormulaError
 from credibly.kernel.small_matrices import Lower
 from credibly.model.observation import Observation
@@ -34,10 +36,11 @@ def wants_rescor(responses: Sequence[Response], stated: bool | None) -> bool:
 def joined(observations: Sequence[Observation], factor: Lower) -> Observation:
     """One observation of all the responses. A row counts only where all of them do."""
     weights = [each.weights for each in observations if each.weights is not None]
+    parts = tuple(cast(Symmetric, each.distribution) for each in observations)  # as `wants_rescor` saw to
     return replace(
         observations[0],
         name=", ".join(each.name for each in observations),
-        distribution=Correlated(tuple(each.distribution for each in observations), tuple(map(tuple, factor))),  # type: ignore[misc]
+        distribution=Correlated(parts, tuple(map(tuple, factor))),
         y=tuple(each.y for each in observations),
         weights=reduce(np.minimum, weights) if weights else None,
         columns=tuple(each.name for each in observations),

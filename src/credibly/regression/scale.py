@@ -1,6 +1,7 @@
 """Where a predictor's values lie and how widely, for default priors, weak priors and starting points."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,10 +19,22 @@ class Scale:
     width: float = 1.0
     in_units: bool = False  # whether it has the response's units, as opposed to logs or log odds
     known: bool = True  # false for a non-linear parameter, whose scale only its prior tells
+    follows_response: bool = False  # whether the location is the response's, and so moves with an offset
+    curve_spread: float | None = None  # for smooths and GPs, brms takes the response's spread in every predictor
 
 
 def number(value: float, digits: int = 15) -> str:
     return f"{float(f'{value:.{digits}g}') + 0.0:.15g}"
+
+
+def to_tenths(value: float) -> float:
+    """As R's round(value, 1), which takes 0.45 for a tie and gives 0.4, where Python's gives 0.5."""
+    size = abs(value)
+    if size > 1e15:
+        return value
+    down, up = math.floor(10 * size), math.ceil(10 * size)
+    below, above = size - down / 10, up / 10 - size
+    return math.copysign((down if below < above or (below == above and down % 2 == 0) else up) / 10, value)
 
 
 def response_scale(y: np.ndarray, means: np.ndarray, link_name: str) -> Scale:
@@ -32,13 +45,13 @@ def response_scale(y: np.ndarray, means: np.ndarray, link_name: str) -> Scale:
             linked = link.forward(y if np.isfinite(link.forward(0.0)) else np.where(y == 0, 0.1, y))
             median = float(np.median(linked))
             deviation = MAD_TO_SD * float(np.median(np.abs(linked - median)))
-            location = round(median, 1) if np.isfinite(median) else location
-            spread = max(round(deviation, 1), spread) if np.isfinite(deviation) else spread
+            location = to_tenths(median) if np.isfinite(median) else location
+            spread = max(to_tenths(deviation), spread) if np.isfinite(deviation) else spread
         mean, sd = means.mean(), means.std()
         centre = link.forward(mean)
         width = abs(link.forward(mean + 1e-3 * sd) - centre) * 1e3
+    scale = Scale(location, spread, follows_response=link.scales_priors)
     if link.saturates:
-        return Scale(location, spread, float(centre) if np.isfinite(centre) else 0.0)
-    if not np.isfinite(centre):
-        centre = 1.0
-    return Scale(location, spread, float(centre), float(width) if 0 < width < np.inf else 1.0, in_units=True)
+        return replace(scale, centre=float(centre) if np.isfinite(centre) else 0.0)
+    centre, width = centre if np.isfinite(centre) else 1.0, width if 0 < width < np.inf else 1.0
+    return replace(scale, centre=float(centre), width=float(width), in_units=True)

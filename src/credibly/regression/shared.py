@@ -8,13 +8,13 @@ import numpy as np
 
 from credibly.bases.msplines import Baseline, learn_baseline
 from credibly.errors import FormulaError, listing
-from credibly.families.nominal import log_softmax
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value
 from credibly.model.blocks import Block
 from credibly.model.structured import Rising
 from credibly.regression.predictor import LinearPredictor
-from credibly.regression.terms.term import COEFFICIENTS, FURTHER, Context, Rank, View
+from credibly.regression.terms.context import COEFFICIENTS, FURTHER, Context, Rank
+from credibly.regression.terms.term import View
 
 if TYPE_CHECKING:
     from credibly.regression.response import Response
@@ -69,6 +69,9 @@ def baseline(context: Context, response: "Response") -> Arguments:
     value = context.simplex(
         name, "sbhaz", response.address, [f"{name}[{at}]" for at in range(1, count + 1)], Rank.SIMPLEX
     )
+    # The data fix the total hazard far better than either of its factors.
+    exposure = splines.cumulative(response.y).mean(axis=0)
+    context.story.ease(response.address.name(stem="Intercept"), offset=-f.log((exposure * value).sum()), typical=0.0)
     return lambda view, parameters: {"shares": tuple(value), "baseline": splines}
 
 
@@ -86,9 +89,7 @@ def shares(context: Context, response: "Response") -> Arguments:
         raise FormulaError(
             f"Give a formula to all of {listing(thetas)} but one, which the others are measured against."
         )
-    return lambda view, parameters: {
-        "shares": tuple(map(f.exp, log_softmax([parameters.get(name, 0) for name in thetas])))
-    }
+    return lambda view, parameters: {"shares": tuple(parameters[name] for name in thetas)}
 
 
 def rising_intercepts(context: Context, response: "Response") -> Arguments:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from credibly.distributions.base import NUMBER, REAL, Distribution, Support
 from credibly.errors import PriorError, listing, suggestion
-from credibly.model.priors import Fixed
+from credibly.model.priors import SLOPES, Fixed
 from credibly.model.source import PRIOR_COLUMNS
 from credibly.regression.prior import Prior, bounded
 
@@ -49,7 +49,7 @@ class PriorSheet:
                 raise PriorError(f"{self.user[each.key]!r} and {each!r} are for the same parameter. Keep one.")
         self.defaults = defaults  # as first worked out, so that a saved fit keeps its own
         self.rows: dict[tuple[str, ...], tuple[Prior, str]] = {}
-        self.weak: list[Prior] = []
+        self._weak: dict[tuple[str, ...], Prior] = {}
         self._read: dict[tuple[str, float | None, float | None, Support], Distribution] = {}
 
     def choose(
@@ -65,7 +65,7 @@ class PriorSheet:
         describes: str = NUMBER,
         narrow: bool = False,
     ) -> Choice:
-        """`weak` is the proper, weakly informative prior that `weak_priors` offers. A `narrow` default is for this parameter alone."""
+        """`weak` is what `weak_priors` offers. A `narrow` default is for this parameter alone, not for its class."""
         general = Prior("", class_, resp=address.resp, dpar=address.dpar, nlpar=address.nlpar)
         path = list(dict.fromkeys([general, replace(general, group=group), replace(general, group=group, coef=coef)]))
         default = self.defaults.setdefault("|".join(path[-1 if narrow else 0].key), default)
@@ -84,16 +84,32 @@ class PriorSheet:
             self.rows[row.key] = replace(row, text=current.text, lb=lower, ub=upper), source
             source = "(vectorized)"
         if weak:
-            self.weak.append(replace(path[-1], text=weak))
-        stating = (current.text, current.lb, current.ub, support)
+            self.offer(replace(path[-1], text=weak))
+        return Choice(self._distribution(current, support, describes, default), current, path[-1])
+
+    def offer(self, weak: Prior) -> None:
+        self._weak[weak.key] = weak
+
+    @property
+    def weak(self) -> list[Prior]:
+        return list(self._weak.values())
+
+    def _distribution(self, prior: Prior, support: Support, describes: str, default: str) -> Distribution:
+        stating = (prior.text, prior.lb, prior.ub, support)
         if stating not in self._read:
-            read = self._read[stating] = bounded(*stating[:3], support.lower, support.upper, repr(current))
-            if read.describes not in describes.split("|"):
-                example = default or "normal(0, 1)"
-                raise PriorError(f"{current!r} is a prior for {read.describes}, not {describes}. Try {example!r}.")
-            if isinstance(read, Fixed) and not support.holds(read.value):
-                raise PriorError(f"{current!r} can't be used: the parameter must be {support}.")
-        return Choice(self._read[stating], current, path[-1])
+            self._read[stating] = bounded(*stating[:3], support.lower, support.upper, repr(prior))
+        read = self._read[stating]
+        if read.describes == SLOPES and prior.class_ == "b" and SLOPES not in describes:
+            raise PriorError(
+                f"{prior!r} is for all the ordinary slopes of a formula together. Give each coefficient of a special "
+                "term, such as mo() or s(), a prior of its own with `coef`."
+            )
+        if read.describes not in describes.split("|"):
+            example = default or "normal(0, 1)"
+            raise PriorError(f"{prior!r} is a prior for {read.describes}, not {describes}. Try {example!r}.")
+        if isinstance(read, Fixed) and not support.holds(read.value):
+            raise PriorError(f"{prior!r} can't be used: the parameter must be {support}.")
+        return read
 
     def stated(self, class_: str, address: Address) -> Prior | None:
         """The user's prior for a whole class."""

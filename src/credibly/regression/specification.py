@@ -12,6 +12,13 @@ from credibly.formula import deparse, parse, update_formula
 from credibly.formula.formula import split_left, split_sides
 from credibly.formula.nodes import is_call
 
+UNSUPPORTED_OPTIONS = {
+    "center": "For an uncentred intercept, write 0 + Intercept.",
+    "autocor": "Add ar(), ma() or arma() to the formula.",
+    "rescor": "Pass it to mvbf().",
+    **dict.fromkeys(("cmc", "sparse", "decomp", "loop", "unused", "flist"), "Leave it out."),
+}
+
 
 @dataclass(frozen=True)
 class BrmsFormula:
@@ -120,6 +127,8 @@ def bf(formula: str, *more: str, nl: bool = False, family: str | Family | None =
             raise ArgumentError(f"bf() takes formulas as text, such as 'y ~ x', not {text!r:.60}.")
         split_sides(text)
     for name, value in fixed.items():
+        if name in UNSUPPORTED_OPTIONS:
+            raise ArgumentError(f"bf({name}=...) isn't supported. {UNSUPPORTED_OPTIONS[name]}")
         if not isinstance(value, Real):
             raise ArgumentError(
                 f"bf() fixes a parameter at a number, not {name}={value!r:.60}. To predict it, add '{name} ~ ...'."
@@ -129,7 +138,7 @@ def bf(formula: str, *more: str, nl: bool = False, family: str | Family | None =
 
 
 def mvbf(*formulas: "str | BrmsFormula | Specification", rescor: bool | None = None) -> Specification:
-    """Several responses. With `rescor`, their residuals are correlated: the default if all are gaussian, or all student."""
+    """Several responses. `rescor` correlates their residuals, and is the default if all are gaussian or all student."""
     if not formulas or rescor not in (None, True, False):
         raise ArgumentError("mvbf() takes one formula for each response, and rescor=True or False.")
     return Specification(tuple(part for formula in formulas for part in as_specification(formula).parts), rescor)

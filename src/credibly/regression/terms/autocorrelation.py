@@ -1,31 +1,26 @@
 """Residuals that carry over from earlier rows: ar(), ma() and arma(). Those before a series starts count as zero."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from credibly.distributions.base import Distribution
 from credibly.errors import DataError, FormulaError
-from credibly.formula import Call, Constant, Frame, Name, Node, column_names, match_levels, variables
+from credibly.formula import Call, Constant, Frame, Node, column_names, match_levels, variables
+from credibly.formula.nodes import is_call
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value, gather, placeholder, recurrence, spread
 from credibly.kernel.rows import RowChoice
 from credibly.memory import require_memory
 from credibly.model.priors import Fixed
 from credibly.model.source import Request
+from credibly.regression.calls import call_arguments, switch, whole_number
+from credibly.regression.gaps import read_with_gaps, with_gaps
+from credibly.regression.scale import number
+from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.forecast import Timeline, forecast
-from credibly.regression.terms.term import (
-    Context,
-    Place,
-    Rank,
-    SpecialTerm,
-    View,
-    call_arguments,
-    read_with_gaps,
-    whole_numbers,
-    with_gaps,
-)
+from credibly.regression.terms.term import Place, SpecialTerm, View
 
 if TYPE_CHECKING:
     from credibly.regression.response import Response
@@ -35,6 +30,11 @@ MOST_LAGS = 60
 ORDERS = {"ar": ("p",), "ma": ("q",), "arma": ("p", "q")}
 
 
+def _crossed(node: Node) -> Node:
+    """a:b names a series for each combination."""
+    return Call("interaction", tuple(map(_crossed, node.args))) if is_call(node, ":") else node
+
+
 class Autocorrelation(SpecialTerm):
     functions = tuple(ORDERS)
 
@@ -42,19 +42,15 @@ class Autocorrelation(SpecialTerm):
         super().__init__(call)
         orders = ORDERS[call.function]
         options = call_arguments(call, ("time", "gr", *orders, "cov"), "ar(time = t, gr = g, p = 2)")
-        if options.get("cov", Constant(False)) not in (Constant(False), Name("F")):
+        if switch(call, options, "cov"):
             raise FormulaError(
                 f"{call.function}(cov = TRUE) isn't supported. Leave it out, to regress on earlier residuals."
             )
-        self.p, self.q = (
-            whole_numbers(options.get(name, Constant(1.0)), self.label, 0, MOST_LAGS)[0] if name in orders else 0
-            for name in "pq"
-        )
+        lags = {name: whole_number(options.get(name, Constant(1.0)), self.label, 0, MOST_LAGS) for name in orders}
+        self.p, self.q = lags.get("p", 0), lags.get("q", 0)
         if not self.p + self.q:
             raise FormulaError(f"{self.label} has no lags. Leave it out.")
-        self.time, self.series = (
-            None if options.get(name) in (None, Constant(np.nan)) else options[name] for name in ("time", "gr")
-        )
+        self.time, self.series = options.get("time"), _crossed(options["gr"]) if "gr" in options else None
         self.nodes = [node for node in (self.time, self.series) if node]
 
     @classmethod
@@ -74,22 +70,28 @@ class Autocorrelation(SpecialTerm):
         self.vectors: dict[str, Expr] = {}
         for class_, count in (("ar", self.p), ("ma", self.q)):
             if count:
-                key, choice = (
-                    place.address.name(stem=class_),
-                    context.priors.choose(class_, place.address, weak="normal(0, 0.5)"),
-                )
+                key = place.address.name(stem=class_)
+                choice = context.priors.choose(class_, place.address, weak=f"normal(0, {number(0.5 / count, 2)})")
                 names = [f"{key}[{lag + 1}]" for lag in range(count)]
-                self.vectors[class_] = context.vector(key, names, [choice] * count, 0.0, 0.2 / count)
+                self.vectors[class_] = context.vector(key, names, [choice] * count, 0.0, 0.2 / count, key)
                 context.story.report(self.vectors[class_], names, Rank.SERIAL, HEADING)
                 context.story.index(key, names, range(1, count + 1))
 
-    def _timeline(self, frame: Frame, after: float = 0) -> Timeline:
+    def _timeline(self, frame: Frame, *, continuing: bool = False) -> Timeline:
+        """With no time column, each row is a step: after the training rows if `continuing`, and else before them."""
         series = np.zeros(len(frame), dtype=np.intp)
         if self.series:
             own, known = frame.factor(self.series), self.frame.factor(self.series).levels
             matched = match_levels(own.levels, known)
             series = np.where(matched < 0, len(known) + np.arange(len(matched)), matched)[own.codes]
-        timeline = Timeline(series, frame.days(self.time) if self.time else after + np.arange(len(frame), dtype=float))
+        if not self.time:
+            steps = Timeline(series, np.arange(len(frame), dtype=float)).depth * 1.0
+            if frame is not self.frame:
+                steps += (
+                    np.bincount(self.timeline.series, minlength=series.max() + 1)[series] if continuing else -len(frame)
+                )
+            return Timeline(series, steps)
+        timeline = Timeline(series, frame.days(self.time))
         if len(twins := timeline.repeats()):
             first, second = frame.table.rows[twins] + 1
             hint = "" if self.series else " If they belong to different series, name those: gr = g."
@@ -128,46 +130,46 @@ class Autocorrelation(SpecialTerm):
         self, view: View, response: "Response", parameters: Mapping[str, Value], data: Mapping[str, np.ndarray]
     ) -> tuple[Value, Distribution | None]:
         """Each row's mean given the earlier ones and, for a forecast of outcomes, the paths simulated."""
-        eta, request = parameters["mu"], view.request
-        if view.frame is self.frame:
-            errors = self._errors(view, response.completed - eta)
-            for lag in range(max(self.p, self.q)):
-                rows, reached = self.timeline.lagged(lag + 1)
-                weight = sum(vector[lag] for vector in self.vectors.values() if lag < (vector.size or 0))
-                eta = eta + reached * (weight * (gather(errors, rows) if view.sampling else RowChoice(rows)(errors)))
-            return eta, None
+        eta = parameters["mu"]
+        if view.frame is not self.frame:
+            return self._forecast(view, response, parameters, data)
+        errors = self._errors(view, response.completed - eta)
+        for lag in range(max(self.p, self.q)):
+            rows, reached = self.timeline.lagged(lag + 1)
+            weight = sum(vector[lag] for vector in self.vectors.values() if lag < (vector.size or 0))
+            eta = eta + reached * (weight * (gather(errors, rows) if view.sampling else RowChoice(rows)(errors)))
+        return eta, None
 
+    def _forecast(
+        self, view: View, response: "Response", parameters: Mapping[str, Value], data: Mapping[str, np.ndarray]
+    ) -> tuple[Value, Distribution | None]:
+        request, rows, outcome = view.request, len(view.frame), response.outcome.node
         assert request is not None
-        rows, shape = len(view.frame), (len(view.frame), view.ndraws)
         require_memory(4 * rows * view.ndraws, f"A forecast with {self.label}", "Ask for fewer draws with `ndraws`.")
-        outcome = response.outcome.node
-        y = read_with_gaps(view.frame, outcome) if self.outcome_nodes(request, outcome) else np.full(rows, np.nan)
-        # With no time column, rows that have outcomes are a series of their own, and others follow the training rows.
-        timeline = self._timeline(view.frame, len(self.frame) if np.isnan(y).all() else -rows)
         past = View(self.frame, request, view.given, view.rng, view.ndraws)
         fitted = self._errors(past, response.completed - response.value("mu", past, {}))
-        noise = (
-            response.distribution(view, {**parameters, "mu": 0}, data).evaluated(view.given)
-            if request.purpose == "predict"
-            else None
-        )
-        centre = np.broadcast_to(evaluate([eta], view.given)[0], shape)
+        noise = None
+        if request.purpose == "predict":
+            noise = response.distribution(view, {**parameters, "mu": 0}, data).evaluated(view.given)
+
+        def drawn(value: Value, count: int) -> np.ndarray:
+            return np.broadcast_to(evaluate([value], view.given)[0], (count, view.ndraws))
+
+        def innovation(row: int) -> Any:
+            if noise is None:
+                return 0.0
+            own = noise.map(lambda value: np.broadcast_to(value, (rows, view.ndraws))[row])
+            return own.random(view.rng, (view.ndraws,))
+
+        y = read_with_gaps(view.frame, outcome) if self.outcome_nodes(request, outcome) else np.full(rows, np.nan)
+        centre, none = drawn(parameters["mu"], rows), np.empty((0, view.ndraws))
         carried, innovations = forecast(
             self.timeline,
-            timeline,
-            lambda chosen: np.broadcast_to(
-                evaluate([RowChoice(chosen)(fitted)], view.given)[0], (len(chosen), view.ndraws)
-            ),
+            self._timeline(view.frame, continuing=bool(np.isnan(y).all())),
+            lambda chosen: drawn(RowChoice(chosen)(fitted), len(chosen)),
             y[:, None] - centre,
-            [
-                view.given[self.vectors[kind].payload] if kind in self.vectors else np.empty((0, view.ndraws))
-                for kind in ("ar", "ma")
-            ],
-            lambda row: (
-                noise.map(lambda value: np.broadcast_to(value, shape)[row]).random(view.rng, shape[1:])
-                if noise
-                else 0.0
-            ),
+            [view.given[self.vectors[kind].payload] if kind in self.vectors else none for kind in ("ar", "ma")],
+            innovation,
         )
         means, paths = (placeholder(f"{self.key}#{kind}", rows) for kind in ("means", "paths"))
         view.given[means.payload], view.given[paths.payload] = centre + carried, centre + carried + innovations

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from credibly.errors import FormulaError
-from credibly.formula import Call, Design, deparse, read_formula
+from credibly.formula import Call, deparse, read_formula
 from credibly.kernel.expr import Value, matvec
+from credibly.regression.calls import call_arguments
+from credibly.regression.terms.context import Context
 from credibly.regression.terms.population import declare_slopes, read_as_categories
-from credibly.regression.terms.term import Context, Place, SpecialTerm, View
+from credibly.regression.terms.term import Place, SpecialTerm, View
 
 
 class CategorySpecific(SpecialTerm):
@@ -14,18 +16,17 @@ class CategorySpecific(SpecialTerm):
 
     def __init__(self, call: Call) -> None:
         super().__init__(call)
-        if len(call.args) != 1 or call.keywords:
-            raise FormulaError(f"{self.label} can't be read. Write it like cs(x) or cs(x + f).")
-        self.syntax = read_formula(f"~ {deparse(call.args[0])}").predictor
+        formula = read_formula(f"~ {deparse(call_arguments(call, ['expr'], 'cs(x)', required=1)['expr'])}")
+        self.syntax = syntax = formula.predictor
+        if formula.groups or syntax.offsets or syntax.raw_intercept or not (syntax.intercept and syntax.terms):
+            raise FormulaError(f"{self.label} isn't supported: cs() holds ordinary terms alone, as in cs(x + f).")
         self.nodes = self.syntax.nodes
 
     def declare(self, context: Context, place: Place) -> None:
         if not place.thresholds:
             raise FormulaError(f"{self.label} is for the main formula of an ordinal family, such as sratio or acat.")
         self.frame = frame = context.frame
-        self.design = Design.from_state(
-            context.recall(place.address.name(self.label), lambda: Design.learn(self.syntax, frame).state())
-        )
+        self.design = context.design(place.address.name(self.label), self.syntax)
         names, columns = self.design.names[1:], self.design.matrix(frame)[:, 1:]
         self.vectors = []
         for number in range(1, place.thresholds + 1):

@@ -7,7 +7,7 @@ from credibly.kernel.small_matrices import Lower
 from credibly.model.correlation import Correlation, pairs
 from credibly.model.priors import Lkj
 from credibly.regression.sheet import Address
-from credibly.regression.terms.term import Context, Rank
+from credibly.regression.terms.context import Context, Rank
 
 
 def declare_correlations(

@@ -5,22 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from credibly.errors import DataError, FormulaError
-from credibly.formula import Call, Constant, Factor, Frame, Node, clean_name, columns_used, deparse, label_text
-from credibly.formula.nodes import is_call
+from credibly.errors import DataError
+from credibly.formula import Call, Factor, Frame, clean_name, columns_used, deparse, label_text
 from credibly.kernel.expr import Expr, Value, placeholder
 from credibly.model.levels import Effects
-from credibly.regression.terms.term import Context, LevelSet, Rank, SpecialTerm, call_arguments
+from credibly.regression.calls import call_arguments
+from credibly.regression.terms.context import Context, Rank
+from credibly.regression.terms.term import LevelSet, SpecialTerm
 
 MOST_BY_LEVELS = 100
 MOST_DENSE_WEIGHTS = 300
-
-
-def words(node: Node, label: str) -> list[str]:
-    parts = node.args if is_call(node, "c") else (node,)
-    if not all(isinstance(part, Constant) and isinstance(part.value, str) for part in parts):
-        raise FormulaError(f"{label} needs text in quotes in place of {deparse(node)}.")
-    return [str(part.value) for part in parts if isinstance(part, Constant)]
 
 
 class Curve(SpecialTerm):

@@ -1,6 +1,7 @@
 """Rows in the order of time, and the carrying of residuals along them into new rows."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,22 @@ class Timeline:
     def rows_of(self, series: int) -> np.ndarray:
         return self.order[slice(*np.searchsorted(self.series[self.order], [series, series + 1]))]
 
-    def spacing(self) -> float:
-        """The usual time from one row to the next."""
+    @cached_property
+    def _ordinary_gaps(self) -> tuple[float, float]:
+        """The mean and the longest time from one row to the next, leaving out the longest tenth."""
         gaps = np.diff(self.times[self.order])[self.depth[self.order][1:] > 0]
-        return float(np.median(gaps)) if len(gaps) else np.inf
+        if not len(gaps):
+            return np.inf, np.inf
+        longest = float(np.quantile(gaps, 0.9, method="lower"))
+        return float(gaps[gaps <= longest].mean()), longest
+
+    def skipped(self, gap: float) -> int:
+        """How many steps fit within this time. An ordinary gap, such as a weekend, holds none, as in training."""
+        mean, longest = self._ordinary_gaps
+        steps = 0 if gap <= 1.2 * longest else round(gap / mean) - 1
+        if steps > MOST_SKIPPED:
+            raise DataError(f"A new row lies {steps:,} steps past the one before it. The limit is {MOST_SKIPPED:,}.")
+        return steps
 
 
 def forecast(
@@ -49,7 +62,7 @@ def forecast(
     A row passes on its own residual if it has one, else that of the training row at its time, else a simulated one.
     Steps that the new rows skip, past the end of the training rows, are simulated too.
     """
-    (ar, ma), spacing = coefficients, past.spacing()
+    ar, ma = coefficients
     lags, carried, innovations = max(len(ar), len(ma)), np.empty(residuals.shape), np.empty(residuals.shape)
     for series in np.unique(new.series):
         old, rows = past.rows_of(series), new.rows_of(series)
@@ -61,23 +74,16 @@ def forecast(
         for row, place in zip(rows.tolist(), places.tolist(), strict=True):
             time = new.times[row]
             history += [known[earlier] for earlier in range(max(taken, place - lags), place)]
-            if (skipped := round((time - latest) / spacing) - 1) > MOST_SKIPPED:
-                raise DataError(
-                    f"The time {time:g} lies {skipped:,} steps past the row before it, and the limit is {MOST_SKIPPED:,}."
-                )
-            for _ in range(skipped):
+            for _ in range(past.skipped(time - latest)):
                 history = [*history[-lags:], _weighted(ar, history) + innovation(row)]
             twin = place < len(old) and past.times[old[place]] == time
             taken, latest = place + twin, max(latest, time)
             from_ar, from_ma = _weighted(ar, history), _weighted(ma, history)
             carried[row], innovations[row] = from_ar + from_ma, innovation(row)
-            own = (
-                residuals[row] - from_ma
-                if not np.isnan(residuals[row, 0])
-                else known[place]
-                if twin
-                else from_ar + innovations[row]
-            )
+            if not np.isnan(residuals[row, 0]):
+                own = residuals[row] - from_ma
+            else:
+                own = known[place] if twin else from_ar + innovations[row]
             history = [*history[-lags:], own]
     return carried, innovations
 

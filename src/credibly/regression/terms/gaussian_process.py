@@ -8,13 +8,14 @@ import numpy as np
 
 from credibly.bases.gp import GpBasis, enough_basis, learn_gp
 from credibly.distributions.base import POSITIVE
-from credibly.errors import FormulaError, ReliabilityWarning, listing, warn
-from credibly.formula import Call, Constant, Frame, Name
+from credibly.errors import FormulaError, ReliabilityWarning, warn
+from credibly.formula import Call, Frame, clean_name, deparse
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr, Value, matvec
-from credibly.model.expressions import trace
-from credibly.regression.terms.curves import Curve, words
-from credibly.regression.terms.term import Context, Place, Rank, View, whole_numbers
+from credibly.regression.calls import one_number, switch, whole_number, word
+from credibly.regression.terms.context import Context, Rank
+from credibly.regression.terms.curves import Curve
+from credibly.regression.terms.term import Place, View
 
 HEADING = "Gaussian Process Hyperparameters"
 SMOOTHNESS = {"exp_quad": math.inf, "matern52": 2.5, "matern32": 1.5}
@@ -53,14 +54,10 @@ class GaussianProcess(Curve):
         options = self.options
         if "k" not in options and len(call.args) > len(FIRST_K):
             raise FormulaError(f"{self.label} has too many inputs for k to be chosen. State it.")
-        self.k = whole_numbers(options["k"], self.label, 1, 5000)[0] if "k" in options else FIRST_K[len(call.args) - 1]
-        self.c = float(np.max(trace(options["c"], {}))) if "c" in options else 1.25
-        self.cov = words(options["cov"], self.label)[0] if "cov" in options else "exp_quad"
-        if self.cov not in SMOOTHNESS:
-            raise FormulaError(f"{self.label} can have the kernels {listing(SMOOTHNESS)}, but not {self.cov!r}.")
-        self.iso, self.scale, self.gr = (
-            options.get(name) not in (Constant(False), Name("F")) for name in ("iso", "scale", "gr")
-        )
+        self.k = whole_number(options["k"], self.label, 1, 5000) if "k" in options else FIRST_K[len(call.args) - 1]
+        self.c = one_number(options["c"], self.label) if "c" in options else 1.25
+        self.cov = word(options["cov"], self.label, SMOOTHNESS) if "cov" in options else "exp_quad"
+        self.iso, self.scale, self.gr = (switch(call, options, name, default=True) for name in ("iso", "scale", "gr"))
 
     def _columns(self, basis: GpBasis, frame: Frame, multiplier: np.ndarray) -> np.ndarray:
         rows = multiplier != 0
@@ -88,10 +85,11 @@ class GaussianProcess(Curve):
         story.report(sd, [sd.payload], Rank.CURVE, HEADING, [f"sdgp({address.name(label)})"])
         lengths = []
         for along in [None] if self.iso or inputs == 1 else range(inputs):
-            coef = label if along is None else f"{label}{along + 1}"
+            coef = label if along is None else label + clean_name(deparse(self.inputs[along]))
             default = "inv_gamma({:.6f}, {:.6f})".format(*basis.lengthscale_prior(along))
             choice = context.priors.choose("lscale", address, coef=coef, default=default, support=POSITIVE, narrow=True)
             lengths.append(context.scalar(address.name(coef, stem="lscale"), choice, 0.1 * basis.extent))
+            story.ease(lengths[-1].payload, knee=0.03 * basis.extent)  # on the log scale, too long a one meets a cliff
             story.report(lengths[-1], [lengths[-1].payload], Rank.CURVE, HEADING, [f"lscale({address.name(coef)})"])
         scales = root_spectrum(basis.frequencies, sd, lengths * (inputs // len(lengths)), SMOOTHNESS[self.cov])
         columns = self._columns(basis, self.frame, multiplier)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from credibly.errors import ArgumentError, FormulaError, listing
-from credibly.formula import Design, GroupSpec, Node, read_formula
+from credibly.formula import GroupSpec, Node, read_formula
 from credibly.kernel.expr import Value, placeholder
 from credibly.model.source import Request
 from credibly.model.structure import Part
+from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.grouping import Grouping
 from credibly.regression.terms.population import column_spreads, read_as_categories
-from credibly.regression.terms.term import Context, Place, Rank, Term, View
+from credibly.regression.terms.term import Place, Term, View
 
 NO_GROUPS, MARGINAL = ("NA", "~0", "~1"), "marginal"
 
@@ -27,13 +28,13 @@ class GroupTerm(Term):
         assert isinstance(grouping, Grouping)
         if grouping.spec.membership != spec.membership:
             raise FormulaError(f"The terms that vary by {spec.name!r} must all have the same weights.")
-        key = f"design_{spec.name}_{len(grouping.terms)}"
-        self.design = Design.from_state(context.recall(key, lambda: Design.learn(spec.predictor, frame).state()))
+        self.design = context.design(f"design_{spec.name}_{len(grouping.terms)}", spec.predictor)
         self.grouping, self.columns = grouping, self.design.matrix(frame)
         for earlier in grouping.terms:
             if earlier.address == self.address and (twice := set(earlier.design.names) & set(self.design.names)):
                 raise FormulaError(
-                    f"{listing(twice)} varies by {spec.name!r} in two terms. Each has an intercept unless it starts with 0 +."
+                    f"{listing(twice)} varies by {spec.name!r} in two terms. Each has an intercept unless it starts "
+                    "with 0 +."
                 )
         grouping.terms.append(self)
         self.vectors, self.sds = [], []

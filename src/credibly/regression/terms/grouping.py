@@ -11,14 +11,15 @@ import numpy as np
 from credibly.distributions.base import NON_NEGATIVE, POSITIVE
 from credibly.errors import DataError, FormulaError, listing
 from credibly.families.outcomes import require
-from credibly.formula import Factor, Frame, GroupSpec, Name, deparse, label_text, match_levels
+from credibly.formula import Factor, Frame, GroupSpec, Name, deparse, label_text, match_levels, unique_names
 from credibly.formula.labels import label_order
 from credibly.kernel.expr import Value
 from credibly.kernel.small_matrices import Lower
 from credibly.memory import require_memory
 from credibly.model.levels import Effects
+from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.correlations import declare_correlations
-from credibly.regression.terms.term import Context, LevelSet, Rank, View, unique_names
+from credibly.regression.terms.term import LevelSet, View
 
 if TYPE_CHECKING:
     from credibly.regression.terms.group import GroupTerm
@@ -41,7 +42,7 @@ def _labels(factors: Sequence[Factor], rows: np.ndarray) -> list[Any]:
     columns = [[factor.levels[code] for code in factor.codes[rows].tolist()] for factor in factors]
     if len(columns) == 1:
         return columns[0]
-    return unique_names(["_".join(map(label_text, parts)) for parts in zip(*columns, strict=True)])
+    return list(unique_names("_".join(map(label_text, parts)) for parts in zip(*columns, strict=True)))
 
 
 def _end_to_end(factors: Sequence[Factor]) -> Factor:

@@ -10,10 +10,13 @@ from credibly.formula import Call, Frame, Node, clean_name, deparse
 from credibly.kernel.expr import Expr, Value, placeholder
 from credibly.model.levels import Effects, Levels
 from credibly.model.observation import Observation
+from credibly.regression.calls import call_arguments
+from credibly.regression.gaps import with_gaps
 from credibly.regression.scale import number
 from credibly.regression.sheet import Address
+from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.correlations import declare_correlations
-from credibly.regression.terms.term import Context, Place, Rank, View, call_arguments, with_gaps
+from credibly.regression.terms.term import Place, View
 
 HEADING = "Noise-free Latent Variables"
 
@@ -30,7 +33,8 @@ class _TrueValues:
 
     def close(self, context: Context) -> None:
         frame, story, everywhere = context.frame, context.story, Address()
-        sds, deviations, curvature, pull = [], [], [], []
+        sds, deviations, pull = [], [], []
+        curvature: list[list[Value]] = []
         for node, error in self.errors.items():
             label, x, se = self.key(node), frame.numbers(node), frame.numbers(error)
             width = float(x.std()) or 1.0
@@ -43,7 +47,7 @@ class _TrueValues:
             )
             sds.append(context.scalar(f"sdme_{label}", choice, width, width))
             deviations.append(placeholder(f"{label}#deviation", len(frame)))
-            true, rows = story.derive(f"Xme_{label}", mean + deviations[-1]), (frame.table.rows + 1).tolist()
+            true, rows = story.derive(f"Xme_{label}", mean + deviations[-1]), range(1, len(frame) + 1)
             for value in (mean, sds[-1]):
                 story.report(value, [value.payload], Rank.SIMPLEX, HEADING)
             story.report(true, [f"Xme_{label}[{row}]" for row in rows], Rank.LEVEL)
@@ -59,10 +63,8 @@ class _TrueValues:
 
 class Noisy:
     def __init__(self, call: Call) -> None:
-        arguments = call_arguments(call, ["x", "sdx"], "me(x, se)")
-        if len(arguments) < 2:
-            raise FormulaError(f"{deparse(call)} needs the standard errors too, as in me(x, se).")
-        self.label, self.nodes = deparse(call), [arguments["x"], arguments["sdx"]]
+        arguments = call_arguments(call, ["x", "sdx"], "me(x, se), with the standard errors", required=2)
+        self.label, self.node, self.nodes = deparse(call), arguments["x"], [arguments["x"], arguments["sdx"]]
 
     def _read(self, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
         x, se = map(frame.numbers, self.nodes)
@@ -81,19 +83,18 @@ class Noisy:
 
     def value(self, view: View) -> Expr:
         """For new rows, as in brms, true values are drawn around the measured ones."""
-        if view.frame is not self.frame and self.key not in view.shared:
+        key = self.key if view.frame is self.frame else f"{self.key}#new"
+        if key != self.key and key not in view.shared:
             x, se = self._read(view.frame)
-            view.shared[self.key] = view.given[self.key] = view.rng.normal(
-                x[:, None], se[:, None], (len(x), view.ndraws)
-            )
-        return placeholder(self.key, len(view.frame))
+            view.shared[key] = view.given[key] = view.rng.normal(x[:, None], se[:, None], (len(x), view.ndraws))
+        return placeholder(key, len(view.frame))
 
 
 class Incomplete:
     """It is the response of another formula, which fills its gaps. New rows must have a value."""
 
     def __init__(self, call: Call) -> None:
-        self.node = call_arguments(call, ["x"], "mi(x)").get("x", call)
+        self.node = call_arguments(call, ["x"], "mi(x)", required=1)["x"]
         self.nodes: list[Node] = []
 
     def declare(self, context: Context, place: Place, name: str) -> np.ndarray:

@@ -5,7 +5,9 @@ import numpy as np
 from credibly.errors import DataError
 from credibly.formula import Call, Factor, Frame, deparse
 from credibly.kernel.expr import Value, matvec
-from credibly.regression.terms.term import Context, Place, Rank, View, call_arguments
+from credibly.regression.calls import call_arguments
+from credibly.regression.terms.context import Context, Rank
+from credibly.regression.terms.term import Place, View
 
 HEADING = "Monotonic Simplex Parameters"
 MOST_STEPS = 200
@@ -16,7 +18,7 @@ class Monotonic:
 
     def __init__(self, call: Call) -> None:
         self.label = deparse(call)
-        self.node = call_arguments(call, ["x"], "mo(x)").get("x", call)
+        self.node = call_arguments(call, ["x"], "mo(x)", required=1)["x"]
         self.nodes = [self.node]
 
     def declare(self, context: Context, place: Place, name: str) -> np.ndarray:

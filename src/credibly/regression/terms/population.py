@@ -14,8 +14,10 @@ from credibly.model.levels import Effects
 from credibly.model.priors import R2D2, SLOPES, Horseshoe
 from credibly.model.structure import Coefficient, Part
 from credibly.regression.scale import Scale, number
+from credibly.regression.sheet import Choice
+from credibly.regression.terms.context import COEFFICIENTS, Context, Rank
 from credibly.regression.terms.shrinkage import prior_sds
-from credibly.regression.terms.term import COEFFICIENTS, Context, LevelSet, Place, Rank, Slopes, Term, View
+from credibly.regression.terms.term import LevelSet, Place, Slopes, Term, View
 
 
 def column_spreads(columns: np.ndarray) -> np.ndarray:
@@ -69,7 +71,8 @@ def declare_slopes(
     ]
     names = [address.name(label, stem=stem) + suffix for label in labels]
     widths = scale.width / spreads / np.sqrt(len(names))
-    vector = context.vector(address.name(key, stem=stem), names, choices, typical if scale.known else None, widths)
+    start = typical if scale.known else None
+    vector = context.vector(address.name(key, stem=stem), names, choices, start, widths, address.name(stem=stem))
     rank = Rank.SLOPE if stem == "b" else Rank.SPECIAL_SLOPE
     context.story.report(vector, names, rank, COEFFICIENTS, [address.name(label) + suffix for label in labels])
     return vector, Slopes(labels, columns, choices)
@@ -84,20 +87,17 @@ class Population(Term):
         self.vector: Expr | None = None
         self.at_means: Value = 0
         self.at_zero: Value = 0
-        self.intercept_prior = None
+        self.intercept_prior: Choice | None = None
 
     def declare(self, context: Context, place: Place) -> None:
         self.frame, self.address, self.scale = frame, address, scale = context.frame, place.address, place.scale
-        state = context.recall(address.name(stem="design"), lambda: Design.learn(self.syntax, frame).state())
-        self.design = Design.from_state(state)
+        self.design = context.design(address.name(stem="design"), self.syntax)
         self.names, columns = self.design.names[self.centred :], self.design.matrix(frame)[:, self.centred :]
         self.means = context.recall(address.name(stem="means"), lambda: columns.mean(axis=0) * self.centred)
         columns -= self.means
         self.columns, self.offset = columns, self.design.offset(frame)
-        shift, has_intercept = (
-            0.0 if self.offset is None else float(self.offset.mean()),
-            self.centred and not place.thresholds,
-        )
+        shift = 0.0 if self.offset is None else float(self.offset.mean())
+        has_intercept = self.centred and not place.thresholds
         if has_intercept:
             self._declare_intercept(context, place, shift)
         stated = context.priors.stated("b", address)
@@ -121,10 +121,13 @@ class Population(Term):
 
     def _declare_intercept(self, context: Context, place: Place, shift: float) -> None:
         scale, name = place.scale, place.address.name(stem="Intercept")
-        default = place.intercept_prior or f"student_t(3, {number(scale.location - shift, 14)}, {number(scale.spread)})"
+        location = scale.location - shift * scale.follows_response
+        default = place.intercept_prior or f"student_t(3, {number(location, 14)}, {number(scale.spread)})"
         decimals = 2 - int(np.floor(np.log10(scale.width)))
         weak = f"normal({number(round(scale.centre - shift, decimals))}, {number(2.5 * scale.width, 2)})"
-        self.intercept_prior = choice = context.priors.choose("Intercept", place.address, default=default, weak=weak)  # type: ignore[assignment]
+        self.intercept_prior = choice = context.priors.choose("Intercept", place.address, default=default)
+        lb, ub = (end - shift if np.isfinite(end) else None for end in place.valid)
+        context.priors.offer(replace(choice.slot, text=weak, lb=lb, ub=ub))
         self.at_means = context.scalar(name, choice, scale.centre - shift, scale.width)
         context.story.report(self.at_means, [name], Rank.CENTRED_INTERCEPT)
 

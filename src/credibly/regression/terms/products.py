@@ -1,20 +1,23 @@
 """Terms that multiply a coefficient by mo(), me() or mi(), and perhaps by ordinary columns too."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from credibly.formula import Call, Design, Frame, Node, Predictor, clean_name, columns_used, deparse
+from credibly.formula import Frame, Node, Predictor, clean_name, columns_used, deparse, unique_names
 from credibly.formula.nodes import is_call
 from credibly.kernel.expr import Value
 from credibly.model.source import Request
 from credibly.model.structure import Part
+from credibly.regression.terms.context import Context
 from credibly.regression.terms.latent import Incomplete, Noisy
 from credibly.regression.terms.monotonic import Monotonic
 from credibly.regression.terms.population import declare_slopes, read_as_categories
-from credibly.regression.terms.term import Context, Place, SpecialTerm, View
+from credibly.regression.terms.term import Place, SpecialTerm, View
 
 KINDS: dict[str, Any] = {"mo": Monotonic, "me": Noisy, "mi": Incomplete}
 
@@ -22,39 +25,42 @@ KINDS: dict[str, Any] = {"mo": Monotonic, "me": Noisy, "mi": Incomplete}
 class Products(SpecialTerm):
     functions = tuple(KINDS)
 
-    def __init__(self, factors: Sequence[Node], *, has_main_effect: bool) -> None:
+    def __init__(self, factors: Sequence[Node], siblings: Sequence[tuple[Node, ...]]) -> None:
+        """`siblings` are the ordinary parts of the earlier terms that have the same special ones."""
         self.factors, self.label = factors, ":".join(map(deparse, factors))
         self.calls = [node for node in factors if is_call(node, *KINDS)]
-        plain = tuple(node for node in factors if node not in self.calls)
-        # Beside the main effect a factor gets contrasts, and without it a column for each level.
-        self.syntax = Predictor(has_main_effect or not plain, False, (plain,) if plain else ())
-        self.skipped = int(bool(plain) and has_main_effect)
+        self.plain = plain = tuple(node for node in factors if node not in self.calls)
+        # A factor gets contrasts where an earlier term holds the rest of this one, and else a column for each level.
+        margins = tuple(each for each in siblings if each and set(each) < set(plain))
+        self.syntax = Predictor(() in siblings or len(plain) != 1, False, (*margins, plain) if plain else ())
         self.nodes = [*(node for each in self._made() for node in each.nodes), *plain]
 
     @classmethod
     def among(cls, specials: Sequence[Sequence[Node]]) -> Sequence[SpecialTerm]:
-        own = [factors for factors in specials if any(is_call(node, *KINDS) for node in factors)]
-        present = set(map(frozenset, own))
-        return [
-            cls(each, has_main_effect=frozenset(node for node in each if is_call(node, *KINDS)) in present)
-            for each in own
-        ]
+        siblings: dict[frozenset[Node], list[tuple[Node, ...]]] = defaultdict(list)
+        found = []
+        for factors in specials:
+            if calls := frozenset(node for node in factors if is_call(node, *KINDS)):
+                found.append(cls(factors, siblings[calls]))
+                siblings[calls].append(found[-1].plain)
+        return found
 
     def _made(self) -> list[Any]:
         return [KINDS[call.function](call) for call in self.calls]
 
     def _columns(self, frame: Frame) -> np.ndarray:
-        return self.design.matrix(frame)[:, self.skipped :]
+        return self.design.matrix(frame)[:, self.design.terms[-1].columns if self.plain else slice(None)]
+
+    def _names(self) -> Sequence[str]:
+        """Within an interaction, the first part varies fastest."""
+        codings = {coding.node: coding.names() for term in self.design.terms[-1:] for coding in term.codings}
+        choices = [codings.get(node, [deparse(node)]) for node in reversed(self.factors)]
+        return unique_names(clean_name(":".join(reversed(parts))) for parts in product(*choices))
 
     def declare(self, context: Context, place: Place) -> None:
         self.frame = frame = context.frame
-        self.design = Design.from_state(
-            context.recall(place.address.name(self.label), lambda: Design.learn(self.syntax, frame).state())
-        )
-        special = ":".join(clean_name(deparse(call)) for call in self.calls)
-        first = isinstance(self.factors[0], Call) and self.factors[0] in self.calls
-        names = [f"{special}:{name}" if first else f"{name}:{special}" for name in self.design.names[self.skipped :]]
-        names = names if self.design.terms else [special]
+        self.design = context.design(place.address.name(self.label), self.syntax)
+        names = self._names()
         self.made, likenesses = [self._made() for _ in names], []
         for name, parts in zip(names, self.made, strict=True):
             likenesses.append(
@@ -77,9 +83,7 @@ class Products(SpecialTerm):
         return [Part(self.calls[0].function, self.label)]
 
     def effects(self) -> Sequence[tuple[str, ...]]:
-        return [
-            columns_used([*(call.args[0] for call in self.calls if call.args), *self.syntax.nodes], self.frame.table)
-        ]
+        return [columns_used([*(part.node for part in self.made[0]), *self.plain], self.frame.table)]
 
     def categorical(self) -> Sequence[str]:
         steps = [part.node for part in self.made[0] if isinstance(part, Monotonic)]

@@ -8,12 +8,14 @@ from credibly.distributions.bounded import Beta
 from credibly.distributions.positive import InverseGamma
 from credibly.distributions.real import StudentT
 from credibly.distributions.truncated import Truncated
+from credibly.errors import PriorError
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value
 from credibly.model.blocks import Parameter
 from credibly.model.priors import R2D2, Horseshoe
 from credibly.model.structured import Simplex
-from credibly.regression.terms.term import Context, Place, Rank
+from credibly.regression.terms.context import Context, Rank
+from credibly.regression.terms.term import Place
 
 HEADING = "Shrinkage Parameters"
 
@@ -35,6 +37,8 @@ def prior_sds(context: Context, place: Place, prior: Horseshoe | R2D2, count: in
         return value
 
     if isinstance(prior, R2D2):
+        if np.size(prior.cons_D2) not in (1, count):
+            raise PriorError(f"R2D2's cons_D2 needs one number, or one for each of the {count} slopes.")
         shapes = Beta(np.float64(prior.mean_R2 * prior.prec_R2), np.float64((1 - prior.mean_R2) * prior.prec_R2))
         r2 = reported(story.add(Parameter(name("R2D2_R2"), shapes, None, (name("R2D2_R2"),), 0.5)))
         variance = reported(story.derive(name("R2D2_tau2"), f.square(sigma) * f.exp(f.logit(r2))))

@@ -5,12 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from credibly.bases.margins import BASES
 from credibly.bases.smooths import Smooth, learn_smooth
 from credibly.formula import Call, Frame
 from credibly.kernel.expr import Expr, Value, matvec
-from credibly.regression.terms.curves import Curve, words
+from credibly.regression.calls import whole_numbers, words
+from credibly.regression.terms.context import Context, Rank
+from credibly.regression.terms.curves import Curve
 from credibly.regression.terms.population import column_spreads, declare_slopes
-from credibly.regression.terms.term import Context, Place, Rank, View, whole_numbers
+from credibly.regression.terms.term import Place, View
 
 HEADING = "Smoothing Spline Hyperparameters"
 
@@ -21,7 +24,7 @@ class SmoothTerm(Curve):
     def __init__(self, call: Call) -> None:
         super().__init__(call, ("k", "bs", "by"), "s(x, k = 10, bs = 'cr', by = f)")
         self.k = whole_numbers(self.options["k"], self.label, 2, 2000) if "k" in self.options else None
-        self.bs = words(self.options["bs"], self.label) if "bs" in self.options else None
+        self.bs = words(self.options["bs"], self.label, BASES) if "bs" in self.options else None
 
     def _learn(self, frame: Frame) -> Smooth:
         points, first = self.points(frame), self.multipliers(frame)[0]
@@ -63,10 +66,8 @@ class SmoothTerm(Curve):
             self.lines, self.slopes = declare_slopes(context, place, "bs", names, self.fixed, key=self.label)
         self.vectors = []
         for label, block in zip(self._names(len(self.smooth.penalised), ""), self.blocks, strict=True):
-            name, typical = (
-                address.name(label, stem="sds"),
-                0.5 * place.scale.width / np.linalg.norm(column_spreads(block)),
-            )
+            name = address.name(label, stem="sds")
+            typical = 0.5 * place.scale.width / float(np.linalg.norm(column_spreads(block)))
             sd = context.spread(name, "sds", place, typical, coef=self.label)
             context.story.report(sd, [name], Rank.CURVE, HEADING, [f"sds({address.name(label)})"])
             self.vectors.append(self.weights(context, address.name(label, stem="s"), block, sd))

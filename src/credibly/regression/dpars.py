@@ -1,0 +1,122 @@
+"""A response's distributional parameters: their fixed values, their default priors and the scales that they are on."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from credibly.errors import FormulaError, suggestion
+from credibly.families.family import BELOW_OUTCOMES, SCALED_TO_RESPONSE, Dpar
+from credibly.kernel.expr import Value
+from credibly.regression.scale import Scale, number, response_scale
+from credibly.regression.sheet import Address
+from credibly.regression.terms.context import FURTHER, Context, Rank
+from credibly.regression.terms.term import Place
+
+if TYPE_CHECKING:
+    from credibly.regression.response import Response
+
+
+def fixed_values(response: "Response") -> dict[str, float]:
+    """Those that the family fixes unless they are predicted, and those that the user does."""
+    family, additions = response.family, response.additions
+    names = [dpar.name for dpar in family.parameters if not (dpar.main or dpar.on_request)]
+    fixed = {dpar.name: dpar.fixed for dpar in family.parameters if dpar.fixed and dpar.name not in response.predictors}
+    for name, value in response.specification.fixed:
+        if name not in names:
+            raise FormulaError(f"The {family.name} family has no parameter {name!r} to fix. {suggestion(name, names)}")
+        if not (support := response.dpar(name).support).holds(value):
+            raise FormulaError(f"{name} = {value:g} can't be used: it must be {support}.")
+        fixed[name] = value
+    if "se" in additions and not additions.switch("se", "sigma"):
+        if "sigma" in response.predictors or "sigma" in fixed:
+            raise FormulaError("se() leaves no sigma to state. To have one beside it, write se(s, sigma = TRUE).")
+        fixed["sigma"] = 0.0
+    return fixed
+
+
+def _scale(response: "Response", link: str | None = None, dpar: Dpar | None = None) -> Scale:
+    """The response on a link's scale: by default, that of the main parameter."""
+    if response.family.outcome != "number":
+        return Scale()
+    dpar, y, data = dpar or response.family.parameters[0], response.seen, response.data
+    means = y / np.maximum(data["trials"], 1) if "trials" in data else y / data.get("rate", 1)
+    if dpar.log_scale:
+        return response_scale(
+            np.log(np.where(y > 0, y, 0.1)), np.log(means[means > 0] if means.any() else np.ones(1)), "identity"
+        )
+    return response_scale(y, means, link or dpar.link.name)
+
+
+def _start_and_prior(response: "Response", dpar: Dpar) -> tuple[float, str]:
+    """A typical value of a parameter that isn't a main one, and its default prior."""
+    if dpar.prior == BELOW_OUTCOMES:
+        least = float(response.seen.min())
+        return 0.5 * least, dpar.prior.format(least=repr(least))
+    if dpar.typical is not None and dpar.prior != SCALED_TO_RESPONSE:
+        return dpar.typical, dpar.prior
+    scale = _scale(response, "identity")
+    return scale.width if dpar.typical is None else dpar.typical, dpar.prior.format(scale=number(scale.spread))
+
+
+def declare_single(context: Context, response: "Response", dpar: Dpar, address: Address) -> Value:
+    """A parameter that is one number for all rows."""
+    name = address.name(stem=dpar.name)
+    if dpar.name in response.fixed:
+        value = context.story.derive(name, np.float64(response.fixed[dpar.name]))
+    else:
+        typical, default = _start_and_prior(response, dpar)
+        weak = f"exponential({number(1 / typical, 2)})" if dpar.typical is None else ""
+        weak = "exponential(0.05)" if default == "gamma(0.01, 0.01)" else weak
+        support = replace(dpar.support, upper=2 * typical) if dpar.prior == BELOW_OUTCOMES else dpar.support
+        choice = context.priors.choose(dpar.name, address, default=default, support=support, weak=weak)
+        response.single_priors[dpar.name] = choice
+        value = context.scalar(name, choice, typical, typical or 1.0)
+    context.story.report(value, [name], Rank.DPAR, FURTHER)
+    return value
+
+
+def place(response: "Response", name: str) -> Place:
+    """What the terms of this parameter's predictor need to know of it."""
+    if name in response.formulas.nlpars:
+        return Place(replace(response.address, nlpar=name), Scale(spread=_scale(response).spread, known=False))
+    dpar, address = response.dpar(name), replace(response.address, dpar="" if name == "mu" else name)
+    found = _main_place(response, dpar, address) if dpar.main else _further_place(response, dpar, address)
+    return replace(found, valid=_valid_values(dpar))
+
+
+def _main_place(response: "Response", dpar: Dpar, address: Address) -> Place:
+    family, mains, scale = response.family, response.mains, _scale(response, dpar=dpar)
+    if len(mains) > 1 and family.outcome == "number":  # a mixture's components start apart
+        scale = replace(scale, centre=scale.centre + scale.width * (2 * mains.index(dpar.name) / (len(mains) - 1) - 1))
+    return Place(
+        address,
+        scale,
+        dpar.intercept_prior,
+        thresholds=len(response.outcome.categories) - 1 if family.outcome == "ordered" else 0,
+        sigma=None if "se" in response.additions else response.singles.get("sigma"),
+        has_residuals=dpar.link.name == "identity" and family.name in ("gaussian", "student"),
+    )
+
+
+def _further_place(response: "Response", dpar: Dpar, address: Address) -> Place:
+    typical, default = _start_and_prior(response, dpar)
+    scale = Scale(curve_spread=_scale(response).spread)
+    if dpar.link.name == "identity":
+        return Place(address, replace(scale, centre=typical, width=0.3 * typical or 1.0), default)
+    default = "flat" if dpar.prior == BELOW_OUTCOMES else dpar.intercept_prior
+    return Place(address, replace(scale, centre=float(dpar.link.forward(typical)), width=0.5), default)
+
+
+def _valid_values(dpar: Dpar) -> tuple[float, float]:
+    """The ends of the parameter's range on the link's scale. They are finite where the link reaches beyond it."""
+    support, reach = dpar.support, dpar.link.reaches
+    if dpar.link_inside or (
+        support.lower <= reach.lower and reach.upper <= support.upper and dpar.link.name != "1/mu^2"
+    ):
+        return -np.inf, np.inf
+    with np.errstate(all="ignore"):
+        ends = dpar.link.forward(
+            np.array([max(support.lower, reach.lower), min(support.upper, reach.upper)], dtype=float)
+        )
+    return float(np.min(ends)), float(np.max(ends))

@@ -1,0 +1,59 @@
+"""Refuse models that leave a residual scale nothing to measure."""
+
+import numpy as np
+
+from credibly.distributions.base import Distribution
+from credibly.distributions.positive import InverseGamma, LogNormal
+from credibly.distributions.truncated import Truncated
+from credibly.errors import DataError, ModelError, listing
+from credibly.model.priors import Fixed, is_improper
+from credibly.regression.predictor import LinearPredictor
+from credibly.regression.response import Response
+from credibly.regression.separation import Rows
+from credibly.regression.terms.population import Population, column_spreads
+
+
+def require_noise(response: Response, rows: Rows) -> None:
+    """A residual scale needs residuals, unless its prior keeps it from zero, and some to spare if its prior is flat."""
+    prior, main = response.single_priors["sigma"].distribution, response.predictors["mu"]
+    if isinstance(prior, Fixed) or not isinstance(main, LinearPredictor):
+        return
+    for group in main.groups:
+        if group.design.intercept and len(group.grouping.labels) == len(response.frame) and not group.spec.membership:
+            raise DataError(
+                f"Each level of {group.spec.name!r} has one row, so the spread between levels can't be told apart from "
+                "sigma. Leave the group term out or, if each row has a known standard error, use `y | se(s)`."
+            )
+    term, y = main.population, response.y
+    if response.family.link.name != "identity" or not response.family.support.holds(-1.0) or np.isnan(y).any():
+        return
+    y = (y if term.offset is None else y - term.offset)[rows]
+    choices = [*(term.slopes.priors if term.slopes else ()), *([term.intercept_prior] if term.intercept_prior else ())]
+    flat = sum(is_improper(choice.distribution) for choice in choices)
+    if is_improper(prior) and len(y) <= flat + 1:
+        raise ModelError(
+            f"{len(y)} rows are too few for flat priors on sigma and {flat} coefficients. State a prior on sigma."
+        )
+    if not _keeps_from_zero(prior) and _fits_exactly(term, y, rows):
+        cause = "is the same in every row" if np.ptp(y) == 0 else f"follows exactly from {listing(term.names)}"
+        raise ModelError(
+            f"{response.label!r} {cause}, so there is no noise to estimate. Check the columns, or fix sigma."
+        )
+
+
+def _keeps_from_zero(prior: Distribution) -> bool:
+    return prior.bounds()[0] > 0 or (isinstance(prior, Truncated) and isinstance(prior.base, LogNormal | InverseGamma))
+
+
+def _fits_exactly(term: Population, y: np.ndarray, rows: Rows) -> bool:
+    """With rows to spare, that is: as many coefficients as rows always fit, and leave sigma to its prior."""
+    count = len(term.names) + term.centred
+    if len(y) <= count:
+        return False
+    for stride in dict.fromkeys((max(len(y) // (50 + 3 * count), 1), 1)):  # a few rows nearly always settle it
+        columns = np.hstack([term.columns[rows][::stride], np.ones((len(y[::stride]), int(term.centred)))])
+        target, scaled = y[::stride] - y[0] * term.centred, columns / column_spreads(columns)
+        residuals = target - scaled @ np.linalg.lstsq(scaled, target)[0]
+        if np.abs(residuals).max() > max(1e-14 * np.abs(y).max(), 1e-12 * np.abs(target).max()):
+            return False
+    return True

@@ -1,0 +1,65 @@
+"""Find the rows whose likelihood rises for ever as a predictor runs off, which is what allows separation."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from credibly.kernel.evaluate import evaluate
+from credibly.kernel.expr import placeholder
+from credibly.model.mode import at_centre
+from credibly.model.observation import Observation
+from credibly.model.story import Story
+from credibly.regression.response import Response
+from credibly.regression.terms.term import View
+
+Rows = np.ndarray | slice
+Escapes = Callable[[slice], np.ndarray]
+PROBES = np.array([-400.0, -200, 0, 200, 400])  # steps along a predictor, in its own widths
+PROBE = placeholder("(probe)")
+MOST_IN_EVERY_SPLIT = 4  # predictors of categories, up to which every subset is probed
+
+
+class Prober:
+    """Reads off the likelihood itself which way each row would let a predictor run, so it serves any family.
+
+    Each `Escapes` gives, for some of the rows: 1 or -1 where the likelihood only rises as the predictor runs off that
+    way, NaN where it has no effect, and else 0.
+    """
+
+    def __init__(self, response: Response, observation: Observation, outline: Story, rows: Rows) -> None:
+        self.response, self.observation, self.outline, self.rows = response, observation, outline, rows
+
+    def along(self, *names: str) -> Escapes:
+        """These predictors move together."""
+        scale = self.response.predictors[names[0]].place.scale
+        probed = self.response.observation(View(self.response.frame), dict.fromkeys(names, PROBE))
+        return self._escapes(probed, scale.centre + scale.width * PROBES)
+
+    def at_each_threshold(self) -> Iterator[Escapes]:
+        """One threshold of an ordinal model moves alone, as cs() lets it."""
+        distribution = self.observation.distribution
+        thresholds = distribution.arguments()["thresholds"]
+        for at, threshold in enumerate(thresholds):
+            moved = {"thresholds": (*thresholds[:at], threshold - PROBE, *thresholds[at + 1 :])}
+            yield self._escapes(replace(self.observation, distribution=replace(distribution, **moved)), PROBES)
+
+    def _escapes(self, probed: Observation, probes: np.ndarray) -> Escapes:
+        def signs(some: slice) -> np.ndarray:
+            chosen = np.arange(probed.size)[self.rows][some]
+            given = at_centre(self.outline) | {PROBE.payload: probes}
+            log_lik = evaluate([replace(probed.take(chosen), weights=None).log_lik()], given)[0]
+            farthest, far, middle, *upward = np.broadcast_to(log_lik, (len(chosen), len(probes))).T
+            with np.errstate(invalid="ignore"):
+                down, up = ((np.abs(a - b) < 0.01) & (a >= middle - 1e-9) for a, b in ((farthest, far), upward))
+            return np.where(up & down, np.nan, 1.0 * up - down)
+
+        return signs
+
+
+def category_splits(names: list[str]) -> list[tuple[str, ...]]:
+    """The sets of two or more categories' predictors that might run off together."""
+    if len(names) > MOST_IN_EVERY_SPLIT:
+        return [tuple(names)]
+    return [each for size in range(2, len(names) + 1) for each in combinations(names, size)]
