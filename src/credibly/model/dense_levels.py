@@ -101,7 +101,7 @@ class DenseLevels(Block):
     def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
         size, sd = self.effects.size, self.effects.factor[0][0]
         parts = (self.scales * sd * f.sqrt(self.factor), self.scales * sd * self.factor * self.pull, raw[0])
-        packed = sum(scatter(part, np.arange(size) + at * size, 3 * size) for at, part in enumerate(parts))
+        packed: Value = sum(scatter(part, np.arange(size) + at * size, 3 * size) for at, part in enumerate(parts))
         result = STANDARDISE(packed, self.curvature.ravel(), (size + 3) * size)
         z, log_det = result[:size], result[np.array([size])].sum()
         return {self.gives()[0]: sd * z}, (-0.5 * f.square(z) - 0.5 * f.LOG_2PI).sum() - log_det

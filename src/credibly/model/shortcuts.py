@@ -34,7 +34,9 @@ def log_likelihood(observation: Observation, *, shortcuts: bool = True) -> Value
 
 def _by_parts(observation: Observation) -> Value:
     """Parts of the density that read no predictor are summed once for each count that occurs, or once for all."""
-    y, weights, total, by_row = observation.y, observation.weights, 0, 0
+    y, weights = observation.y, observation.weights
+    total: Value = 0
+    by_row: Value = 0
     assert weights is not None
     counts = observation.discrete and isinstance(y, np.ndarray)
     for part in summands(observation.log_density()):

@@ -52,7 +52,8 @@ def _channel(response: Response, name: str, observed: Observation, given: Given)
     if place.sigma is not None:
         frozen = at(place.sigma)[0]
         factor, step = f.square(frozen / place.sigma), 0.5 * frozen if response.family.link.name == "identity" else step
-    slopes, linearised = {}, 0
+    slopes: dict[Term, Any] = {}
+    linearised = 0
     for other in response.involved([name]):
         if terms := response.predictors[other].terms:
             value, slope = eta, 1
