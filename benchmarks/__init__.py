@@ -1,0 +1,1 @@
+"""Time credibly beside its peers: `make bench`."""
