@@ -9,11 +9,12 @@ import numpy as np
 
 from credibly.errors import ModelError
 from credibly.kernel.evaluate import evaluate
-from credibly.kernel.expr import Expr, Value, where
-from credibly.kernel.functions import COMPLEMENT_LOGS, LOGS, log1m_exp
+from credibly.kernel.expr import Expr, Value, absolute, less, less_equal, where
+from credibly.kernel.functions import COMPLEMENT_LOGS, LOG_2, LOGS, log1m_exp, log_diff_exp
 
 Shape = tuple[int, ...]
 NUMBER = "a number"
+TINY = 1e-300  # stands for a positive number that underflowed
 STATIC = {"static": True}  # marks a field that is no number, such as a link
 
 
@@ -32,8 +33,9 @@ class Support:
         return inside & (x == np.floor(x)) if self.whole and not isinstance(x, Expr) else inside
 
     def nudged(self, x: np.ndarray) -> np.ndarray:
-        inward = np.nextafter([self.lower, self.upper], [self.upper, self.lower]).clip(-1e300, 1e300)
-        x = x if self.closed[0] else np.where(x == self.lower, inward[0] + 1e-300, x)
+        """With values that overflowed, or were rounded onto an open end, moved just inside."""
+        inward = np.nextafter([self.lower, self.upper], [self.upper, self.lower]).clip(-1 / TINY, 1 / TINY)
+        x = x if self.closed[0] else np.where(x == self.lower, inward[0] + TINY, x)
         return x if self.closed[1] else np.where(x == self.upper, inward[1], x)
 
     def surely_holds(self, x: Value) -> bool:
@@ -80,14 +82,42 @@ class Distribution:
         """log P(X > x)."""
         return log1m_exp(self.log_cdf(x))
 
+    def log_tail(self, x: Value, *, upper: bool) -> Value:
+        """log P(X > x) or log P(X <= x), for any x, inside the support or not."""
+        least, most = self.bounds()
+        x = np.floor(x) if self.support.whole else x
+        before, past = (less if self.has_mass_at_least else less_equal)(x, least), less_equal(most, x)
+        if always(before + past):
+            return where(before if upper else past, np.float64(0), -inf)
+        with np.errstate(all="ignore"):
+            value = self.log_sf(x) if upper else self.log_cdf(x)
+        for outside, certain in ((before, upper), (past, not upper)):
+            value = value if always(outside == 0) else where(outside, 0 if certain else -inf, value)
+        return value
+
+    def log_between(self, above: Value, through: Value) -> Value:
+        """log P(above < X <= through), from whichever tail keeps its digits."""
+        if always(through >= self.bounds()[1]):
+            return self.log_tail(above, upper=True)
+        below, whole = self.log_tail(above, upper=False), self.log_tail(through, upper=False)
+        if always(below == -inf):
+            return whole
+        beyond = log_gap(self.log_tail(above, upper=True), self.log_tail(through, upper=True))
+        value, room = where(less(below, -LOG_2), log_gap(whole, below), beyond), less(above, through)
+        return value if always(room) else where(room, value, -inf)
+
     def mean(self) -> Value:
         raise ModelError(f"{type(self).__name__} has no mean to predict.")
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         raise ModelError(f"{type(self).__name__} can't be simulated.")
 
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+        """The mean of the values from lower to upper, which have this log probability. None if it has no formula."""
+        return None
+
     def size_biased(self) -> "Distribution | None":
-        """The distribution with density x f(x) / mean, less 1 if it is discrete. It gives the mean after truncation."""
+        """The distribution with density x f(x) / mean, less 1 if it is discrete. It can serve for `mean_between`."""
         return None
 
     def log_zero(self) -> Value:
@@ -133,12 +163,14 @@ class Distribution:
 
     def within_domains(self) -> Self:
         """With arguments that overflowed, or were rounded onto an open end of their domain, moved just inside."""
-        own = [name for name, value in self.arguments().items() if not isinstance(value, Distribution | tuple)]
-        changes = {name: domain.nudged(getattr(self, name)) for name, domain in zip(own, self.domains, strict=False)}
-        changes |= {
-            name: value.within_domains() for name, value in self.arguments().items() if isinstance(value, Distribution)
-        }
-        return replace(self, **changes)
+        domains = iter(self.domains)
+
+        def moved(value: Value) -> Value:
+            if isinstance(value, tuple):
+                return tuple(each.within_domains() if isinstance(each, Distribution) else each for each in value)
+            return value.within_domains() if isinstance(value, Distribution) else next(domains, REAL).nudged(value)
+
+        return replace(self, **{name: moved(value) for name, value in self.arguments().items()})
 
     def log_validity(self) -> Value:
         """0 where every argument is in its domain, and minus infinity elsewhere."""
@@ -169,3 +201,20 @@ class Wrapper(Distribution):
 def log_within(domains: Iterable[Support], values: Iterable[Value]) -> Value:
     pairs = zip(domains, values, strict=False)
     return sum(where(domain.holds(value), 0, -inf) for domain, value in pairs if not domain.surely_holds(value))
+
+
+def always(test: Value) -> bool:
+    """Whether the data alone show that the test holds everywhere."""
+    return not isinstance(test, Expr) and bool(np.all(test))
+
+
+def log_gap(larger: Value, smaller: Value) -> Value:
+    """The log of the difference of two probabilities, from their logs, which rounding may have made equal."""
+    with np.errstate(all="ignore"):
+        return where(less_equal(larger, smaller), -inf, log_diff_exp(larger, smaller))
+
+
+def drop(function: Callable[[Value], Value], lower: Value, upper: Value) -> Value:
+    """function(lower) - function(upper), for a function that vanishes at both infinities."""
+    first, last = (where(less(absolute(end), inf), function(end), 0) for end in (lower, upper))
+    return first - last

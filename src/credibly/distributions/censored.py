@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from credibly.distributions.base import Shape, Wrapper
-from credibly.distributions.truncated import log_mass_between, log_tail
 from credibly.kernel.expr import Value, where
 
 LEFT, EXACT, RIGHT, INTERVAL = -1, 0, 1, 2
@@ -18,18 +17,16 @@ class Censored(Wrapper):
     kinds: np.ndarray
     end: Value = 0
 
+    def _log_likelihood(self, kind: int, x: Value) -> Value:
+        if kind == EXACT:
+            return self.base.log_density(x)
+        return self.base.log_between(x, self.end) if kind == INTERVAL else self.base.log_tail(x, upper=kind == RIGHT)
+
     def log_density(self, x: Value) -> Value:
-        total = None
-        for kind in np.unique(self.kinds):
-            if kind == EXACT:
-                value = self.base.log_density(x)
-            else:
-                value = (
-                    log_mass_between(self.base, x, self.end)
-                    if kind == INTERVAL
-                    else log_tail(self.base, x, upper=kind == RIGHT)
-                )
-            total = value if total is None else where(self.kinds == kind, value, total)
+        first, *others = np.unique(self.kinds)
+        total = self._log_likelihood(first, x)
+        for kind in others:
+            total = where(self.kinds == kind, self._log_likelihood(kind, x), total)
         return total
 
     def mean(self) -> Value:

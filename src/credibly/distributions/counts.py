@@ -106,7 +106,9 @@ class NegativeBinomial(Distribution):
         return -self.shape * f.log1p_exp(self._log_odds())
 
     def log_cdf(self, x: Value) -> Value:
-        return log_betainc(self.shape, x + 1, f.inv_logit(-self._log_odds()))
+        # Past this shape it is a Poisson to eight digits, and the chance of success would round to 1.
+        shape = f.minimum(self.shape, 1e9 * (1 + self.mu))
+        return log_betainc(shape, x + 1, f.inv_logit(f.log(shape) - f.log(self.mu)))
 
     def log_sf(self, x: Value) -> Value:
         return log_betainc(x + 1, self.shape, f.inv_logit(self._log_odds()))
@@ -115,7 +117,7 @@ class NegativeBinomial(Distribution):
         return self.mu
 
     def size_biased(self) -> Distribution:
-        return NegativeBinomial(self.mu * (1 + 1 / self.shape), self.shape + 1)
+        return NegativeBinomial(f.positive_product(self.mu, 1 + 1 / self.shape), self.shape + 1)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return poisson_draws(rng, rng.standard_gamma(self.shape, shape) * (self.mu / self.shape), shape)
+        return poisson_draws(rng, rng.standard_gamma(self.shape, shape) / self.shape * self.mu, shape)

@@ -5,7 +5,7 @@ from math import inf
 
 import numpy as np
 
-from credibly.distributions.base import NON_NEGATIVE, POSITIVE, REAL, Distribution, Shape
+from credibly.distributions.base import NON_NEGATIVE, POSITIVE, REAL, TINY, Distribution, Shape
 from credibly.distributions.real import Normal
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value, divide, less, scale, where
@@ -58,7 +58,7 @@ class Gamma(Distribution):
         return Gamma(self.shape + 1, self.rate)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return rng.standard_gamma(self.shape, shape) / self.rate
+        return np.maximum(rng.standard_gamma(self.shape, shape) / self.rate, TINY)  # a small shape underflows
 
 
 @dataclass(eq=False)
@@ -108,26 +108,42 @@ class LogNormal(Distribution):
         return f.exp(Normal(self.mu, self.sigma).random(rng, shape))
 
 
-@dataclass(eq=False)
-class Weibull(Distribution):
+class PowerHazard(Distribution):
+    """A Weibull, however it is stated. It works from the log of its scale, which a small shape makes underflow."""
+
     shape: Value
-    scale: Value
     support, domains = POSITIVE, (POSITIVE, POSITIVE)
 
+    def log_scale(self) -> Value:
+        raise NotImplementedError
+
     def _log_hazard_so_far(self, x: Value) -> Value:
-        return self.shape * (f.log(x) - f.log(self.scale))
+        return self.shape * (f.log(x) - self.log_scale())
 
     def log_density(self, x: Value) -> Value:
         return f.log(self.shape) - f.log(x) + self._log_hazard_so_far(x) + self.log_sf(x)
 
     def log_cdf(self, x: Value) -> Value:
-        return f.log(f.inv_cloglog(self._log_hazard_so_far(x)))
+        return f.LOGS[f.inv_cloglog](self._log_hazard_so_far(x))
 
     def log_sf(self, x: Value) -> Value:
         return -f.exp(self._log_hazard_so_far(x))
 
-    def mean(self) -> Value:
-        return self.scale * f.exp(f.lgamma(1 + 1 / self.shape))
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+        biased = Gamma(1 + 1 / self.shape, 1).log_between(-self.log_sf(lower), -self.log_sf(upper))
+        return f.exp(self.log_scale() + f.lgamma(1 + 1 / self.shape) + biased - log_mass)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return self.scale * rng.weibull(self.shape, shape)
+        return np.maximum(f.exp(self.log_scale() + f.log(rng.standard_exponential(shape)) / self.shape), TINY)
+
+
+@dataclass(eq=False)
+class Weibull(PowerHazard):
+    shape: Value
+    scale: Value
+
+    def log_scale(self) -> Value:
+        return f.log(self.scale)
+
+    def mean(self) -> Value:
+        return self.scale * f.exp(f.lgamma(1 + 1 / self.shape))

@@ -1,13 +1,14 @@
 """Distributions over the whole real line, with Stan's arguments."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from credibly.distributions.base import POSITIVE, REAL, Distribution, Shape
+from credibly.distributions.base import POSITIVE, REAL, Distribution, Shape, always, drop
 from credibly.kernel import functions as f
-from credibly.kernel.expr import Value, absolute, less, where
+from credibly.kernel.expr import Value, absolute, divide, less, where
 from credibly.kernel.external import atan
 from credibly.kernel.incomplete import log_betainc
 
@@ -39,21 +40,10 @@ class Symmetric(Distribution):
     def mean(self) -> Value:
         return self.mu
 
-    def _log_moment_beyond(self, z: Value) -> Value:
-        """The log of the integral of t f(t) from z on, or None if that has no simple form."""
-        return None
-
-    def mean_shift(self, lower: Value, upper: Value, log_mass: Value) -> Value:
-        """How far truncation moves the mean, or None."""
-        with np.errstate(all="ignore"):
-            moments = [self._log_moment_beyond((end - self.mu) / self.sigma) for end in (lower, upper)]
-            if moments[0] is None:
-                return None
-            up, down = (
-                where(np.isfinite(end), f.exp(moment - log_mass), 0)
-                for end, moment in zip((lower, upper), moments, strict=True)
-            )
-        return self.sigma * (up - down)
+    def _mean_between(self, log_moment: Callable[[Value], Value], lower: Value, upper: Value, log_mass: Value) -> Value:
+        """`log_moment(z)` is the log of the integral of t f(t) from z on, for the standard shape."""
+        shift = drop(lambda x: f.exp(log_moment((x - self.mu) / self.sigma) - log_mass), lower, upper)
+        return self.mu + self.sigma * shift
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return self.mu + self.sigma * self.standard_random(rng, shape)
@@ -71,8 +61,8 @@ class Normal(Symmetric):
     def standard_log_cdf(self, z: Value) -> Value:
         return f.log_normal_cdf(z)
 
-    def _log_moment_beyond(self, z: Value) -> Value:
-        return self.standard_log_density(z)
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+        return self._mean_between(self.standard_log_density, lower, upper, log_mass)
 
     def standard_random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return rng.standard_normal(shape)
@@ -95,8 +85,15 @@ class StudentT(Symmetric):
         middle = f.log(0.5 + z * f.exp(self.standard_log_density(z / math.sqrt(3))))
         return where(less(absolute(z), 1e-3), middle, where(less(z, 0), tail, f.log1m_exp(tail)))
 
-    def _log_moment_beyond(self, z: Value) -> Value:
-        return self.standard_log_density(z) + f.log((self.nu + f.square(z)) / (self.nu - 1))
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+        if always(self.nu <= 1):
+            return None
+        return self._mean_between(
+            lambda z: self.standard_log_density(z) + f.log((self.nu + f.square(z)) / (self.nu - 1)),
+            lower,
+            upper,
+            log_mass,
+        )
 
     def standard_random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return rng.standard_t(self.nu, shape)
@@ -112,7 +109,7 @@ class Cauchy(Symmetric):
         return -f.log1p(f.square(z)) - math.log(math.pi)
 
     def standard_log_cdf(self, z: Value) -> Value:
-        return f.log(where(less(z, -1), atan(np.divide(-1, z)), atan(z) + math.pi / 2) / math.pi)
+        return f.log(where(less(z, -1), atan(divide(-1, z)), atan(z) + math.pi / 2) / math.pi)
 
     def standard_random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return rng.standard_cauchy(shape)

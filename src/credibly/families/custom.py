@@ -1,21 +1,21 @@
 """A user's own family. Its functions are traced once, so it is compiled, differentiated and saved like any other."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from inspect import signature
 from math import inf
-from typing import Any
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 
 from credibly.arguments import one_of
 from credibly.distributions.base import STATIC, Distribution, Shape, Support, log_within
-from credibly.distributions.numerical import numerical_draws, numerical_mean
-from credibly.distributions.truncated import quantiles
+from credibly.distributions.numerical import numerical_draws, numerical_mean, quantiles
 from credibly.errors import ArgumentError, CrediblyError, ModelError, listing
 from credibly.families.family import ANY_SPAN, SCALED_TO_RESPONSE, Dpar, Family
 from credibly.families.links import LINKS
-from credibly.kernel.expr import Value, placeholder
+from credibly.kernel.expr import Expr, Value, placeholder
 from credibly.kernel.graph import graph_from_state, graph_state
 
 OUTCOME = "(outcome)"
@@ -49,10 +49,21 @@ class Traced(Distribution):
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         if self._has("quantile"):
             return self._apply("quantile", rng.random(shape))
-        return quantiles(self, rng.random(shape)) if self._has("log_cdf") else numerical_draws(self, rng, shape)
+        if not self._has("log_cdf"):
+            return numerical_draws(self, rng, shape)
+        draws = quantiles(self, rng.random(shape), self.parameters[0], self.log_cdf)
+        if np.isnan(self.log_cdf(draws)).any():
+            raise ModelError("`log_cdf` gives NaN among likely outcomes. Mend it, or give custom_family() `quantile`.")
+        return draws
+
+    def _domains(self) -> list[Support]:
+        return [LINKS[link].reaches for link in self.definition["links"].values()]
+
+    def within_domains(self) -> Self:
+        return replace(self, parameters=tuple(map(Support.nudged, self._domains(), self.parameters)))
 
     def log_validity(self) -> Value:
-        return log_within((LINKS[link].reaches for link in self.definition["links"].values()), self.parameters)
+        return log_within(self._domains(), self.parameters)
 
 
 def _support(definition: Mapping[str, Any]) -> Support:
@@ -65,7 +76,8 @@ def _support(definition: Mapping[str, Any]) -> Support:
 def from_definition(definition: dict[str, Any]) -> Family:
     def dpar(position: int, name: str, link: str) -> Dpar:
         support = LINKS[link].reaches
-        typical = float(LINKS[link].inverse(0.0)) if position and link != "inverse" else 1.0
+        middle = float(LINKS[link].inverse(0.0))
+        typical = middle if position and support.lower < middle < support.upper else 1.0
         positive = support.lower == 0 and support.upper == inf
         prior = SCALED_TO_RESPONSE if positive else "beta(1, 1)" if support.upper == 1 else "student_t(3, 0, 2.5)"
         return Dpar(name, support, (link,), prior, typical=typical, main=not position)
@@ -81,6 +93,29 @@ def from_definition(definition: dict[str, Any]) -> Family:
     )
 
 
+def _traced(role: str, function: Callable[..., Any], inputs: list[Expr]) -> dict[str, Any]:
+    try:
+        value = function(*inputs)
+    except CrediblyError:
+        raise
+    except Exception as error:
+        arguments = ", ".join(str(each.payload).replace(OUTCOME, "p" if role == "quantile" else "y") for each in inputs)
+        raise ModelError(
+            f"`{role}` failed ({error}). Write it as a function of ({arguments}), with arithmetic and credibly.math."
+        ) from error
+    if not isinstance(value, Expr | Real) or (isinstance(value, Expr) and value.size is not None):
+        raise ModelError(f"`{role}` must return one number for one row, not {value!r:.60}.")
+    return graph_state({"value": value})
+
+
+def _ends(lb: float | None, ub: float | None, discrete: bool) -> list[float | None]:
+    lower, upper = (0 if discrete else -inf) if lb is None else lb, inf if ub is None else ub
+    if not (isinstance(lower, Real) and isinstance(upper, Real) and lower < upper):
+        raise ArgumentError(f"`lb` and `ub` must be numbers, with `lb` the smaller, not {lower!r} and {upper!r}.")
+    ends = (np.ceil(lower), np.floor(upper)) if discrete else (lower, upper)
+    return [float(end) if abs(end) < inf else None for end in ends]
+
+
 def custom_family(
     log_density: Callable[..., Any],
     links: Mapping[str, str] | None = None,
@@ -93,7 +128,7 @@ def custom_family(
     log_cdf: Callable[..., Any] | None = None,
     quantile: Callable[..., Any] | None = None,
 ) -> Family:
-    """A family from its log density, a function `(y, mu, ...)` of numbers that uses `credibly.math` or NumPy's functions.
+    """A family from its log density, a function `(y, mu, ...)` of numbers written with `credibly.math` or NumPy.
 
     `links` gives parameters a link, and so a range: {"sigma": "log"} keeps sigma positive. `lb`, `ub` and `discrete`
     say what outcomes can be. `log_cdf(y, mu, ...)` allows censoring and truncation. Without `mean(mu, ...)` and
@@ -105,22 +140,18 @@ def custom_family(
     if unknown := set(links or ()) - set(names):
         raise ArgumentError(f"`links` names {listing(unknown)}, but the parameters are {listing(names)}.")
     inputs = [placeholder(each) for each in (OUTCOME, *names)]
-    functions = {}
-    for role, function in (("log_density", log_density), ("log_cdf", log_cdf), ("quantile", quantile), ("mean", mean)):
-        if function is not None:
-            try:
-                functions[role] = graph_state({"value": function(*inputs[role == "mean" :])})
-            except CrediblyError:
-                raise
-            except Exception as error:
-                raise ModelError(
-                    f"`{role}` failed ({error}). Write it with arithmetic and credibly.math alone."
-                ) from error
+    roles = {"log_density": log_density, "log_cdf": log_cdf, "quantile": quantile, "mean": mean}
+    functions = {
+        role: _traced(role, function, inputs[role == "mean" :]) for role, function in roles.items() if function
+    }
+    used = {payload for op, _, _, payload in functions["log_density"]["nodes"] if op == "input"}
+    if unused := [each for each in (OUTCOME, *names) if each not in used]:
+        raise ModelError(f"`log_density` doesn't depend on {listing(unused)}. Use each argument, or drop it.")
     return from_definition(
         {
             "name": name or getattr(log_density, "__name__", "custom").replace("<lambda>", "custom"),
             "links": {each: one_of(f"links[{each!r}]", (links or {}).get(each, "identity"), LINKS) for each in names},
-            "ends": [None if end is None else float(end) for end in (0 if lb is None and discrete else lb, ub)],
+            "ends": _ends(lb, ub, discrete),
             "discrete": bool(discrete),
             "functions": functions,
         }

@@ -12,6 +12,13 @@ from credibly.kernel.expr import Value
 MOST_COMPONENTS = 20
 
 
+def _values(family: Family) -> tuple[object, ...]:
+    """What components must share. A probability at 0 can't be added to another component's density there."""
+    support = family.support
+    example = family.distribution(**dict.fromkeys([*family.data, *(dpar.name for dpar in family.parameters)], 0.5))
+    return support.lower, support.upper, support.whole, family.data, example.has_mass_at_least and support.closed
+
+
 def mixture(components: Sequence[Family], ordered: bool | None) -> Family:
     """Like components are told apart by the order of their intercepts, unless `ordered` says otherwise."""
     first = components[0]
@@ -20,9 +27,7 @@ def mixture(components: Sequence[Family], ordered: bool | None) -> Family:
     for each in components:
         if each.outcome != "number" or each.shared:
             raise ArgumentError(f"The {each.name} family can't be part of a mixture.")
-        if (each.support.lower, each.support.upper, each.support.whole, each.data) != (
-            first.support.lower, first.support.upper, first.support.whole, first.data
-        ):  # fmt: skip
+        if _values(each) != _values(first):
             raise ArgumentError(
                 f"A mixture's families must be for the same values, and {first.name} and {each.name} aren't."
             )
@@ -48,7 +53,7 @@ def mixture(components: Sequence[Family], ordered: bool | None) -> Family:
     return Family(
         f"mixture({', '.join(each.name for each in components)})",
         distribution,
-        first.support,
+        min((each.support for each in components), key=lambda support: support.closed),
         tuple(parameters),
         first.data,
         tuple(addition for addition in ANY_SPAN if all(addition in each.additions for each in components)),

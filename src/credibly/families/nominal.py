@@ -2,42 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
-from credibly.distributions.base import COUNT, POSITIVE, REAL, UNIT, Distribution, Shape, Support
-from credibly.distributions.mixture import choose
+from credibly.distributions.base import COUNT, POSITIVE, REAL, UNIT, Distribution, Shape
+from credibly.distributions.categories import POSITIONS, Categories, dirichlet_draws, dirichlet_term, log_softmax
 from credibly.families.family import Dpar, Family
 from credibly.families.parameters import PRECISION
 from credibly.kernel import functions as f
-from credibly.kernel.expr import Value, scale
+from credibly.kernel.expr import Value
 
-POSITIONS = Support(1, closed=(True, False), whole=True)
-
-
-def log_softmax(values: Sequence[Value]) -> list[Value]:
-    largest = f.untracked(reduce(f.maximum, values))
-    log_total = largest + f.log(sum(f.exp(value - largest) for value in values))
-    return [value - log_total for value in values]
-
-
-class Categories(Distribution):
-    """An outcome that is a category's position, from 1. Its mean is the probability of each."""
-
-    support = POSITIONS
-
-    def log_probabilities(self) -> Sequence[Value]:
-        raise NotImplementedError
-
-    def log_density(self, x: Value) -> Value:
-        return f.select(x, self.log_probabilities())
-
-    def mean(self) -> Value:
-        return tuple(map(f.exp, self.log_probabilities()))
-
-    def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return choose(rng, self.mean(), shape) + 1.0
+__all__ = ["FAMILIES", "dirichlet_draws", "log_softmax"]
 
 
 @dataclass(eq=False)
@@ -65,10 +40,8 @@ class Multinomial(Distribution):
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         chances = np.stack([np.broadcast_to(chance, shape) for chance in Categorical(self.mu).mean()], axis=-1)
-        return (
-            rng.multinomial(np.asarray(self.trials, dtype=np.int64), chances / chances.sum(axis=-1, keepdims=True))
-            * 1.0
-        )
+        trials = np.asarray(self.trials, dtype=np.int64)
+        return rng.multinomial(trials, chances / chances.sum(axis=-1, keepdims=True)) * 1.0
 
 
 @dataclass(eq=False)
@@ -78,25 +51,16 @@ class Dirichlet(Distribution):
     support, domains = UNIT, (POSITIVE,)
 
     def log_density(self, x: tuple[Value, ...]) -> Value:
-        return dirichlet_log_density(x, [self.phi * share for share in self.mean()], self.phi)
+        return f.lgamma(self.phi) + sum(map(dirichlet_term, x, self._alphas()))
+
+    def _alphas(self) -> list[Value]:
+        return [self.phi * share for share in self.mean()]
 
     def mean(self) -> Value:
         return Categorical(self.mu).mean()
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return np.stack(dirichlet_draws(rng, [self.phi * share for share in self.mean()], shape), axis=-1)
-
-
-def dirichlet_log_density(x: Sequence[Value], alphas: Sequence[Value], total: Value) -> Value:
-    return f.lgamma(total) + sum(
-        scale(alpha - 1, f.log(share)) - f.lgamma(alpha) for share, alpha in zip(x, alphas, strict=True)
-    )
-
-
-def dirichlet_draws(rng: np.random.Generator, alphas: Sequence[Value], shape: Shape) -> list[np.ndarray]:
-    """From the logs of gamma draws, which for a small alpha would underflow."""
-    logs = [np.log(rng.standard_gamma(alpha + 1, shape)) - rng.standard_exponential(shape) / alpha for alpha in alphas]
-    return [np.exp(each) for each in log_softmax(logs)]
+        return np.stack(dirichlet_draws(rng, self._alphas(), shape), axis=-1)
 
 
 LOG_ODDS = Dpar("mu", REAL, ("logit",), main=True, link_inside=True)

@@ -5,13 +5,13 @@ from math import inf
 
 import numpy as np
 
-from credibly.distributions.base import NON_NEGATIVE, POSITIVE, Distribution, Shape, Wrapper
-from credibly.distributions.positive import Exponential, Gamma, LogNormal, Weibull
-from credibly.distributions.truncated import log_tail
+from credibly.distributions.base import NON_NEGATIVE, POSITIVE, Distribution, Shape, Wrapper, log_gap
+from credibly.distributions.positive import Exponential, Gamma, LogNormal, PowerHazard
+from credibly.distributions.truncated import Truncated
 from credibly.families.family import ANY_SPAN, BELOW_OUTCOMES, Dpar, Family
 from credibly.families.parameters import LOG_LOCATION, POSITIVE_LINKS, POSITIVE_MEAN, SHAPE, SIGMA
 from credibly.kernel import functions as f
-from credibly.kernel.expr import Value, less, where
+from credibly.kernel.expr import Value, divide, less, where
 
 
 @dataclass(eq=False)
@@ -33,13 +33,33 @@ class InverseGaussian(Distribution):
 
     def log_sf(self, x: Value) -> Value:
         z, reflected = self._parts(x)
-        return f.log_diff_exp(f.log_normal_cdf(-z), reflected)
+        return log_gap(f.log_normal_cdf(-z), reflected)
 
     def mean(self) -> Value:
         return self.mu
 
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+        """Biased by size, it is distributed as mu^2 / X."""
+        biased = self.log_between(self.mu * divide(self.mu, upper), self.mu * divide(self.mu, lower))
+        return f.exp(f.log(self.mu) + biased - log_mass)
+
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return rng.wald(self.mu, self.shape, shape)
+        """Michael, Schucany and Haas's two roots, in a form that doesn't cancel when the shape is small."""
+        y = 0.5 * self.mu / self.shape * rng.standard_normal(shape) ** 2
+        ratio = 1 + y + np.sqrt(y) * np.sqrt(y + 2)
+        return np.where(rng.random(shape) < 1 / (1 + ratio), self.mu * ratio, self.mu / ratio)
+
+
+@dataclass(eq=False)
+class WeibullByMean(PowerHazard):
+    mu: Value
+    shape: Value
+
+    def log_scale(self) -> Value:
+        return f.log(self.mu) - f.lgamma(1 + 1 / self.shape)
+
+    def mean(self) -> Value:
+        return self.mu
 
 
 @dataclass(eq=False)
@@ -53,13 +73,16 @@ class Shifted(Wrapper):
         return where(less(self.shift, x), self.base.log_density(x - self.shift), -inf)
 
     def log_cdf(self, x: Value) -> Value:
-        return log_tail(self.base, x - self.shift, upper=False)
+        return self.base.log_tail(x - self.shift, upper=False)
 
     def log_sf(self, x: Value) -> Value:
-        return log_tail(self.base, x - self.shift, upper=True)
+        return self.base.log_tail(x - self.shift, upper=True)
 
     def mean(self) -> Value:
         return self.base.mean() + self.shift
+
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+        return Truncated(self.base, lower - self.shift, upper - self.shift).mean() + self.shift
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return self.base.random(rng, shape) + self.shift
@@ -71,10 +94,6 @@ def gamma(mu: Value, shape: Value) -> Gamma:
 
 def exponential(mu: Value) -> Exponential:
     return Exponential(f.exp(-f.log(mu)))
-
-
-def weibull(mu: Value, shape: Value) -> Weibull:
-    return Weibull(shape, f.exp(f.log(mu) - f.lgamma(1 + 1 / shape)))
 
 
 def shifted_lognormal(mu: Value, sigma: Value, ndt: Value) -> Shifted:
@@ -92,6 +111,6 @@ FAMILIES = (
     LOGNORMAL,
     Family("shifted_lognormal", shifted_lognormal, POSITIVE, (LOG_LOCATION, SIGMA, DELAY)),
     Family("exponential", exponential, NON_NEGATIVE, (POSITIVE_MEAN,), additions=ADDITIONS),
-    Family("weibull", weibull, POSITIVE, (POSITIVE_MEAN, SHAPE), additions=ADDITIONS),
+    Family("weibull", WeibullByMean, POSITIVE, (POSITIVE_MEAN, SHAPE), additions=ADDITIONS),
     Family("inverse.gaussian", InverseGaussian, POSITIVE, (INVERSE_SQUARE, SHAPE), additions=ADDITIONS),
 )

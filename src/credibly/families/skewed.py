@@ -2,31 +2,43 @@
 
 import math
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
-from credibly.distributions.base import POSITIVE, REAL, UNIT, Distribution, Shape
+from credibly.distributions.base import POSITIVE, REAL, UNIT, Distribution, Shape, drop, log_gap
+from credibly.distributions.real import Normal
 from credibly.families.family import ANY_SPAN, Dpar, Family
 from credibly.families.parameters import LOCATION, POSITIVE_LINKS, SIGMA, chance
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value, less, where
 from credibly.kernel.external import owens_t
 
+STANDARD = Normal(0, 1)
+
 
 def _skew_log_density(z: Value, alpha: Value) -> Value:
     return f.log_normal_cdf(alpha * z) - 0.5 * f.square(z) + (f.LOG_2 - 0.5 * f.LOG_2PI)
 
 
+def _skew_log_cdf_slopes(log_cdf: Value, z: Value, alpha: Value) -> tuple[Value, Value]:
+    stretch = 1 + f.square(alpha)
+    by_alpha = -f.exp(-0.5 * f.square(z) * stretch - log_cdf) / (math.pi * stretch)
+    return f.exp(_skew_log_density(z, alpha) - log_cdf), by_alpha
+
+
+@f.composite(_skew_log_cdf_slopes)
 def _skew_log_cdf(z: Value, alpha: Value) -> Value:
     """Owen's formula cancels to noise in a thin tail. There, Gauss-Laguerre integrates the falling density."""
-    value = f.normal_cdf(z) - 2 * owens_t(z, alpha)
-    fall = alpha * f.exp(-0.5 * (f.square(alpha * z) + f.LOG_2PI) - f.log_normal_cdf(alpha * z)) - z
-    nodes, weights = np.polynomial.laguerre.laggauss(7)
-    terms = [
-        _skew_log_density(z - t / fall, alpha) + (math.log(w) + t) for t, w in zip(nodes.tolist(), weights, strict=True)
-    ]
-    return where(less(value, 1e-7), reduce(f.log_sum_exp, terms) - f.log(fall), f.log(value))
+    value, start = f.normal_cdf(z) - 2 * owens_t(z, alpha), _skew_log_density(z, alpha)
+    # The density's log slope. Far out, the normal's hazard is its argument, and the exact form has no digits left.
+    hazard = f.exp(STANDARD.standard_log_density(alpha * z) - f.log_normal_cdf(alpha * z))
+    fall = alpha * where(less(alpha * z, -1e4), -alpha * z, hazard) - z
+    nodes, weights = np.polynomial.laguerre.laggauss(5)
+    area = sum(
+        weight * f.exp(f.minimum(_skew_log_density(z - t / fall, alpha) - start + t, 0))
+        for t, weight in zip(nodes.tolist(), weights.tolist(), strict=True)
+    )
+    return where(less(value, 1e-8), start + f.log(area / fall), f.log(value))
 
 
 @dataclass(eq=False)
@@ -60,9 +72,15 @@ class SkewNormal(Distribution):
     def mean(self) -> Value:
         return self.mu
 
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+        delta, location, scale = self._shape()
+        stretched = Normal(location, scale / f.sqrt(1 + f.square(self.alpha))).log_between(lower, upper)
+        ends = drop(lambda x: f.exp(self.log_density(x) - log_mass), lower, upper)
+        return location + scale * (scale * ends + delta * math.sqrt(2 / math.pi) * f.exp(stretched - log_mass))
+
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         (delta, location, scale), (folded, plain) = self._shape(), rng.standard_normal((2, *shape))
-        return location + scale * (delta * np.abs(folded) + np.sqrt(1 - delta**2) * plain)
+        return location + scale * (delta * np.abs(folded) + plain / np.hypot(1, self.alpha))
 
 
 @dataclass(eq=False)
@@ -85,7 +103,7 @@ class ExGaussian(Distribution):
 
     def log_cdf(self, x: Value) -> Value:
         z, delayed = self._parts(x)
-        return f.log_diff_exp(f.log_normal_cdf(z), delayed)
+        return log_gap(f.log_normal_cdf(z), delayed)
 
     def log_sf(self, x: Value) -> Value:
         z, delayed = self._parts(x)
@@ -93,6 +111,13 @@ class ExGaussian(Distribution):
 
     def mean(self) -> Value:
         return self.mu
+
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+        def moment(x: Value) -> Value:
+            z, delayed = self._parts(x)
+            return f.exp(STANDARD.standard_log_density(z) - log_mass) + z * f.exp(delayed - log_mass)
+
+        return self.mu + self.sigma * drop(moment, lower, upper)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         return self.mu + self.sigma * rng.standard_normal(shape) + self.beta * (rng.standard_exponential(shape) - 1)
@@ -114,18 +139,30 @@ class AsymmetricLaplace(Distribution):
     def log_density(self, x: Value) -> Value:
         return f.log(self.quantile) + f.log1m(self.quantile) - f.log(self.sigma) - self._loss(x)
 
-    def _log_tail(self, x: Value, on_that_side: Value) -> Value:
+    def _log_side(self, x: Value, on_that_side: Value) -> Value:
         nearer = where(less(x, self.mu), f.log(self.quantile), f.log1m(self.quantile)) - self._loss(x)
         return where(on_that_side, nearer, f.log1m_exp(nearer))
 
     def log_cdf(self, x: Value) -> Value:
-        return self._log_tail(x, less(x, self.mu))
+        return self._log_side(x, less(x, self.mu))
 
     def log_sf(self, x: Value) -> Value:
-        return self._log_tail(x, 1 - less(x, self.mu))
+        return self._log_side(x, 1 - less(x, self.mu))
 
     def mean(self) -> Value:
         return self.mu + self.sigma * (1 - 2 * self.quantile) / (self.quantile * (1 - self.quantile))
+
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+        """On each side of mu it is an exponential, whose mean beyond a point is a fixed step from there."""
+
+        def above(x: Value) -> Value:
+            return f.exp(self.log_sf(x) - log_mass) * (x - self.mu + self.sigma / self.quantile)
+
+        def below(x: Value) -> Value:
+            return f.exp(self.log_cdf(x) - log_mass) * (x - self.mu - self.sigma / (1 - self.quantile))
+
+        up = where(less(self.mu, upper), drop(above, f.maximum(lower, self.mu), upper), 0)
+        return self.mu + up - where(less(lower, self.mu), drop(below, lower, f.minimum(upper, self.mu)), 0)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         up, down = rng.standard_exponential((2, *shape))

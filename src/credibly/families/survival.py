@@ -32,7 +32,7 @@ class Cox(Distribution):
         return f.log1m_exp(self.log_sf(x))
 
     def log_sf(self, x: Value) -> Value:
-        return -self.mu * self._mixed(self.baseline.cumulative(np.minimum(np.ravel(x), 1e300)), x)
+        return -self.mu * self._mixed(self.baseline.cumulative(np.clip(np.ravel(x), 0, 1e300)), x)
 
     def mean(self) -> Value:
         raise ModelError(
@@ -40,9 +40,12 @@ class Cox(Distribution):
             "relative hazard, or posterior_predict() for times."
         )
 
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+        return self.mean()
+
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         """Past the follow-up, the hazard is taken to stay as it ended."""
-        times = np.linspace(*self.baseline.breaks[[0, -1]], GRID_POINTS + 1)
+        times = np.linspace(self.baseline.breaks[0], self.baseline.breaks[-1], GRID_POINTS + 1)
         splines, wanted = self.baseline.cumulative(times).T, rng.standard_exponential(shape) / self.mu
 
         def reached(point: np.ndarray) -> np.ndarray:

@@ -74,10 +74,12 @@ def _apply(call: Call, args: list[Value]) -> Value:
         named = [name for name in FUNCTIONS if name.isidentifier()]
         raise FormulaError(f"{call.function}() can't be used here. {suggestion(call.function, named)}")
     function = FUNCTIONS[call.function]
+    if call.keywords:
+        raise FormulaError(f"{deparse(call)} names an argument. Give them in order, with no names.")
     try:
-        signature(function).bind(*args, **dict(call.keywords))
+        signature(function).bind(*args)
     except TypeError:
-        raise FormulaError(f"{deparse(call)} has the wrong number of arguments, or names one.") from None
+        raise FormulaError(f"{deparse(call)} has the wrong number of arguments.") from None
     if call.function in ("^", "pow") and isinstance(args[1], np.floating) and args[1].is_integer():
         args[1] = int(args[1])  # so that a negative number has a square
     return function(*args)

@@ -10,7 +10,7 @@ from credibly.distributions.base import BINARY, NON_NEGATIVE, NUMBER, POSITIVE, 
 from credibly.distributions.bounded import Beta, Uniform
 from credibly.distributions.positive import Exponential, Gamma, InverseGamma, LogNormal, Weibull
 from credibly.distributions.real import Cauchy, DoubleExponential, Logistic, Normal, StudentT
-from credibly.distributions.truncated import Truncated
+from credibly.distributions.truncated import BEYOND_REACH, Truncated
 from credibly.errors import FormulaError, PriorError, suggestion
 from credibly.formula import Call, Name, Node, parse
 from credibly.kernel.expr import Expr, Value
@@ -196,6 +196,6 @@ def within(prior: Distribution, lower: Value, upper: Value, label: str) -> Distr
             raise PriorError(f"{label} lies outside the parameter's range, which is {span}.")
         return prior
     least, most = kept.bounds()
-    if np.any(least >= most) or (isinstance(kept, Truncated) and not np.all(kept.log_mass() > -inf)):
+    if np.any(least >= most) or (isinstance(kept, Truncated) and not np.all(kept.log_mass() > BEYOND_REACH)):
         raise PriorError(f"{label} has no probability {span}, where the parameter must lie. Change it or its bounds.")
     return kept
