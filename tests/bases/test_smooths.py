@@ -142,7 +142,8 @@ def test_memory_is_a_small_multiple_of_the_result():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 6 * (fixed.nbytes + penalised.nbytes)
-    assert_allclose(penalised.mean(axis=0), 0, atol=1e-12)
+    # Sums over 2,000 knots cancel, and lose digits that depend on the BLAS.
+    assert_allclose(penalised.mean(axis=0) / penalised.std(axis=0), 0, atol=1e-9)
 
 
 @pytest.mark.parametrize(

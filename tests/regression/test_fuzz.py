@@ -26,7 +26,7 @@ def words(text):
 
 def calls(functions, values, keywords):
     named = st.lists(st.builds("{} = {}".format, words(keywords), values), max_size=2)
-    arguments = st.builds(lambda *parts: ", ".join(sum(parts, [])), st.lists(values, max_size=2), named)
+    arguments = st.builds(lambda first, last: ", ".join(first + last), st.lists(values, max_size=2), named)
     return st.builds("{}({})".format, functions, arguments)
 
 

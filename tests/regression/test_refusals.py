@@ -78,12 +78,22 @@ def test_unsupported_options_are_refused_by_name(option):
         ("y ~ mo(I(2 * row))", "gaussian", "1 to 200"),
         ("y ~ s(x, by = factor(row))", "gaussian", "limit is 100"),
         ("y ~ (factor(row) | g)", "gaussian", "limit is 40"),
+        ("y ~ mo(o):factor(row)", "gaussian", "limit is 100"),
+        pytest.param("y ~ a" + " + a * x" * 700 + "; a ~ 1", "gaussian", "limit is 2,000", id="long arithmetic"),
         ("row ~ x", "categorical", "2 to 100 categories"),
     ],
 )
 def test_bad_input_is_named(formula, family, message):
     with pytest.raises(cb.CrediblyError, match=message):
         examined(formula, DATA, family)
+
+
+@pytest.mark.parametrize("term", ["factor(row %% 2000)", "s(x, k = 2000)", "gp(x, k = 500, by = factor(row %% 9))"])
+def test_columns_that_would_not_fit_in_memory_are_refused(term, monkeypatch):
+    monkeypatch.setattr("credibly.memory.free_bytes", lambda: 1e8)
+    data = {"y": np.sin(np.arange(10_000)), "x": np.cos(np.arange(10_000)), "row": np.arange(10_000)}
+    with pytest.raises(cb.CrediblyError, match="GB is free"):
+        examined(f"y ~ {term}", data)
 
 
 def test_an_empty_category_is_named():

@@ -72,8 +72,8 @@ def test_a_gp_chooses_enough_basis_functions_for_each_level():
         fit.posterior_epred({"x": [50], "level": [1]})
 
 
-@pytest.mark.parametrize("family", ["gaussian", "student"])
-def test_correlated_residuals_have_the_joint_density(family):
+@pytest.mark.parametrize(("family", "distance"), [("gaussian", stats.chi2(2)), ("student", stats.f(2, 4, scale=2))])
+def test_correlated_residuals_have_the_joint_density(family, distance):
     values = {"b_y_Intercept": 30, "b_y2_Intercept": 3, "sigma_y": 12, "sigma_y2": 1.5, "rescor__y__y2": -0.5}
     fit = at_values("mvbind(y, y2) ~ 1", DATA, values | {"nu": 4} if family == "student" else values, family, 2000)
     shape = np.array([[144, -9], [-9, 2.25]])
@@ -83,7 +83,7 @@ def test_correlated_residuals_have_the_joint_density(family):
     np.testing.assert_allclose(fit.log_lik(ndraws=1)[0], joint.logpdf(DATA[["y", "y2"]]))
     residuals = fit.posterior_predict(DATA[:1], seed=1)[:, 0] - [30, 3]
     distances = np.einsum("ij,jk,ik->i", residuals, np.linalg.inv(shape), residuals)
-    assert stats.kstest(distances, (stats.f(2, 4, scale=2) if family == "student" else stats.chi2(2)).cdf).pvalue > 1e-5
+    assert stats.kstest(distances, distance.cdf).pvalue > 1e-5
 
 
 def test_a_dot_leaves_out_every_response():

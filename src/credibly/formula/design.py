@@ -21,6 +21,7 @@ from credibly.formula.nodes import Node, node_from_state, node_state
 from credibly.formula.polynomials import learn_polynomials
 from credibly.formula.printing import deparse, shown
 from credibly.formula.terms import Term, term_label
+from credibly.memory import require_memory
 
 _RENAMED = {"+": "P", "-": "M", "*": "MU", "/": "D", "^": "E", "=": "EQ", "$": "USD"}
 _CLEANING = str.maketrans({**_RENAMED, **dict.fromkeys(" \t\n\r()[],\"'?`", "")})
@@ -123,6 +124,8 @@ class Design:
     def matrix(self, frame: Frame) -> np.ndarray:
         """A new array of rows by columns in Fortran order, uncentred, with ones for the intercept."""
         _require_size(len(frame), len(self.names))
+        what = f"A model matrix of {len(frame):,} rows and {len(self.names):,} columns"
+        require_memory(2 * len(frame) * len(self.names), what, _ADVICE)
         transposed = np.empty((len(self.names), len(frame)))
         transposed[: int(self.intercept)] = 1.0
         for term in self.terms:

@@ -1,6 +1,7 @@
 """Directions among a design's columns that the data can't limit: collinearity and separation."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -18,7 +19,8 @@ def null_direction(columns: np.ndarray) -> np.ndarray | None:
     lengths = np.sqrt(np.diag(gram))
     if not lengths.all():
         return (lengths == 0) * 1.0
-    if np.linalg.eigvalsh(gram / lengths / lengths[:, None])[0] > 1e-9:
+    with suppress(np.linalg.LinAlgError):
+        np.linalg.cholesky(gram / lengths / lengths[:, None] - 1e-9 * np.eye(len(gram)))
         return None
     _, singular, axes = np.linalg.svd(np.asarray(np.linalg.qr(columns, mode="r")) / lengths)
     rank = int((singular > COLLINEAR).sum())

@@ -53,6 +53,9 @@ def _fits_exactly(term: Population, y: np.ndarray, rows: Rows) -> bool:
     for stride in dict.fromkeys((max(len(y) // (50 + 3 * count), 1), 1)):  # a few rows nearly always settle it
         columns = np.hstack([term.columns[rows][::stride], np.ones((len(y[::stride]), int(term.centred)))])
         target, scaled = y[::stride] - y[0] * term.centred, columns / column_spreads(columns)
+        ridged = scaled.T @ scaled + 1e-12 * len(scaled) * np.eye(count)  # far cheaper, and enough for plain noise
+        if np.std(target - scaled @ np.linalg.solve(ridged, target @ scaled)) > 0.01 * np.abs(target).mean() > 0:
+            return False
         residuals = target - scaled @ np.linalg.lstsq(scaled, target)[0]
         if np.abs(residuals).max() > max(1e-14 * np.abs(y).max(), 1e-12 * np.abs(target).max()):
             return False

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from credibly.errors import FormulaError
-from credibly.formula import Call, Formula, Name, Node, deparse, variables
+from credibly.formula import Call, Formula, Name, Node, deparse, limits, variables
 from credibly.formula.evaluation import check_functions
-from credibly.formula.nodes import children
+from credibly.formula.nodes import children, walk
 from credibly.kernel.expr import Value
 from credibly.model.expressions import trace
 from credibly.model.source import Request
@@ -23,6 +23,7 @@ from credibly.regression.terms.products import Products
 from credibly.regression.terms.smooth import SmoothTerm
 from credibly.regression.terms.term import Place, SpecialTerm, Term, View
 
+MOST_IN_ARITHMETIC = 2000  # names, numbers and operations, all of which become code
 SPECIAL_TERMS: tuple[type[SpecialTerm], ...] = (
     SmoothTerm,
     GaussianProcess,
@@ -69,6 +70,7 @@ class NonLinearPredictor:
     groups: Sequence[GroupTerm] = ()
 
     def __init__(self, expression: Node, parameters: Collection[str]) -> None:
+        limits.require_at_most(MOST_IN_ARITHMETIC, len(list(walk(expression))), "parts in the non-linear formula")
         self.expression = expression
         self.uses = [name for name in variables(expression) if name in parameters]
         self.nodes: list[Node] = []

@@ -45,8 +45,10 @@ class Response:
         self.formulas = Formulas(specification, self.family, [name for name in columns if name not in outcomes])
         self.label = deparse(self.formulas.response)
         self.address = Address(bare_name(self.label) if others else "")
+        self.outcome = Outcome(
+            self.formulas.response, self.family, columns, may_be_missing="mi" in self.formulas.additions
+        )
         self.additions = Additions(self.formulas.additions, self.family, self.label)
-        self.outcome = Outcome(self.formulas.response, self.family, columns, may_be_missing="mi" in self.additions)
         self.nodes = [*self.outcome.nodes, *self.additions.needs("log_lik"), *self.formulas.nodes]
         self.fixed: dict[str, float] = {}
         self.singles: dict[str, Value] = {}
@@ -155,9 +157,9 @@ class Response:
         linear = {
             name: self.singles[name] if name in self.singles else self.value(name, view, replaced) for name in names
         }
-        linked = (dpar for dpar in self.family.parameters if dpar.name in self.predictors and not dpar.link_inside)
+        linked = [self.dpar(name) for name in linear if name in self.predictors]
         parameters = linear | {
-            dpar.name: dpar.link.inverse(linear[dpar.name]) for dpar in linked if dpar.name in linear
+            dpar.name: dpar.link.inverse(linear[dpar.name]) for dpar in linked if not dpar.link_inside
         }
         if not linear.keys().isdisjoint(self._shares):  # log odds against the share that has no formula
             logs = log_softmax([linear.get(name, 0) for name in self._shares])

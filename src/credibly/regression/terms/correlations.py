@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from credibly.errors import FormulaError
 from credibly.kernel.expr import Value
 from credibly.kernel.small_matrices import Lower
 from credibly.model.correlation import Correlation, pairs
@@ -9,11 +10,27 @@ from credibly.model.priors import Lkj
 from credibly.regression.sheet import Address
 from credibly.regression.terms.context import Context, Rank
 
+MOST_CORRELATED = 40  # the code for their linear algebra grows as the cube of this
+
+
+def require_few_enough(count: int, group: str) -> None:
+    if count > MOST_CORRELATED and group:
+        raise FormulaError(
+            f"{count} coefficients are correlated across {group!r}, and the limit is {MOST_CORRELATED}. "
+            "Use || for no correlations or, for a factor f, (1 | g) + (1 | g:f)."
+        )
+    if count > MOST_CORRELATED:
+        raise FormulaError(
+            f"{count} responses or me() variables are correlated, and the limit is {MOST_CORRELATED}. "
+            "For responses, pass rescor=False."
+        )
+
 
 def declare_correlations(
     context: Context, class_: str, group: str, labels: Sequence[str], sds: Sequence[Value], rank: Rank, heading: str
 ) -> Lower:
     """Returns the Cholesky factor of their covariance."""
+    require_few_enough(len(labels), group)
     if len(labels) == 1:
         return [list(sds)]
     couples, stem = [(labels[j], labels[i]) for j, i in pairs(len(labels))], "_".join(filter(None, (class_, group)))

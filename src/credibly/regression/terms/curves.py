@@ -8,6 +8,7 @@ import numpy as np
 from credibly.errors import DataError
 from credibly.formula import Call, Factor, Frame, clean_name, columns_used, deparse, label_text
 from credibly.kernel.expr import Expr, Value, placeholder
+from credibly.memory import require_memory
 from credibly.model.levels import Effects
 from credibly.regression.calls import call_arguments
 from credibly.regression.terms.context import Context, Rank
@@ -53,6 +54,12 @@ class Curve(SpecialTerm):
         if isinstance(column, Factor):
             return [(column.codes == code) * 1.0 for code in range(self.skipped, len(column.levels))]
         return [frame.numbers(self.by)]
+
+    def require_room(self, frame: Frame, functions: int) -> None:
+        """For curves of this many basis functions each, and the copies that building them takes."""
+        columns = functions * len(self.suffixes)
+        what = f"{self.label}, with {len(frame):,} rows and {columns:,} columns,"
+        require_memory(3 * len(frame) * columns, what, "Lower k.")
 
     def weights(self, context: Context, key: str, columns: np.ndarray, sd: Value = 1, scales: Value = 1) -> Expr:
         """Independent normal weights for these columns. Each is standardised as a group's level is."""

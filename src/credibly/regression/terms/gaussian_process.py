@@ -81,6 +81,7 @@ class GaussianProcess(Curve):
         address, story = place.address, context.story
         key = address.name(label, stem="basis")
         basis, inputs = GpBasis.from_state(context.recall(key, learn)), len(self.inputs)
+        self.require_room(self.frame, basis.k**inputs)
         sd = context.spread(address.name(label, stem="sdgp"), "sdgp", place, 0.7 * place.scale.width, coef=label)
         story.report(sd, [sd.payload], Rank.CURVE, HEADING, [f"sdgp({address.name(label)})"])
         lengths = []

@@ -9,6 +9,7 @@ from credibly.kernel.expr import Value, placeholder
 from credibly.model.source import Request
 from credibly.model.structure import Part
 from credibly.regression.terms.context import Context, Rank
+from credibly.regression.terms.correlations import require_few_enough
 from credibly.regression.terms.grouping import Grouping
 from credibly.regression.terms.population import column_spreads, read_as_categories
 from credibly.regression.terms.term import Place, Term, View
@@ -29,6 +30,7 @@ class GroupTerm(Term):
         if grouping.spec.membership != spec.membership:
             raise FormulaError(f"The terms that vary by {spec.name!r} must all have the same weights.")
         self.design = context.design(f"design_{spec.name}_{len(grouping.terms)}", spec.predictor)
+        require_few_enough(len(self.design.names) * spec.correlated, spec.name)
         self.grouping, self.columns = grouping, self.design.matrix(frame)
         for earlier in grouping.terms:
             if earlier.address == self.address and (twice := set(earlier.design.names) & set(self.design.names)):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from credibly.distributions.base import NON_NEGATIVE, POSITIVE
-from credibly.errors import DataError, FormulaError, listing
+from credibly.errors import DataError, listing
 from credibly.families.outcomes import require
 from credibly.formula import Factor, Frame, GroupSpec, Name, deparse, label_text, match_levels, unique_names
 from credibly.formula.labels import label_order
@@ -24,7 +24,6 @@ from credibly.regression.terms.term import LevelSet, View
 if TYPE_CHECKING:
     from credibly.regression.terms.group import GroupTerm
 
-MOST_CORRELATED = 40  # the code for a level's linear algebra grows as the cube of this
 MOST_JOINED = 6  # up to this many, uncorrelated coefficients are standardised together all the same
 Members = Sequence[tuple["GroupTerm", int]]  # coefficients, by term and position
 
@@ -131,11 +130,6 @@ class Grouping:
             context.story.index(array, np.array(list(by_coef.values()), dtype=object).T, self.labels, list(by_coef))
 
     def _factor(self, context: Context, members: Members) -> Lower:
-        if len(members) > MOST_CORRELATED:
-            raise FormulaError(
-                f"{len(members)} coefficients are correlated across {self.name!r}, and the limit is {MOST_CORRELATED}. "
-                "Use || for no correlations or, for a factor f, (1 | g) + (1 | g:f)."
-            )
         labels, sds = zip(
             *((term.address.name(term.design.names[at]), term.sds[at]) for term, at in members), strict=True
         )

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from credibly.errors import FormulaError
 from credibly.formula import Frame, Node, Predictor, clean_name, columns_used, deparse, unique_names
 from credibly.formula.nodes import is_call
 from credibly.kernel.expr import Value
@@ -19,6 +20,7 @@ from credibly.regression.terms.monotonic import Monotonic
 from credibly.regression.terms.population import declare_slopes, read_as_categories
 from credibly.regression.terms.term import Place, SpecialTerm, View
 
+MOST_COEFFICIENTS = 100  # each has code of its own
 KINDS: dict[str, Any] = {"mo": Monotonic, "me": Noisy, "mi": Incomplete}
 
 
@@ -60,7 +62,8 @@ class Products(SpecialTerm):
     def declare(self, context: Context, place: Place) -> None:
         self.frame = frame = context.frame
         self.design = context.design(place.address.name(self.label), self.syntax)
-        names = self._names()
+        if len(names := self._names()) > MOST_COEFFICIENTS:
+            raise FormulaError(f"{self.label} has {len(names):,} coefficients, and the limit is {MOST_COEFFICIENTS}.")
         self.made, likenesses = [self._made() for _ in names], []
         for name, parts in zip(names, self.made, strict=True):
             likenesses.append(

@@ -1,5 +1,6 @@
 """Penalised smooths: s(x) and t2(x, z)."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -59,6 +60,9 @@ class SmoothTerm(Curve):
     def declare(self, context: Context, place: Place) -> None:
         address, frame = place.address, context.frame
         self.learn_copies(frame)
+        sizes = self.k or [10 if self.call.function == "s" else 5]
+        copies = len(self.inputs) if self.call.function == "t2" and len(sizes) == 1 else 1
+        self.require_room(frame, math.prod(sizes) ** copies)
         self.smooth = Smooth.from_state(context.recall(address.name(self.label), lambda: self._learn(frame).state()))
         self.fixed, self.blocks = self._matrices(frame)
         self.lines: Expr | None = None
