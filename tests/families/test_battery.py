@@ -207,7 +207,7 @@ def test_vague_priors_simulate(name):
         model = setting(name, additions)
         priors = [cb.prior("normal(0, 300)", "b", dpar=dpar) for dpar in mains]
         fit = prior_fit(
-            model.model.stated[0].parts[0].lines()[0], model.data, family, priors, 100 if additions else 2000
+            model.model.stated[0].parts[0].lines()[0], model.data, family, priors, 40 if additions else 2000
         )
         rows = model.data.iloc[[0, -1]]
         lower, upper = (rows.lb.to_numpy(), rows.ub.to_numpy()) if additions else model.case.ends

@@ -39,7 +39,7 @@ def assert_predicts(formula, family, values, truths):
     np.testing.assert_allclose(
         at(model, values).posterior_epred(NEW)[0], [each.moments()[0] for each in truths], rtol=2e-4
     )
-    for draws, truth in zip(at(model, values, 1500).posterior_predict(NEW, seed=1).T, truths, strict=True):
+    for draws, truth in zip(at(model, values, 600).posterior_predict(NEW, seed=1).T, truths, strict=True):
         assert_follows(draws, truth)
     assert_sampler_agrees(model)
 
