@@ -1,15 +1,18 @@
 """Checks on the arguments of public calls, with errors that name the way out."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import wraps
 from inspect import Parameter, signature
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
 from credibly.errors import ArgumentError, listing, suggestion
 
 Choice = TypeVar("Choice")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 # What people bring from brms, Bambi and PyMC.
 _ELSEWHERE = {
@@ -19,6 +22,7 @@ _ELSEWHERE = {
     "draws": "Use `iter`: half of it is kept from each chain.",
     "file_refit": "`file=` refits by itself whenever something has changed.",
     "link": "The link goes in the family: family=\"binomial(link='probit')\".",
+    "moment_match": "Use reloo=True, which refits exactly.",
     "random_seed": "Use `seed`.",
     "save_pars": "Nothing needs saving ahead of time, so leave it out.",
     "silent": "Use refresh=0.",
@@ -32,8 +36,22 @@ def refuse_unknown(function: Callable[..., Any], unknown: Mapping[str, Any], als
     for name in unknown:
         if name not in also:
             known = [key for key, each in signature(function).parameters.items() if each.kind != Parameter.VAR_KEYWORD]
-            advice = _ELSEWHERE.get(name) or suggestion(name, [key for key in (*known, *also) if key != "self"])
+            advice = _ELSEWHERE.get(name) or suggestion(
+                name, [key for key in (*known, *also) if key not in ("self", "fit")]
+            )
             raise ArgumentError(f"{function.__name__}() has no argument {name!r}. {advice}")
+
+
+def strict(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """The function, with an error that names the way out where Python's would only reject an unknown keyword."""
+    known = signature(function).parameters
+
+    @wraps(function)
+    def checked(*args: Arguments.args, **options: Arguments.kwargs) -> Result:
+        refuse_unknown(function, options, also=known)
+        return function(*args, **options)
+
+    return checked
 
 
 def whole_number(name: str, value: Any, least: int, most: float = np.inf) -> int:

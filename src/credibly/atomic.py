@@ -21,6 +21,8 @@ def as_path(path: Any) -> Path:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the path's place once it is complete. Its folder is made if need be."""
     path = path.resolve()
+    if os.path.exists(path) and not path.is_file():
+        raise FileError(f"{path} is a folder or a device. Name a file.")
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

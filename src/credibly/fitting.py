@@ -15,7 +15,6 @@ from credibly.fit import storage
 from credibly.fit.parallel import run_named
 from credibly.fit.settings import SAMPLER_ARGUMENTS
 from credibly.fit.summary import estimates
-from credibly.model.telling import Telling
 from credibly.model.told import Told
 from credibly.regression.prior import Prior
 from credibly.regression.regression import Regression
@@ -115,8 +114,8 @@ class Fit(Checked):
         fits = {"original": self} | run_named(_under_priors, jobs, executor, fatal=(ArgumentError, PriorError))[0]
         names = [variable] if isinstance(variable, str) else list(variable or self.summary().table.index)
         if not summary:
-            tables = (fit.gather_draws(*names).assign(**{".prior": name}) for name, fit in fits.items())
-            return pd.concat(tables, ignore_index=True).astype({".prior": pd.CategoricalDtype(list(fits))})
+            parts = (fit.gather_draws(*names).assign(**{".prior": name}) for name, fit in fits.items())
+            return pd.concat(parts, ignore_index=True).astype({".prior": pd.CategoricalDtype(list(fits))})
         tables = {name: estimates(fit.values(names), prob, False, names) for name, fit in fits.items()}
         return pd.concat(tables, names=["prior", "variable"]).swaplevel().loc[names]
 
@@ -170,13 +169,16 @@ def brm(
     return storage.fitted(Fit, Regression.learn(formula, data, family, prior), sampler, file)
 
 
-class Model(Telling):
+class Model(Told):
     """A model told as a story, with no formula: declare each `param`, `observe` the data, and `sample`."""
 
     def sample(self, *, file: Any = None, **sampler: Any) -> Fit:
         """Fit the model as told so far. It takes `brm`'s arguments from `sample_prior` on."""
         refuse_unknown(self.sample, sampler, also=SAMPLER_ARGUMENTS)
-        return storage.fitted(Fit, Told(self._steps), sampler, file)
+        return storage.fitted(Fit, self.frozen(), sampler, file)
+
+    def __dir__(self) -> list[str]:
+        return ["derived", "observe", "param", "sample"]
 
 
 def load(path: Any) -> Fit:

@@ -83,17 +83,3 @@ def texts(render):
 @pytest.fixture
 def caption():
     return lambda plot: " ".join(plot.labels.caption.split())
-
-
-@pytest.fixture
-def altered():
-    """A stand-in for a fit, with some of its attributes replaced."""
-
-    class Altered:
-        def __init__(self, fit, **attributes):
-            vars(self).update(attributes, _fit=fit)
-
-        def __getattr__(self, name):
-            return getattr(self._fit, name)
-
-    return Altered

@@ -4,7 +4,6 @@ import pytest
 from plotnine import labs
 
 import credibly as cb
-from credibly.plots import conditional_effects
 
 
 def test_every_effect_gets_a_panel_with_the_others_held(fit, table, texts, caption):
@@ -60,15 +59,40 @@ def test_wild_priors_stay_readable(wild_prior_fit, render, caption):
     assert plot.axs[0].get_ylim()[1] < 1e3 and "run past the range" in caption(plot)
 
 
-def test_categories_get_a_probability_curve_each(fit, altered, texts):
-    def chances(grid, **_):
-        first = np.broadcast_to(grid["x"].to_numpy() / 20, (10, len(grid)))
-        return np.stack([first, 1 - first], axis=-1)
-
-    plot = conditional_effects(altered(fit, categories=("low", "high"), posterior_epred=chances), "x:g")
+def test_categories_get_a_probability_curve_each(brm, table, texts):
+    data = table.assign(grade=pd.qcut(table["count"] / table["trials"], 3, ["low", "mid", "high"]))
+    fit = brm("grade ~ x * g", data, "cumulative")
+    plot = fit.conditional_effects("x:g")
     low = plot.data[plot.data["cats__"] == "low"]
-    np.testing.assert_allclose(low["estimate__"], low["x"] / 20)
+    np.testing.assert_allclose(low["estimate__"], np.median(fit.posterior_epred(low[["x", "g"]])[..., 0], axis=0))
     assert {"low", "high", "Probability", "g = a", "g = b"} <= texts(plot)
+
+
+def test_a_cox_model_shows_hazard_ratios(brm, table):
+    fit = brm("time ~ g", table.assign(time=np.exp(table["y"] / 10)), "cox")
+    ratios = fit.conditional_effects().data["estimate__"]
+    np.testing.assert_allclose(ratios, [1, np.median(np.exp(fit.draws["b_gb"]))])
+
+
+@pytest.mark.parametrize(("term", "slope"), [("x + ar(time = t)", "b_x"), ("me(x, se)", "bsp_mexse")])
+def test_lines_are_free_of_carried_residuals_and_measurement_error(brm, table, term, slope):
+    fit = brm(f"y ~ {term}", table.assign(t=table.index, se=0.3))
+    shown = fit.conditional_effects().data
+    lines = fit.draws["b_Intercept"][:, None] + np.outer(fit.draws[slope], shown["x"])
+    np.testing.assert_allclose(shown["upper__"], np.quantile(lines, 0.975, axis=0))
+
+
+@pytest.mark.parametrize("kind", ["datetime64[ns]", "str"])
+def test_dates_lie_along_an_axis(brm, table, texts, kind):
+    days = pd.Series(pd.date_range("2024-01-01", periods=len(table))).astype(kind)
+    plot = brm("y ~ as.numeric(day)", table.assign(day=days)).conditional_effects(points=True)
+    assert np.ptp(plot.data["x__"]) == len(table) - 1
+    assert "2024-03-01" in texts(plot)
+
+
+def test_a_response_shows_only_its_own_predictors(brm, table):
+    fit = brm(cb.mvbf("y ~ mi(x)", "x | mi() ~ g", rescor=False), table.assign(x=table["x"].mask(table.index < 5)))
+    assert [set(fit.conditional_effects(resp=name).data["effect__"]) for name in "yx"] == [{"x"}, {"g"}]
 
 
 def test_awkward_names_stay_text(brm, table, texts):

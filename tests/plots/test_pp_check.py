@@ -45,15 +45,13 @@ def test_yes_and_no_label_their_bars(brm, table, texts):
     assert {"no", "yes"} <= texts(brm("answer ~ x", table, "bernoulli").pp_check())
 
 
-def test_statistics_go_through_the_draws_in_chunks(fit, table, altered, monkeypatch):
+def test_statistics_go_through_the_draws_in_chunks(fit, table, monkeypatch):
     monkeypatch.setattr(comparison, "_CELLS_AT_ONCE", 20 * len(table))
-    asked = []
-
-    def predict(newdata, draw_ids, **options):
-        asked.append(draw_ids)
-        return fit.posterior_predict(newdata, draw_ids=draw_ids, **options)
-
-    plot = pp_check(altered(fit, posterior_predict=predict), "stat", stat="sd", group="g", ndraws=50)
+    asked, simulate = [], comparison.Comparison._simulate
+    monkeypatch.setattr(
+        comparison.Comparison, "_simulate", lambda check, ids: asked.append(ids) or simulate(check, ids)
+    )
+    plot = fit.pp_check("stat", stat="sd", group="g", ndraws=50)
     np.testing.assert_allclose(observed(plot)["value"], table.groupby("g")["y"].std())
     assert list(map(len, asked)) == [20, 20, 10] and len(set(np.concatenate(asked))) == 50
     both = observed(fit.pp_check(stat=("max", lambda y: (y > 10).mean()), ndraws=5))
@@ -84,13 +82,14 @@ def test_wild_priors_get_readable_limits_and_say_what_is_outside(wild_prior_fit,
     assert "priors alone" in caption(plot) and "% of the simulated values" in caption(plot)
 
 
-def test_infinite_simulations_are_counted_as_outside(fit, altered, caption):
-    def predict(*args, **options):
-        values = fit.posterior_predict(*args, **options)
+def test_infinite_simulations_are_counted_as_outside(fit, monkeypatch, caption):
+    def simulate(check, ids):
+        values = fit.posterior_predict(draw_ids=ids, seed=1)
         values[:, :20], values[:, 20:40] = np.inf, -1e300
         return values
 
-    plot = pp_check(altered(fit, posterior_predict=predict), ndraws=5, seed=1)
+    monkeypatch.setattr(comparison.Comparison, "_simulate", simulate)
+    plot = fit.pp_check(ndraws=5, seed=1)
     assert "20% of the simulated values" in caption(plot)
     curve = plot.data[plot.data["draw"] == 1]
     assert np.trapezoid(curve["y"], curve["x"]) == pytest.approx(0.8, abs=0.02)
@@ -105,9 +104,9 @@ def test_weights_count_as_repeated_rows(brm):
     np.testing.assert_allclose(fractional.pp_check().data["observed"], [299.5, 100.5], atol=1)
 
 
-def test_censored_outcomes_get_kaplan_meier_or_a_warning(fit, table, altered, caption):
+def test_censored_outcomes_get_kaplan_meier_or_a_warning(brm, table, caption):
     censoring = (np.arange(len(table)) % 4 == 0).astype(int)
-    censored = altered(fit, censoring=censoring)
+    censored = brm("y | cens(c) ~ x", table.assign(c=censoring))
     curve = observed(pp_check(censored, ndraws=3)).drop_duplicates("x", keep="last")[:-1]
     expected = stats.ecdf(stats.CensoredData.right_censored(table["y"], censoring)).sf.evaluate(curve["x"])
     np.testing.assert_allclose(curve["y"], expected)
@@ -116,21 +115,29 @@ def test_censored_outcomes_get_kaplan_meier_or_a_warning(fit, table, altered, ca
     assert "50 censored rows" in caption(plot)
     assert observed(plot)["value"].item() == pytest.approx(table["y"][censoring == 0].mean())
     with pytest.raises(cb.ModelError, match="on the right"):
-        pp_check(altered(fit, censoring=-censoring), "km_overlay")
+        censored.update(newdata=table.assign(c=-censoring)).pp_check("km_overlay")
 
 
-def test_categories_label_their_bars(fit, altered, texts):
-    y = np.tile([1.0, 1, 1, 3], 50)
-    ordinal = altered(
-        fit,
-        categories=("low", "$mid$", "high"),
-        discrete=True,
-        outcomes=lambda *_, **__: y,
-        posterior_predict=lambda _, draw_ids, **__: np.full((len(draw_ids), 200), 2.0),
-    )
-    plot = pp_check(ordinal)
-    assert plot.data["observed"].tolist() == [150, 0, 50] and plot.data["median"].tolist() == [0, 200, 0]
+def test_categories_label_their_bars(brm, texts):
+    y = pd.Categorical.from_codes(np.tile([0, 0, 0, 1, 2], 40), ["low", "$mid$", "high"], ordered=True)
+    plot = brm("y ~ 1", {"y": y}, "cumulative").pp_check(seed=1)
+    assert plot.data["observed"].tolist() == [120, 40, 40]
+    np.testing.assert_allclose(plot.data["median"], [120, 40, 40], atol=4)
     assert {"low", "$mid$", "high"} <= texts(plot)
+
+
+def test_weighted_rows_of_a_series_keep_their_past(brm):
+    rng, rows = np.random.default_rng(0), 150
+    data = {"y": rng.normal(size=rows).cumsum(), "t": np.arange(rows), "w": np.tile([1, 0, 2], rows // 3)}
+    fit = brm("y | weights(w) ~ ar(time = t)", data, prior=cb.prior("uniform(-0.95, 0.95)", "ar"))
+    shown = fit.pp_check("scatter_avg", seed=1).data
+    np.testing.assert_allclose(shown["predicted"], fit.fitted()["Estimate"][shown["row"] - 1], atol=0.2)
+
+
+def test_missing_outcomes_are_left_out(brm, table, caption):
+    plot = brm("y | mi() ~ x", table.assign(y=table["y"].mask(table.index < 10))).pp_check("stat", ndraws=20)
+    assert observed(plot)["value"].item() == pytest.approx(table["y"][10:].mean())
+    assert "10 rows with a missing outcome" in caption(plot)
 
 
 @pytest.mark.parametrize(
@@ -154,6 +161,10 @@ def test_mistakes_are_named(fit, options, message):
         fit.pp_check(**options)
 
 
-def test_several_responses_need_a_choice(fit, altered):
+def test_each_response_is_checked_in_its_own_way(brm, table, caption):
+    formula = cb.mvbf("y | cens(c) ~ x", cb.bf("count ~ x", family="poisson"), rescor=False)
+    fit = brm(formula, table.assign(c=table.index % 4 == 0))
     with pytest.raises(cb.ArgumentError, match="resp="):
-        pp_check(altered(fit, responses=("y", "z")))
+        fit.pp_check()
+    assert "Kaplan-Meier" in caption(fit.pp_check(resp="y", ndraws=3))
+    assert "Bars are" in caption(fit.pp_check(resp="count", ndraws=3))

@@ -8,6 +8,8 @@ from credibly.fit.predictive import Predictive
 
 
 class Checked(Predictive):
+    """Its methods are the functions of other modules that take a fit first."""
+
     ranef = levels.ranef
     coef = levels.coef
     varcorr = levels.varcorr

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from credibly.arguments import generator, whole_number
+from credibly.arguments import generator, strict, whole_number
 from credibly.draws import Elpd, compare_elpd, loo_pointwise, psis
 from credibly.errors import ArgumentError, CrediblyError, ModelError, ReliabilityWarning, SamplerWarning, listing, warn
 from credibly.fit.parallel import run_each
@@ -20,9 +20,10 @@ from credibly.fit.settings import Settings
 from credibly.model.source import Source
 
 
-def fingerprint(fit: Predictive) -> str:
+def fingerprint(fit: Predictive, resp: str | None = None) -> str:
     """Equal for fits of the same outcomes, with the same weights and censoring."""
-    parts = (fit.outcomes(), *(part for part in (fit.weights, fit.censoring) if part is not None))
+    observed = [fit.observed(name) for name in (fit.responses if resp is None else [resp])]
+    parts = [part for each in observed for part in (each.y, each.weights, each.censoring) if part is not None]
     return hashlib.sha256(b"".join(np.ascontiguousarray(part + 0.0).tobytes() for part in parts)).hexdigest()
 
 
@@ -59,6 +60,7 @@ def _refitted(fit: Predictive, folds: Sequence[np.ndarray], executor: Any) -> np
     return elpd
 
 
+@strict
 def loo(fit: Predictive, *, reloo: bool = False, resp: str | None = None, executor: Any = None) -> Elpd:
     """Leave-one-out cross-validation, by Pareto-smoothed importance sampling.
 
@@ -69,9 +71,9 @@ def loo(fit: Predictive, *, reloo: bool = False, resp: str | None = None, execut
         raise ArgumentError("`reloo` leaves out whole rows, so it can't be used with `resp`.")
     blocks = Prediction.of(fit, "log_lik", resp=resp).map(lambda _, values: loo_pointwise(values), cells=2**19)
     pointwise = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
-    result = Elpd(pointwise, ndraws=fit.ndraws, observations=fingerprint(fit) + (resp or ""))
+    result = Elpd(pointwise, ndraws=fit.ndraws, observations=fingerprint(fit, resp))
     if reloo and len(bad := np.flatnonzero(pointwise["pareto_k"] > result.threshold)):
-        exact = _refitted(fit, bad[:, None], executor)[bad]
+        exact = _refitted(fit, list(bad[:, None]), executor)[bad]
         pointwise["p_loo"][bad] = _log_mean_likelihood(Prediction.of(fit, "log_lik").taking(bad)) - exact
         pointwise["elpd_loo"][bad], pointwise["mcse_elpd_loo"][bad] = exact, np.nan
         result = Elpd(pointwise, ndraws=fit.ndraws, observations=result.observations, refitted=bad)
@@ -80,6 +82,7 @@ def loo(fit: Predictive, *, reloo: bool = False, resp: str | None = None, execut
     return result
 
 
+@strict
 def kfold(
     fit: Predictive, K: int = 10, *, folds: Any = None, group: str | None = None, seed: int = 0, executor: Any = None
 ) -> Elpd:
@@ -111,9 +114,11 @@ def loo_compare(*fits: Any, **named: Predictive | Elpd) -> pd.DataFrame:
 
     They are named by their formulas, unless given as keywords or in a dict.
     """
-    if len(fits) == 1 and isinstance(fits[0], Mapping):
-        fits, named = (), {**fits[0], **named}
-    fits = tuple(fits[0]) if len(fits) == 1 and isinstance(fits[0], list | tuple) else fits
+    only = fits[0] if len(fits) == 1 else None
+    if isinstance(only, Mapping):
+        fits, named = (), {**only, **named}
+    elif isinstance(only, list | tuple):
+        fits = tuple(only)
     labels = [fit.description if isinstance(fit, Posterior) else "" for fit in fits]
     unique = [
         label if label and labels.count(label) == 1 else f"model{at} {label}".strip()
@@ -128,16 +133,21 @@ def loo_compare(*fits: Any, **named: Predictive | Elpd) -> pd.DataFrame:
 def loo_pit(fit: Predictive, *, resp: str | None = None, seed: int | None = None) -> np.ndarray:
     """Where each outcome falls among its leave-one-out predictions, from 0 to 1. A good fit makes these uniform.
 
-    A tie with a discrete prediction is broken at random.
+    A tie with a discrete prediction is broken at random, as is the place of a censored outcome beyond its limit.
+    A missing outcome gives NaN.
     """
-    y, simulated = fit.outcomes(resp=resp), Prediction.of(fit, "predict", resp=resp, seed=seed)
-    if y.ndim > 1:
-        raise ModelError("LOO-PIT needs one outcome a row. Choose a response with `resp`.")
-    shares = generator(seed).random(len(y))
+    observed, simulated = fit.observed(resp), Prediction.of(fit, "predict", resp=resp, seed=seed)
+    y, censoring = observed.y, np.zeros(len(observed.y)) if observed.censoring is None else observed.censoring
+    if y.ndim > 1 or (censoring == 2).any():
+        raise ModelError("LOO-PIT needs one outcome a row, which isn't censored within an interval. Use loo().")
 
-    def pit(rows: slice, log_lik: np.ndarray) -> np.ndarray:
+    def below_and_at(rows: slice, log_lik: np.ndarray) -> np.ndarray:
         weights = 1 / fit.ndraws if fit.prior_only else np.exp(psis(-log_lik)[0])
-        outcomes, observed = simulated.block(rows), y[rows, None]
-        return (weights * ((outcomes < observed) + shares[rows, None] * (outcomes == observed))).sum(axis=1)
+        outcomes = simulated.block(rows)
+        return np.array([(weights * test(outcomes, y[rows, None])).sum(axis=1) for test in (np.less, np.less_equal)])
 
-    return np.clip(np.concatenate(Prediction.of(fit, "log_lik", resp=resp).map(pit)), 0, 1)
+    below, through = np.hstack(Prediction.of(fit, "log_lik", resp=resp).map(below_and_at))
+    lowest = np.select([censoring == -1, censoring == 1], [0, through], below)
+    highest = np.where(censoring == 1, 1, through)
+    places = lowest + (highest - lowest) * generator(seed).random(len(y))
+    return np.where(np.isnan(y), np.nan, places.clip(0, 1))

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credibly.arguments import fraction, one_of
-from credibly.checks.savage_dickey import posterior_density_at_zero, prior_density_at_zero
+from credibly.arguments import fraction, one_of, strict
+from credibly.checks.savage_dickey import evidence_ratio
 from credibly.draws import summarise
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, suggestion, warn
 from credibly.fit.levels import draws_by_level
@@ -35,17 +35,31 @@ def _row(draws: np.ndarray, sign: str, alpha: float, robust: bool, ratio: float 
     if sign == "=":
         return [estimate, error, lower, upper, ratio, ratio / (1 + ratio), "*" * (not lower <= 0 <= upper)]
     chance = float(np.mean(draws > 0 if sign == ">" else draws < 0))
-    return [
-        estimate,
-        error,
-        lower,
-        upper,
-        chance / (1 - chance) if chance < 1 else np.inf,
-        chance,
-        "*" * (chance > 1 - alpha),
-    ]
+    odds = chance / (1 - chance) if chance < 1 else np.inf
+    return [estimate, error, lower, upper, odds, chance, "*" * (chance > 1 - alpha)]
 
 
+def _weighed(fit: Posterior, text: str, node: Node, used: Mapping[str, str]) -> tuple[float, bool]:
+    """The evidence ratio of an equality, and whether it is only a bound. `used` has each name's full form."""
+
+    def quantity(draws: Mapping[str, np.ndarray]) -> np.ndarray:
+        return evaluate_node(node, {name: draws[full] for name, full in used.items()})
+
+    try:
+        names, draws = list(used.values()), quantity(fit.draws)
+        ratio, bounded = evidence_ratio(fit.source.outline, quantity, names, draws, fit.draws.chains)
+    except ModelError as error:
+        warn(f"{text!r} has no evidence ratio: {error}.", ReliabilityWarning)
+        return np.nan, False
+    if bounded:
+        warn(
+            f"{text!r} lies too far in the tail to weigh exactly: its evidence ratio is below {ratio:.2g}.",
+            ReliabilityWarning,
+        )
+    return ratio, bounded
+
+
+@strict
 def hypothesis(
     fit: Posterior,
     hypothesis: str | Sequence[str] | Mapping[str, str],
@@ -59,40 +73,25 @@ def hypothesis(
     """A row for each statement, such as "x > 0" or "x = 0", with names as in the summary or in full.
 
     For > and <, `Evid.Ratio` is the posterior odds that it holds. For =, it is the Savage-Dickey Bayes factor, which
-    needs proper priors; where the value lies too far in the tail, it is an upper bound, and `Bound` holds "<".
+    needs proper priors; where the value lies too far in the tail, it and `Post.Prob` are upper bounds, and `Bound`
+    holds "<".
     With class_="sd" and a `group`, names are of that group's sds. With scope "ranef" or "coef", each level is tested.
     """
     if fraction("alpha", alpha) >= 0.5:
         raise ArgumentError(f"`alpha` is the share outside the interval, such as 0.05, not {alpha}.")
-    texts = [hypothesis] if isinstance(hypothesis, str) else hypothesis
+    texts = [hypothesis] if isinstance(hypothesis, str) or not np.iterable(hypothesis) else hypothesis
     labelled = list(texts.items() if isinstance(texts, Mapping) else (("", text) for text in texts))
     if one_of("scope", scope, ("standard", "ranef", "coef")) != "standard":
         return _by_level(fit, labelled, group, scope == "coef", alpha, robust)
     prefix = f"{class_}_{f'{group}__' * bool(group)}" if class_ else ""
-    full = {name: name for name in fit.draws} | {
-        name.removeprefix(prefix): name for name in fit.draws if name.startswith(prefix)
-    }
+    full = {name: name for name in fit.draws}
+    full |= {name.removeprefix(prefix): name for name in fit.draws if name.startswith(prefix)}
     rows, bounds = [], []
     for label, text in labelled:
         node, sign, shown = _read(text, full)
         used = {name: full[name] for name in variables(node) if name in full}
-
-        def quantity(draws: Mapping[str, np.ndarray], node: Node = node, used: dict[str, str] = used) -> np.ndarray:
-            return evaluate_node(node, {name: draws[own] for name, own in used.items()})
-
-        draws, ratio, bounded = quantity(fit.draws), np.nan, False
-        if sign == "=":
-            try:
-                height, bounded = posterior_density_at_zero(draws)
-                ratio = height / prior_density_at_zero(fit.source.outline, quantity, list(used.values()))
-            except ModelError as error:
-                bounded = False
-                warn(f"{text!r} has no evidence ratio: {error}.", ReliabilityWarning)
-        if bounded:
-            warn(
-                f"{text!r} lies too far in the tail to weigh exactly: its evidence ratio is below {ratio:.2g}.",
-                ReliabilityWarning,
-            )
+        draws = evaluate_node(node, {name: fit.draws[own] for name, own in used.items()})
+        ratio, bounded = _weighed(fit, text, node, used) if sign == "=" else (np.nan, False)
         rows.append([label or shown, *_row(draws, sign, alpha, robust, ratio)])
         bounds.append("<" * bounded)
     table = pd.DataFrame(rows, columns=COLUMNS)

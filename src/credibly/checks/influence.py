@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from credibly.arguments import strict
 from credibly.distributions.base import Distribution
 from credibly.draws import sensitivity
 from credibly.errors import ArgumentError, ModelError, suggestion
@@ -34,14 +35,23 @@ def without_prior(fit: AnyFit, name: str) -> AnyFit:
     return refit
 
 
+def _whole_log_prior(fit: Posterior, given: DrawsByKey) -> np.ndarray:
+    """Worked out again for draws that the user gave, which may have been edited, if they hold all that it needs."""
+    if not fit.attempts:
+        lprior = Evaluator([fit.source.outline.log_prior(stated=True)])
+        if all(key in given.names for key in lprior.inputs):
+            return np.broadcast_to(lprior(given)[0], fit.ndraws)
+    return fit.draws["lprior"]
+
+
 def log_prior(fit: Posterior, priors: Names = None) -> np.ndarray:
     """Each draw's log prior density: of all top-level priors, or of those of these classes or variables."""
-    if priors is None and "lprior" in fit.draws:
-        return fit.draws["lprior"]
     outline, given, total = fit.source.outline, DrawsByKey(fit), np.zeros(fit.ndraws)
+    if priors is None:
+        return _whole_log_prior(fit, given)
     blocks = [block for block in outline.blocks if block.stated and block.names]
     classes = {name: outline.classes.get(name, block.key) for block in blocks for name in block.names}
-    wanted = set(classes) if priors is None else {priors} if isinstance(priors, str) else set(priors)
+    wanted = {priors} if isinstance(priors, str) else set(priors)
     for name in wanted - set(classes) - set(classes.values()):
         choices = dict.fromkeys([*classes.values(), *classes])
         raise ArgumentError(
@@ -57,14 +67,15 @@ def log_prior(fit: Posterior, priors: Names = None) -> np.ndarray:
 
 def total_log_lik(fit: Posterior) -> np.ndarray:
     """Each draw's log likelihood of all the rows together."""
-    total = Evaluator([sum(log_likelihood(each) for each in Prediction.of(fit, "log_lik").observations)])
+    prediction = Prediction.of(fit, "log_lik")
+    total = Evaluator([sum(log_likelihood(each) for each in prediction.observations)])
     step = max(CELLS_IN_BLOCK // total.longest, 1)
     chunks = [slice(first, first + step) for first in range(0, fit.ndraws, step)]
-    given = DrawsByKey(fit)
-    inputs = {key: given[key] for key in total.inputs}
+    inputs = {key: prediction.given[key] for key in total.inputs}
     return np.concatenate([total({key: draws[..., chunk] for key, draws in inputs.items()})[0] for chunk in chunks])
 
 
+@strict
 def powerscale_sensitivity(
     fit: Posterior, variable: Names = None, *, priors: Names = None, threshold: float = 0.05
 ) -> pd.DataFrame:
@@ -74,9 +85,7 @@ def powerscale_sensitivity(
     which to scale, by class or variable.
     """
     fit.require_posterior("Power-scaling")
-    names = (
-        [variable]
-        if isinstance(variable, str)
-        else variable or [name for name in fit.parameters if np.ptp(fit.draws[name])]
-    )
+    if variable is None:
+        variable = [name for name in fit.parameters if np.ptp(fit.draws[name])]
+    names = [variable] if isinstance(variable, str) else list(variable)
     return sensitivity(fit.values(names), names, log_prior(fit, priors), total_log_lik(fit), threshold)

@@ -1,89 +1,136 @@
 """The evidence for an exact value: the posterior's density there over the prior's (Dickey and Lientz 1970)."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammaincinv
 
-from credibly.draws import density
+from credibly.distributions.base import Distribution
+from credibly.draws import density, ess_bulk
 from credibly.errors import ModelError, listing
-from credibly.model.blocks import Derived
+from credibly.model.blocks import Block, Derived, Parameter
 from credibly.model.story import Story
 
-PRIOR_DRAWS = 100_000
+PRIOR_DRAWS, LARGEST_PRIOR_ERROR = 100_000, 0.05
 LEAST_BEYOND = 20  # with fewer draws past the point, the posterior's density there can only be bounded
+BOUND_CONFIDENCE = 0.999
 
 Quantity = Callable[[Mapping[str, np.ndarray]], np.ndarray]
 
 
-def prior_density_at_zero(outline: Story, quantity: Quantity, names: Sequence[str]) -> float:
-    """The quantity must be linear in some parameter. Given the others, its density then follows from that one's prior.
+def evidence_ratio(
+    outline: Story, quantity: Quantity, names: Sequence[str], draws: np.ndarray, chains: int
+) -> tuple[float, bool]:
+    """The Bayes factor for the quantity being zero, and whether it is only an upper bound.
 
-    So this is exact for one parameter, and for several it is an average with no smoothing error.
+    `names` are the variables that the quantity reads, and `draws` are its values in the posterior.
     """
-    story = outline.ancestors_of(names)
-    if flat := [name for block in story.blocks for name in block.improper() if _matters(story, name, names)]:
-        raise ModelError(f"the prior on {listing(flat)} is flat. State a proper one")
-    count = max(PRIOR_DRAWS // sum(len(block.names) or 1 for block in story.blocks), 2000)
-    given = story.simulate(np.random.default_rng(0), count)
-
-    def value(changed: Mapping[str, np.ndarray]) -> np.ndarray:
-        draws = given | changed
-        for block in story.blocks:
-            if isinstance(block, Derived):
-                draws |= block.simulate(np.random.default_rng(0), draws, count)
-        variables = (each for each in story.variables if each.key in draws)
-        return quantity(
-            {
-                name: row
-                for each in variables
-                for name, row in zip(each.names, np.atleast_2d(draws[each.key]), strict=True)
-            }
-        )
-
-    base, best = value({}), (0.0, np.nan)
-    for block in story.blocks:
-        marginals = block.marginals()
-        for position, (name, prior) in enumerate(marginals.items()):
-            if name not in names and not _matters(story, name, names):
-                continue
-            own = np.atleast_2d(given[block.key])[position]
-            step = np.subtract(*np.quantile(own, [0.75, 0.25]))
-            moved = [given[block.key].copy() for _ in range(2)]
-            for times, draws in enumerate(moved, 1):
-                np.atleast_2d(draws)[position] += times * step
-            once, twice = (value({block.key: draws}) - base for draws in moved)
-            reach = float(np.median(np.abs(once)))
-            if (
-                reach > best[0]
-                and once.all()
-                and np.allclose(twice, 2 * once, rtol=1e-5, atol=1e-9 * np.abs(base).max())
-            ):
-                root, (lower, upper) = own - base * step / once, prior.bounds()
-                inside = (root >= lower - 1e-9 * step) & (root <= upper + 1e-9 * step)
-                with np.errstate(all="ignore"):
-                    heights = np.exp(prior.log_density(np.clip(root, lower, upper))) * np.abs(step / once)
-                best = reach, float(np.where(inside, heights, 0).mean())
-    if not best[0]:
-        raise ModelError("it isn't linear in a parameter with a prior of its own. Restate it, as in 'x = log(2)'")
-    if not 0 < best[1] < np.inf:
-        raise ModelError("the prior's density at that value is zero or infinite")
-    return best[1]
-
-
-def _matters(story: Story, parameter: str, names: Sequence[str]) -> bool:
-    """Whether the named variables may depend on it. One with a prior of its own depends on no other."""
-    own = {name for block in story.blocks if block.stated for name in block.names}
-    return parameter in names or not own.issuperset(names)
-
-
-def posterior_density_at_zero(draws: np.ndarray) -> tuple[float, bool]:
-    """The density, and whether it is only an upper bound."""
-    ordered = np.sort(draws)
-    if len(ordered) < 10 * LEAST_BEYOND or ordered[0] == ordered[-1]:
+    if len(draws) < 10 * LEAST_BEYOND or not np.ptp(draws):
         raise ModelError("there are too few distinct draws")
-    low, high = ordered[LEAST_BEYOND], ordered[-LEAST_BEYOND - 1]
-    # Draws that crowd up to zero from one side meet a boundary there, as those of an sd do.
-    at_lower, at_upper = 0 <= ordered[0] < 0.3 * (low - ordered[0]), 0 <= -ordered[-1] < 0.3 * (ordered[-1] - high)
-    grid, heights = density(ordered, bounds=(0 if at_lower else -np.inf, 0 if at_upper else np.inf))
-    point = 0 if at_lower or at_upper else np.clip(0, low, high)
-    return float(np.interp(point, grid, heights)), bool(point != 0)
+    prior = _PriorDraws(outline, quantity, names)
+    side = 1 if prior.values.min() >= 0 else -1 if prior.values.max() <= 0 else 0
+    height, bounded = _posterior_density(draws, chains, side)
+    return height / prior.density_at_zero(), bounded
+
+
+class _Pivot(NamedTuple):
+    """A parameter in which the quantity is linear, with its draws and the quantity's slope in each."""
+
+    prior: Distribution
+    draws: np.ndarray
+    slopes: np.ndarray
+    width: float
+
+
+class _PriorDraws:
+    """Given the other parameters, the quantity's density follows from the prior of one in which it is linear.
+
+    So it is exact for one parameter, and for several it is an average with no smoothing error.
+    """
+
+    def __init__(self, outline: Story, quantity: Quantity, names: Sequence[str]) -> None:
+        self.story, self.quantity, self.names = outline.ancestors_of(names), quantity, set(names)
+        blocks = self.story.blocks
+        self.direct = self.names <= {name for block in blocks if block.stated for name in block.names}
+        if flat := [name for block in blocks for name in block.improper() if self._may_matter(name)]:
+            raise ModelError(f"the prior on {listing(flat)} is flat. State a proper one")
+        self.count = max(PRIOR_DRAWS // sum(len(block.names) or 1 for block in blocks), 2000)
+        self.given = self.story.simulate(np.random.default_rng(0), self.count)
+        self.values = self._values_with({})
+
+    def _may_matter(self, name: str) -> bool:
+        return name in self.names or not self.direct
+
+    def _values_with(self, changed: Mapping[str, np.ndarray]) -> np.ndarray:
+        draws = {**self.given, **changed}
+        for block in self.story.blocks:
+            if isinstance(block, Derived):
+                draws |= block.simulate(np.random.default_rng(0), draws, self.count)
+        by_name: dict[str, np.ndarray] = {}
+        for each in self.story.variables:
+            if each.key in draws:
+                by_name.update(zip(each.names, np.atleast_2d(draws[each.key]), strict=True))
+        return self.quantity(by_name)
+
+    def _independent(self, block: Block) -> bool:
+        """Whether one of its parameters keeps its own prior when all else that the quantity reads is given."""
+        keys = set(block.gives())
+        for other in self.story.blocks:
+            if keys.intersection(other.needs()):
+                if not isinstance(other, Derived):
+                    return False
+                keys.add(other.key)
+        return isinstance(block, Parameter) or (self.direct and len(self.names.intersection(block.names)) == 1)
+
+    def _pivots(self) -> Iterator[_Pivot]:
+        for block in filter(self._independent, self.story.blocks):
+            for name, prior in block.marginals().items():
+                if not self._may_matter(name):
+                    continue
+                own = np.atleast_2d(self.given[block.key])[block.names.index(name)]
+                width = float(np.subtract(*np.quantile(own, [0.75, 0.25])))
+                once, twice = (self._change(block, name, times * width) for times in (1, 2))
+                if once.all() and np.allclose(twice, 2 * once, rtol=1e-5, atol=1e-9 * np.abs(self.values).max()):
+                    yield _Pivot(prior, own, once / width, width)
+
+    def _change(self, block: Block, name: str, step: float) -> np.ndarray:
+        moved = self.given[block.key].copy()
+        np.atleast_2d(moved)[block.names.index(name)] += step
+        return self._values_with({block.key: moved}) - self.values
+
+    def density_at_zero(self) -> float:
+        # The parameter that moves the quantity most leaves the least to average over.
+        pivot = max(self._pivots(), key=lambda each: np.median(np.abs(each.slopes)) * each.width, default=None)
+        if pivot is None:
+            raise ModelError(
+                "it isn't linear in a parameter whose prior stands on its own. Restate it, as in 'x = log(2)', or "
+                "compare two models with bayes_factor()"
+            )
+        root, (lower, upper) = pivot.draws - self.values / pivot.slopes, pivot.prior.bounds()
+        inside = (root >= lower - 1e-9 * pivot.width) & (root <= upper + 1e-9 * pivot.width)
+        with np.errstate(all="ignore"):
+            heights = np.where(inside, np.exp(pivot.prior.log_density(np.clip(root, lower, upper))), 0)
+            heights /= np.abs(pivot.slopes)
+        if not 0 < heights.mean() < np.inf:
+            raise ModelError("the prior's density at that value is zero or infinite")
+        if heights.std() > LARGEST_PRIOR_ERROR * heights.mean() * np.sqrt(self.count):
+            raise ModelError("the prior's density at that value is too sharp or too remote to work out")
+        return float(heights.mean())
+
+
+def _posterior_density(draws: np.ndarray, chains: int, side: int) -> tuple[float, bool]:
+    """The density at zero, and whether it is only a bound. `side` is the sign that the prior allows, or 0 for both."""
+    sign = side or (1 if np.median(draws) >= 0 else -1)
+    ordered = np.sort(sign * draws)
+    grid, heights = density(ordered, bounds=(min(0, ordered[0]) if side else -np.inf, np.inf))
+    edge = ordered[LEAST_BEYOND]
+    # Where zero is a boundary, the draws must crowd up to it, as those of an sd that may be zero do.
+    if edge <= 0 or (side and np.interp(0, grid, heights, left=0) * edge * len(draws) > LEAST_BEYOND / 2):
+        return float(np.interp(0, grid, heights)), False
+    # In a falling tail, the density at zero is below its average between there and any draw.
+    nearest = ordered[(ordered > 0) & (ordered <= edge)]
+    effective = np.fmin(ess_bulk(draws.reshape(chains, -1)), len(draws))
+    counts = np.arange(1, len(nearest) + 1) * effective / len(draws)
+    averages = gammaincinv(counts + 1, BOUND_CONFIDENCE) / effective / nearest
+    return float(min(averages.min(), np.interp(edge, grid, heights))), True

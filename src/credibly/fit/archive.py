@@ -63,6 +63,8 @@ def write(path: Path, state: dict[str, Any]) -> None:
 
 def read(path: Path) -> dict[str, Any]:
     try:
+        if path.exists() and not path.is_file():
+            raise FileError(f"{path} is a folder or a device. Name a file.")
         file = path.open("rb")
     except OSError as error:
         raise FileError(f"{path} can't be read: {error.strerror}.") from None
@@ -99,6 +101,8 @@ def _read(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
     arrays = [np.lib.format.read_array(archive.open(name), allow_pickle=False) for name in names]
     if _digest(document["fit"], arrays) != document["sha256"]:
         raise damaged(path, "its contents have changed since it was saved")
-    return json.loads(
-        json.dumps(document["fit"]), object_hook=lambda item: arrays[item["$array"]] if "$array" in item else item
-    )
+
+    def joined(item: dict[str, Any]) -> Any:
+        return arrays[item["$array"]] if item.keys() == {"$array"} else item
+
+    return json.loads(json.dumps(document["fit"]), object_hook=joined)

@@ -15,6 +15,14 @@ from credibly.formula import label_text
 By = str | Sequence[str] | None
 
 
+def _weights(fit: Predictive, resp: str | None) -> np.ndarray:
+    observed = [fit.observed(name) for name in (fit.responses if resp is None else [resp])]
+    first, *others = (np.ones(len(each.y)) if each.weights is None else each.weights for each in observed)
+    if not all(np.array_equal(first, other) for other in others):
+        raise ArgumentError("The responses weigh their rows differently. Choose one with `resp`.")
+    return first
+
+
 class _Averager:
     """Averages expectations over the rows of each `by` group, with the same draws for every change to the rows."""
 
@@ -34,7 +42,7 @@ class _Averager:
             else np.zeros(len(self.rows), int)
         )
         self.keys = self.rows[by].iloc[np.unique(self.codes, return_index=True)[1]]
-        weights = np.ones(len(self.rows)) if newdata is not None or fit.weights is None else fit.weights
+        weights = np.ones(len(self.rows)) if newdata is not None else _weights(fit, options.get("resp"))
         self.shares = weights / np.bincount(self.codes, weights)[self.codes]
 
     def __call__(self, changes: Mapping[str, Any], factors: Any = 1.0) -> np.ndarray:
@@ -91,18 +99,19 @@ def average_contrast(
     sign = "-" if one_of("comparison", comparison, ("difference", "ratio")) == "difference" else "/"
     average, observed = _Averager(fit, newdata, by, options, average_contrast), fit.column(column)
     if values is None and (column in fit.categorical_columns or observed.nunique() == 2):
-        values = observed.drop_duplicates().sort_values().tolist()
+        values = observed.dropna().drop_duplicates().sort_values().tolist()
+    if values is None and column not in average.rows:
+        raise ArgumentError(f"The new data has no column {column!r}. Add it, or give the `values` to compare.")
     if values is None:
-        settings = {column: average.rows.get(column), f"({column} + 1)": average.rows.get(column, np.nan) + 1}
+        settings = {column: average.rows[column], f"({column} + 1)": average.rows[column] + 1}
     else:
         settings = {label_text(value): value for value in np.ravel(np.array(values, dtype=object))}
     if len(settings) < 2:
         raise ArgumentError("`values` needs at least two values to compare, with the reference first.")
     (reference, base), *others = ((label, average({column: value})) for label, value in settings.items())
+    compare = np.subtract if sign == "-" else np.divide
     tables = [
-        average.table(
-            means - base if sign == "-" else means / base, ".value", **{".contrast": f"{label} {sign} {reference}"}
-        )
+        average.table(compare(means, base), ".value", **{".contrast": f"{label} {sign} {reference}"})
         for label, means in others
     ]
     return pd.concat(tables, ignore_index=True)

@@ -1,6 +1,6 @@
 """Whether a fit's draws can be trusted, in figures and in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from credibly.draws import Convergence, Draws
 
 RHAT_LIMIT, LEAST_ESS = 1.01, 400
+FAR_APART = 1.2  # an R-hat that a longer run is unlikely to cure
 
 
 @dataclass(frozen=True)
@@ -50,47 +51,65 @@ def _worst(values: np.ndarray, names: Sequence[str], sign: int) -> tuple[float, 
     return float(values[at]), names[at]
 
 
-def diagnose(draws: Draws, names: Sequence[str], figures: Convergence, attempts: Sequence[Attempt]) -> Diagnostics:
-    """`figures` are those of the named variables. With no attempts, the draws didn't come from the sampler."""
+def diagnose(
+    draws: Draws, names: Sequence[str], figures: Convergence, attempts: Sequence[Attempt], flat: Collection[str] = ()
+) -> Diagnostics:
+    """`figures` are those of the named variables, and `flat` those with an improper prior.
+
+    With no attempts, the draws didn't come from the sampler.
+    """
     divergences = int(draws["divergent__"].sum()) if "divergent__" in draws else 0
     rhat, disputed = _worst(figures.rhat, names, 1)
     (bulk, slowest), (tail, thinnest) = _worst(figures.ess_bulk, names, -1), _worst(figures.ess_tail, names, -1)
-    last, problems, notes = attempts[-1] if attempts else None, [], []
-    counts = ", ".join(f"{each.divergences} at adapt_delta = {each.adapt_delta:g}" for each in attempts)
+    problems, notes = [], []
     if divergences:
-        tried = f" Smaller steps didn't cure it ({counts})." if len(attempts) > 1 else ""
-        problems.append(
-            f"{divergences} of {draws.ndraws} draws followed a divergence: the sampler met a region that it couldn't "
-            f"explore, so the results may be biased.{tried} Try {'a higher adapt_delta, ' * (not tried)}more informative "
-            "priors or a simpler model."
-        )
+        problems.append(_diverged(divergences, draws.ndraws, attempts))
     elif len(attempts) > 1:
         notes.append(
-            f"There were divergences, so the model was sampled again with smaller steps ({counts}). A rerun can be clean "
-            "by luck: more informative priors are the surer cure."
+            f"There were divergences, so the model was sampled again with smaller steps ({_counts(attempts)}). A rerun "
+            "can be clean by luck: more informative priors are the surer cure."
         )
-    if last and len(set(last.modes)) > 1 and rhat >= RHAT_LIMIT:
+    if rhat >= RHAT_LIMIT:
+        problems.append(_disagreed(rhat, disputed, attempts, disputed in flat))
+    if scarce := [each for each in ((bulk, slowest, "bulk"), (tail, thinnest, "tail")) if each[0] <= LEAST_ESS]:
+        ess, name, kind = min(scarce)
         problems.append(
-            f"The chains found {len(set(last.modes))} different modes, and disagree most on {disputed} (R-hat {rhat:.2f}). "
-            "The data and priors allow separate explanations, and these draws don't weigh them rightly. Look at "
-            "fit.plot(), and state priors or bounds that choose between them."
+            f"There are too few effective draws: the {kind} ESS is {ess:.0f} for {name}, and should be over "
+            f"{LEAST_ESS}. Estimates and intervals are imprecise. Raise `iter`."
         )
-    elif rhat >= RHAT_LIMIT:
-        problems.append(
-            f"The chains disagree: R-hat is {rhat:.3f} for {disputed}, and should be under {RHAT_LIMIT}. Don't rely on "
-            "these results. Raise `iter`, or state more informative priors."
-        )
-    if min(bulk, tail) <= LEAST_ESS:
-        ess, name, kind = min((bulk, slowest, "bulk"), (tail, thinnest, "tail"))
-        problems.append(
-            f"There are too few effective draws: the {kind} ESS is {ess:.0f} for {name}, and should be over {LEAST_ESS}. "
-            "Estimates and intervals are imprecise. Raise `iter`."
-        )
-    if last and np.isnan(rhat + bulk):
+    if attempts and np.isnan(rhat + bulk):
         problems.append("The draws are too few, or too alike, to check. Don't rely on them. Raise `iter`.")
-    if last and last.treedepth_hits > 0.01 * draws.ndraws:
-        notes.append(f"{last.treedepth_hits} draws stopped at max_treedepth. That slows mixing, and biases nothing.")
+    if attempts and (hits := attempts[-1].treedepth_hits) > 0.01 * draws.ndraws:
+        notes.append(f"{hits} draws stopped at max_treedepth. That slows mixing, and biases nothing.")
     gradients, seconds = sum(each.gradients for each in attempts), sum(each.seconds for each in attempts)
     return Diagnostics(
         divergences, rhat, bulk, tail, gradients, seconds, tuple(attempts), tuple(problems), tuple(notes)
+    )
+
+
+def _counts(attempts: Sequence[Attempt]) -> str:
+    return ", ".join(f"{each.divergences} at adapt_delta = {each.adapt_delta:g}" for each in attempts)
+
+
+def _diverged(divergences: int, ndraws: int, attempts: Sequence[Attempt]) -> str:
+    advice = f"Smaller steps didn't cure it ({_counts(attempts)}). Try" if attempts[1:] else "Try a higher adapt_delta,"
+    return (
+        f"{divergences} of {ndraws} draws followed a divergence: the sampler met a region that it couldn't explore, so "
+        f"the results may be biased. {advice} more informative priors or a simpler model."
+    )
+
+
+def _disagreed(rhat: float, name: str, attempts: Sequence[Attempt], flat: bool) -> str:
+    if attempts and (modes := len(set(attempts[-1].modes))) > 1:
+        return (
+            f"The chains found {modes} different modes, and disagree most on {name} (R-hat {rhat:.2f}). The data and "
+            "priors allow separate explanations, and these draws don't weigh them rightly. Look at fit.plot(), and "
+            "state priors or bounds that choose between them."
+        )
+    advice = "Raise `iter`, or state more informative priors."
+    if flat and rhat > FAR_APART:
+        advice = f"The prior on {name} is flat, and the data may not settle it at all. State a proper one."
+    return (
+        f"The chains disagree: R-hat is {rhat:.3f} for {name}, and should be under {RHAT_LIMIT}. Don't rely on these "
+        f"results. {advice}"
     )

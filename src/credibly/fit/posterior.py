@@ -1,33 +1,29 @@
 """A fit's draws, and all that can be read from them without predicting."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from credibly.arguments import fraction
-from credibly.draws import ID_COLUMNS, Convergence, Draws, convergence, gather_draws, spread_draws, summarise
+from credibly.arguments import strict
+from credibly.draws import Convergence, Draws, convergence, gather_draws, spread_draws, summarise
 from credibly.errors import ArgumentError, DataError, ModelError, SamplerWarning, listing, suggestion, warn
 from credibly.fit.diagnostics import Attempt, Diagnostics, diagnose
-from credibly.fit.sampling import labelled, sample
+from credibly.fit.given import draws_from_table
+from credibly.fit.reference import typical_row
+from credibly.fit.sampling import sample
 from credibly.fit.settings import Settings
-from credibly.fit.summary import EXPLANATION, HEADINGS, Summary
-from credibly.formula import as_factor, column_names, evaluate_over, read_table
+from credibly.fit.summary import COEFFICIENTS, EXPLANATION, Summary, estimates, in_print_order, summary_columns
+from credibly.formula import evaluate_over
 from credibly.model.source import Columns, Source
 from credibly.model.structure import Structure
 
-COEFFICIENTS = "Regression Coefficients"
 MOST_REFINEMENTS = 5
-
-
-def estimates(values: np.ndarray, prob: float, robust: bool, index: Any = None) -> pd.DataFrame:
-    """brms's four columns for each row of draws."""
-    tail = 50 * (1 - fraction("prob", prob))
-    columns = ["Estimate", "Est.Error", f"Q{tail:.10g}", f"Q{100 - tail:.10g}"]
-    return pd.DataFrame(summarise(values, prob, robust), index=index, columns=columns)
+# What the package's other parts call, and users have no need of.
+PLUMBING = frozenset({"column", "require_posterior", "sampled", "sections", "source", "stated", "values", "warned"})
 
 
 class DrawsByKey(dict[str, np.ndarray]):
@@ -51,6 +47,8 @@ class DrawsByKey(dict[str, np.ndarray]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Posterior:
+    """A model, its draws, and how they were made."""
+
     source: Source
     draws: Draws
     settings: Settings
@@ -58,6 +56,7 @@ class Posterior:
 
     @classmethod
     def sampled(cls, source: Source, settings: Settings, keep: np.ndarray | None = None) -> Self:
+        """Sample the rows under `keep`, and again whenever the draws show that an approximation was too coarse."""
         for _ in range(MOST_REFINEMENTS):
             draws, attempts = sample(source, settings, keep)
             fit = cls(source, draws, settings, tuple(attempts))
@@ -67,6 +66,7 @@ class Posterior:
         return fit
 
     def warned(self) -> Self:
+        """The fit itself, after a warning for each check that it fails."""
         for problem in self.diagnostics.problems:
             warn(problem, SamplerWarning)
         return self
@@ -102,6 +102,7 @@ class Posterior:
         return self.source.structure()
 
     def require_posterior(self, purpose: str) -> None:
+        """Refuse a prior-only fit."""
         if self.prior_only:
             raise ModelError(f"{purpose} needs a fit to the data. Use fit.update(sample_prior='no').")
 
@@ -126,16 +127,8 @@ class Posterior:
         return self._columns.categorical
 
     def reference_row(self) -> pd.DataFrame:
-        """One typical row: numbers at their means, categories at their first level, and one trial."""
-        data = self.data
-        row = data.iloc[:1].reset_index(drop=True)
-        for name in data.columns:
-            if name in self.categorical_columns:
-                first = as_factor(read_table(data, [name])[name]).without_unused().codes.argmin()
-                row[name] = data[name].iloc[[first]].reset_index(drop=True)
-            else:
-                row[name] = 1 if name in self._columns.exposures else data[name].mean()
-        return row
+        """One typical row: numbers at their means, dates at the middle one, categories at the first, and one trial."""
+        return typical_row(self.data, self._columns)
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
@@ -149,7 +142,8 @@ class Posterior:
     @cached_property
     def diagnostics(self) -> Diagnostics:
         """The sampler's checks: divergences, R-hat and effective sample sizes, and every attempt made."""
-        return diagnose(self.draws, self.parameters, self._convergence, self.attempts)
+        flat = {name for block in self.source.outline.blocks for name in block.improper()}
+        return diagnose(self.draws, self.parameters, self._convergence, self.attempts, flat)
 
     def get_variables(self) -> list[str]:
         """Every variable's name, as brms has it."""
@@ -196,34 +190,31 @@ class Posterior:
             if each.heading:
                 rows = zip(each.names, each.rows, strict=True)
                 sections.setdefault(each.heading, {}).update((name, row) for name, row in rows if name in self.draws)
-        order = {heading: position for position, heading in enumerate(HEADINGS)}
-        titles = sorted(sections, key=lambda title: order.get(title.partition("\n")[0], len(order)))
-        return {title: sections[title] for title in titles if sections[title]}
+        return {title: sections[title] for title in in_print_order(sections) if sections[title]}
 
+    @strict
     def fixef(self, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:
         """The population-level coefficients. `robust` gives medians and MADs, in place of means and sds."""
         rows = self.sections().get(COEFFICIENTS, {})
         return estimates(self.values(list(rows)), prob, robust, list(rows.values()))
 
+    @strict
     def summary(self, prob: float = 0.95, robust: bool = False, interval: str = "qi") -> Summary:
         """Estimates, intervals ("qi" or "hdi") and the sampler's checks."""
         sections = self.sections()
         names = [name for rows in sections.values() for name in rows]
         figures, rows = self._convergence, [self.draws.row(name) for name in names]
         checks = np.array([figures.rhat, figures.ess_bulk, figures.ess_tail])[:, rows].T
-        kind = f"{100 * fraction('prob', prob):.10g}% {'HDI' if interval == 'hdi' else 'CI'}"
-        columns = ["Estimate", "Est.Error", f"l-{kind}", f"u-{kind}", "Rhat", "Bulk_ESS", "Tail_ESS"]
+        columns = summary_columns(prob, interval)
         table = pd.DataFrame(np.hstack([summarise(self.values(names), prob, robust, interval), checks]), names, columns)
         ends = np.cumsum([len(rows) for rows in sections.values()])
         tables = {
             title: table.iloc[end - len(rows) : end].set_axis(list(rows.values()))
             for (title, rows), end in zip(sections.items(), ends, strict=True)
         }
-        notes = (
-            ["These draws come from the priors alone: the outcomes were ignored."] if self.prior_only else [EXPLANATION]
-        )
+        note = "These draws come from the priors alone: the outcomes were ignored." if self.prior_only else EXPLANATION
         header = [*self.source.header(), ("Draws", self._draws_line())]
-        return Summary(header, tables, table, [*notes, *self.diagnostics.notes], self.diagnostics.problems)
+        return Summary(header, tables, table, [note, *self.diagnostics.notes], self.diagnostics.problems)
 
     def _draws_line(self) -> str:
         settings = self.settings
@@ -238,36 +229,16 @@ class Posterior:
 
     def with_draws(self, table: Any) -> Self:
         """The same model with these draws: a subset of `as_draws_df()`, or draws made elsewhere."""
-        columns = set(column_names(table))
-        reported = self.source.outline.reported()
-        own = [name for each in reported for name in each.names]
-        needed = {name for each in reported if each.heading for name in each.names} & set(self.draws)
-        if lacking := [name for name in own if name in needed and name not in columns and np.ptp(self.draws[name])]:
-            raise ArgumentError(
-                f"The table has no draws of {listing(lacking)}. Its columns must be those of as_draws_df()."
-            )
-        names = [name for name in dict.fromkeys([*own, *self.draws]) if name in columns or name in needed]
-        ids = list(ID_COLUMNS) if columns.issuperset(ID_COLUMNS) else []
-        read = read_table(table, [name for name in (*names, *ids) if name in columns])
-        numbers = {
-            name: read[name] if name in read else np.full(len(read), self.draws[name][0]) for name in (*names, *ids)
-        }
-        for name, column in numbers.items():
-            if not isinstance(column, np.ndarray) or np.isnan(column).any():
-                raise DataError(f"The column {name!r} of the draws must hold a number in every row.")
-        chains = _whole_chains(numbers[".chain"]) if ids else 1  # type: ignore[arg-type]
-        values = np.array([numbers[name] for name in names])
-        draws = labelled(values, names, chains, self.source.outline, {name: numbers[name] for name in ids} or None)
-        return replace(self, draws=draws, attempts=())
+        return replace(self, draws=draws_from_table(table, self.source.outline, self.draws), attempts=())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name not in PLUMBING]
 
     def __repr__(self) -> str:
         return repr(self.summary())
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
-
-
-def _whole_chains(chain: np.ndarray) -> int:
-    """How many chains the draws form, if those lie one after another with equal lengths, and else one."""
-    lengths = np.unique(chain, return_counts=True)[1]
-    return len(lengths) if (np.diff(chain) >= 0).all() and np.ptp(lengths) == 0 else 1

@@ -1,6 +1,6 @@
 """A fit's predictions, as arrays, long tables and summaries."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -8,21 +8,32 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from credibly.arguments import one_of
 from credibly.draws import summarise
-from credibly.errors import ModelError
-from credibly.fit.posterior import Posterior, estimates
+from credibly.errors import ArgumentError, listing
+from credibly.fit.observed import Observed, observed_rows, stacked_outcomes
+from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Options, Prediction
-from credibly.model.observation import Observation
-from credibly.model.source import Request
+from credibly.fit.residuals import predictions_and_outcomes
+from credibly.fit.summary import estimates
 
 
 def as_pandas(data: Any) -> pd.DataFrame:
-    if isinstance(data, pd.DataFrame | dict):
-        return pd.DataFrame(data)
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, Mapping):  # a model reads its columns by position, whatever their indexes
+        columns = {name: each.array if isinstance(each, pd.Series) else each for name, each in data.items()}
+        return pd.DataFrame(columns, index=None if any(map(np.ndim, columns.values())) else [0])
     frame = nw.from_native(data)
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
     return pd.DataFrame(frame.to_dict(as_series=False))
+
+
+def _refuse_mixed_outcomes(prediction: Prediction) -> None:
+    """A category's position is no quantity, so it can't share a table with another response."""
+    observations = prediction.observations
+    if len(observations) > 1 and prediction.purpose == "predict" and any(each.labels for each in observations):
+        names = listing(each.name for each in observations)
+        raise ArgumentError(f"Categories and other outcomes can't share a table. Choose one with `resp`: {names}.")
 
 
 class Predictive(Posterior):
@@ -90,9 +101,9 @@ class Predictive(Posterior):
     ) -> Any:
         """Outcomes minus simulated ones, or minus their means with method="posterior_epred".
 
-        They are summarised row by row or, without `summary`, given as draws by rows.
+        They are summarised row by row or, without `summary`, given as draws by rows. A censored row has NaN.
         """
-        prediction, y = self.residual_parts(newdata, method, options, self.residuals)
+        prediction, y = predictions_and_outcomes(self, newdata, method, options, self.residuals)
         if not summary:
             values = prediction.array()
             return np.subtract(y, values, out=values)
@@ -102,41 +113,26 @@ class Predictive(Posterior):
         self, newdata: Any = None, *, method: str = "posterior_predict", **options: Unpack[Options]
     ) -> pd.DataFrame:
         """`residuals` as a long table: the data's columns, `.row`, the draw's ids and `.residual`."""
-        prediction, y = self.residual_parts(newdata, method, options, self.residual_draws)
+        prediction, y = predictions_and_outcomes(self, newdata, method, options, self.residual_draws)
         table = self._long(prediction, newdata, ".residual")
         table[".residual"] = np.repeat(y, prediction.ndraws, axis=0).ravel() - table[".residual"]
         return table
 
-    def residual_parts(self, newdata: Any, method: str, options: Options, caller: Any) -> tuple[Prediction, np.ndarray]:
-        simulated = one_of("method", method, ("posterior_predict", "posterior_epred")) == "posterior_predict"
-        prediction = Prediction.plan(self, "predict" if simulated else "epred", newdata, options, caller)
-        if (prediction.observations[0].labels and self.outcomes(resp=options.get("resp")).ndim == 1) or options.get(
-            "dpar"
-        ):
-            raise ModelError("Residuals need an outcome that is a number. For categories, use pp_check().")
-        return prediction, self.outcomes(newdata, resp=options.get("resp"))
-
-    def _observed(self, newdata: Any = None, resp: str | None = None) -> Sequence[Observation]:
-        return self.source.observations(Request("outcome", newdata, resp=resp), {}, np.random.default_rng(0))
-
     def outcomes(self, newdata: Any = None, *, resp: str | None = None) -> np.ndarray:
         """The observed outcomes, on the scale of `posterior_predict`."""
-        observations = self._observed(newdata, resp)
-        columns = [
-            np.stack(each.y, axis=-1) if isinstance(each.y, tuple) else np.array(each.y) for each in observations
-        ]
-        return (
-            np.concatenate(columns) if len(columns) == 1 or observations[-1].first_row else np.stack(columns, axis=-1)
-        )
+        return stacked_outcomes(observed_rows(self, newdata, resp))
+
+    def observed(self, resp: str | None = None) -> Observed:
+        """One response in the fitted rows: its outcomes `y`, and their `categories`, `weights` and `censoring`."""
+        first, *others = observed_rows(self, resp=resp)
+        if others:
+            raise ArgumentError(f"The model has the responses {listing(self.responses)}. Choose one with resp=.")
+        return Observed.of(first)
 
     @cached_property
-    def _fitted_rows(self) -> Sequence[Observation]:
-        return self._observed() if self.nobs else ()
-
-    @property
     def responses(self) -> tuple[str, ...]:
         """The name of each response."""
-        return tuple(each.name for each in self._fitted_rows)
+        return tuple(each.name for each in observed_rows(self)) if self.nobs else ()
 
     @property
     def response_name(self) -> str:
@@ -144,32 +140,29 @@ class Predictive(Posterior):
         return ", ".join(self.responses)
 
     @property
-    def discrete(self) -> bool:
-        """Whether the outcomes are whole numbers or categories."""
-        return all(each.discrete for each in self._fitted_rows)
-
-    @property
     def categories(self) -> tuple[Any, ...]:
-        """The labels of an ordinal or nominal outcome."""
-        return self._fitted_rows[0].labels if len(self._fitted_rows) == 1 else ()
+        """The labels of an ordinal or nominal outcome. With several responses, use `observed(resp)`."""
+        return self.observed().categories if len(self.responses) == 1 else ()
 
     @property
     def weights(self) -> np.ndarray | None:
-        """Each row's weight, if the model has any."""
-        return self._fitted_rows[0].weights if len(self._fitted_rows) == 1 else None
+        """Each row's weight, if the model has any. With several responses, use `observed(resp)`."""
+        return self.observed().weights if len(self.responses) == 1 else None
 
     @property
     def censoring(self) -> np.ndarray | None:
-        """For each row, -1 if it is censored on the left, 0 if not at all, 1 on the right and 2 within an interval."""
-        return self._fitted_rows[0].censoring if len(self._fitted_rows) == 1 else None
+        """How each row is censored, as `observed(resp)` gives it for one of several responses."""
+        return self.observed().censoring if len(self.responses) == 1 else None
 
     def _long(self, prediction: Prediction, newdata: Any, column: str) -> pd.DataFrame:
+        _refuse_mixed_outcomes(prediction)
         data = (self.data if newdata is None else as_pandas(newdata)).iloc[: prediction.rows]
         return prediction.long(data, prediction.array(copies=data.shape[1] + 7).swapaxes(0, 1), column)
 
     def _summarised(
         self, prediction: Prediction, newdata: Any, prob: float, robust: bool, minuend: np.ndarray | None = None
     ) -> pd.DataFrame:
+        _refuse_mixed_outcomes(prediction)
         labels = prediction.observations[0].labels if prediction.purpose == "predict" else ()
 
         def summarise_block(rows: slice, values: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Save and load fits, and reuse a saved one for as long as nothing that matters has changed."""
 
+import os
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any, TypeVar
 
 from credibly.atomic import as_path
 from credibly.draws import Draws
-from credibly.errors import RefitWarning, warn
+from credibly.errors import FileError, RefitWarning, listing, warn
 from credibly.fit import archive
 from credibly.fit.diagnostics import Attempt
 from credibly.fit.posterior import Posterior
@@ -20,10 +21,18 @@ AnyFit = TypeVar("AnyFit", bound=Posterior)
 SOURCES: dict[str, Any] = {"regression": Regression, "model": Told}
 
 
+def _occupied(path: Path) -> bool:
+    """An empty file, such as a new temporary one, holds nothing to lose."""
+    return os.path.exists(path) and not (path.is_file() and not path.stat().st_size)
+
+
 def require_replaceable(path: Path) -> None:
-    """Refuse a path that holds anything but a fit."""
-    if path.exists() and (path.is_dir() or path.stat().st_size):
+    """Refuse a path that holds anything but a fit, or that lies where no file can be made."""
+    if _occupied(path):
         archive.read(path)
+    folder = next(each for each in path.resolve().parents or [path] if os.path.exists(each))
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise FileError(f"{path} can't be written, as {folder} is not a folder that may be written to.")
 
 
 def save(fit: Posterior, path: Any) -> None:
@@ -47,19 +56,38 @@ def load(kind: type[AnyFit], path: Any) -> AnyFit:
     state = archive.read(as_path(path))
     try:
         source = SOURCES[state["source"]["kind"]].from_state(state["source"])
-        attempts = tuple(Attempt(**each | {"modes": tuple(each["modes"])}) for each in state["attempts"])
-        return kind(source, Draws.from_state(state["draws"]), Settings(**state["settings"]), attempts)
+        attempts = tuple(map(_attempt, state["attempts"]))
+        fit = kind(source, Draws.from_state(state["draws"]), Settings(**state["settings"]), attempts)
+        _require_matching_draws(fit)
+        return fit
     except Exception as error:  # a whole file that credibly didn't write can hold anything
         raise archive.damaged(as_path(path), error) from None
 
 
+def _attempt(state: dict[str, Any]) -> Attempt:
+    if not all(isinstance(value, int | float) for name, value in state.items() if name != "modes"):
+        raise ValueError("a record of the sampler isn't a number")
+    return replace(Attempt(**state), modes=tuple(map(int, state["modes"])))
+
+
+def _require_matching_draws(fit: Posterior) -> None:
+    """The model is built again on loading, so its variables must still be those that were saved."""
+    reported = fit.source.outline.reported()
+    needed = [name for each in reported if each.heading or fit.attempts for name in each.names]
+    if lacking := [name for name in needed if name not in fit.draws]:
+        raise ValueError(f"it has no draws of {listing(lacking, 3)}")
+    if not fit.ndraws or fit.draws.names[: len(fit.parameters)] != fit.parameters:
+        raise ValueError("its draws don't match its model")
+
+
+def _digests(source: Source) -> dict[str, str]:
+    return {name: archive.digest(part) for name, part in source.ingredients().items()}
+
+
 def _changes(old: Posterior, source: Source, settings: Settings, seeded: bool) -> list[str]:
-    before, after = (
-        {name: archive.digest(part) for name, part in each.ingredients().items()} for each in (old.source, source)
-    )
-    changed = [name for name in after if before.get(name) != after[name]] or [
-        name for name in before if name not in after
-    ]
+    before, after = _digests(old.source), _digests(source)
+    changed = [name for name in after if before.get(name) != after[name]]
+    changed = changed or [name for name in before if name not in after]
     ignored = ("cores", "refresh") if seeded else ("cores", "refresh", "seed")
     for name, value in asdict(settings).items():
         if name not in ignored and value != (was := getattr(old.settings, name)):
@@ -72,7 +100,7 @@ def _changes(old: Posterior, source: Source, settings: Settings, seeded: bool) -
 def fitted(kind: type[AnyFit], source: Source, sampler: dict[str, Any], file: Any = None) -> AnyFit:
     """A new fit, or the one in `file` if it is still the same fit."""
     settings = Settings(**sampler)
-    if file is not None and as_path(file).exists():
+    if file is not None and _occupied(as_path(file)):
         old = load(kind, file)
         changed = _changes(old, source, settings, seeded=sampler.get("seed") is not None)
         if not changed:
@@ -80,6 +108,8 @@ def fitted(kind: type[AnyFit], source: Source, sampler: dict[str, Any], file: An
                 old.source.original = source.original
             return replace(old, settings=replace(settings, seed=old.settings.seed)).warned()
         warn(f"Refitting, and replacing {file}, since this changed: {'; '.join(changed[:8])}.", RefitWarning)
+    elif file is not None:
+        require_replaceable(as_path(file))  # before the time is spent
     fit = kind.sampled(source, settings)
     if file is not None:
         save(fit, file)

@@ -22,7 +22,6 @@ class Observation:
     parameters: Mapping[str, Value] = field(default_factory=dict)  # by dpar, the main one first
     linear: Mapping[str, Value] = field(default_factory=dict)  # the same before their inverse links
     labels: tuple[Any, ...] = ()  # what the outcomes stand for, where they are categories
-
     columns: tuple[str, ...] = ()  # the responses, where it holds several
     censoring: np.ndarray | None = None  # in each row: -1 left, 0 none, 1 right, 2 within an interval
     discrete: bool = False

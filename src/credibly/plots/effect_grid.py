@@ -9,12 +9,17 @@ import pandas as pd
 
 from credibly.draws.inputs import as_table, checked_columns
 from credibly.errors import ArgumentError, ModelError, suggestion
+from credibly.fit.reference import as_days
+from credibly.model.structure import Structure
+from credibly.plots.curves import evenly_spaced
+from credibly.plots.response import predictors_of
 from credibly.plots.text import levels_of, value_labels
 
 if TYPE_CHECKING:
     from credibly.checks.checked import Checked
 
 Effects = str | Sequence[str | tuple[str, ...]] | None
+_MOST_NAMED_DATES = 6
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,11 @@ class Sweep:
     column: str
     values: Sequence[Any]
     labels: Sequence[str] = ()
+    dated: bool = False  # whether they are dates, drawn along an axis of days
+
+    def positions(self, column: pd.Series) -> np.ndarray:
+        """Where numbers or dates lie along the axis."""
+        return np.asarray(as_days(column) if self.dated else column, dtype=float)
 
     def nearest(self, column: pd.Series) -> np.ndarray:
         """For each row, the position of its value among these, or of the closest number, or else -1."""
@@ -56,7 +66,7 @@ class Effect:
 
     def grid(self, reference: pd.DataFrame, conditions: pd.DataFrame) -> pd.DataFrame:
         along = self.along
-        x = np.arange(1.0, len(along.values) + 1) if along.labels else along.values
+        x = np.arange(1.0, len(along.values) + 1) if along.labels else along.positions(pd.Series(along.values))
         rows = pd.DataFrame({along.column: along.values, "effect1__": x})
         by = {self.by.column: self.by.values, "effect2__": self.by.labels} if self.by else {"effect2__": [""]}
         rows = self.conditions(conditions).merge(pd.DataFrame(by), how="cross").merge(rows, how="cross")
@@ -64,17 +74,26 @@ class Effect:
 
 
 def chosen_effects(
-    fit: "Checked", data: pd.DataFrame, effects: Effects, int_conditions: Mapping[str, Any], resolution: int
+    fit: "Checked",
+    structure: Structure,
+    data: pd.DataFrame,
+    effects: Effects,
+    int_conditions: Mapping[str, Any],
+    resolution: int,
 ) -> list[Effect]:
-    if effects is None and not fit.effects:
-        raise ModelError("The model has no predictors, so it has no effects to plot. See its parameters with plot().")
-    asked = fit.effects if effects is None else [effects] if isinstance(effects, str) else effects
+    predictors = predictors_of(structure)
+    own = [effect for effect in fit.effects if predictors.issuperset(effect)]
+    if effects is None and not own:
+        raise ModelError(f"{structure.response} has no predictors, so it has no effects to plot. Use plot().")
+    asked = own if effects is None else [effects] if isinstance(effects, str) else effects
     if not asked:
         raise ArgumentError("`effects` is empty. Name a predictor, such as 'x' or 'x:g', or leave it out.")
     checked_columns(data, list(int_conditions))
 
     def sweep(name: str, first: bool) -> Sweep:
         column, given = data[name], int_conditions.get(name)
+        if column.nunique() > _MOST_NAMED_DATES and as_days(column) is not None:
+            return _through_dates(column, given, resolution if first else 3, along=first)
         categorical = name in fit.categorical_columns or column.nunique() <= (2 if first else 3)
         if given is not None:
             values = pd.unique(pd.Series(given)).tolist()
@@ -88,18 +107,25 @@ def chosen_effects(
         return Sweep(name, values, value_labels(values) if categorical or not first else ())
 
     chosen = []
-    for names in dict.fromkeys(_columns_of(fit, data, each) for each in asked):
+    for names in dict.fromkeys(_columns_of(structure.response, data, each) for each in asked):
         first, *second = sorted(names, key=lambda name: bool(sweep(name, True).labels))  # numbers go along the axis
         chosen.append(Effect(sweep(first, True), sweep(second[0], False) if second else None))
     return chosen
 
 
-def _columns_of(fit: "Checked", data: pd.DataFrame, effect: str | tuple[str, ...]) -> tuple[str, ...]:
+def _through_dates(column: pd.Series, given: Any, count: int, *, along: bool) -> Sweep:
+    """Only dates that occur are used, as the formula may read them as categories."""
+    dates = pd.Series(column if given is None else given).drop_duplicates().sort_values()
+    values = (dates.iloc[evenly_spaced(len(dates), count)] if given is None else dates).tolist()
+    return Sweep(str(column.name), values, () if along else value_labels(values), dated=along)
+
+
+def _columns_of(response: str, data: pd.DataFrame, effect: str | tuple[str, ...]) -> tuple[str, ...]:
     if isinstance(effect, str):
         names = [effect] if effect in data else [name.strip().strip("`") for name in effect.split(":")]
     else:
         names = list(effect)
-    known = [name for name in data.columns if name not in fit.responses]
+    known = [name for name in data.columns if name != response]
     for name in names:
         if name not in known:
             raise ArgumentError(f"The model has no predictor {name!r}. {suggestion(name, known)}")

@@ -1,19 +1,31 @@
 """How the prediction changes with one predictor, or two, while the others are held."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from plotnine import aes, element_text, geom_linerange, geom_point, geom_ribbon, ggplot, scale_x_discrete
+from plotnine import (
+    aes,
+    element_text,
+    geom_linerange,
+    geom_point,
+    geom_ribbon,
+    ggplot,
+    scale_x_continuous,
+    scale_x_discrete,
+)
 
 from credibly.arguments import fraction, generator, one_of, refuse_unknown, whole_number
 from credibly.draws import summarise
 from credibly.errors import ArgumentError
+from credibly.fit.observed import Observed
+from credibly.model.structure import Structure
 from credibly.plots.curves import Window, evenly_spaced, share_outside, tamed, window_around
 from credibly.plots.effect_grid import Effect, Effects, chosen_effects, condition_rows
-from credibly.plots.parts import Curves, MajorTicks, Panels
-from credibly.plots.response import Exposure, outcome_labels, response_label
+from credibly.plots.parts import Curves, MajorTicks, Panels, date_breaks, date_labels
+from credibly.plots.response import Exposure, outcome_labels, predictors_of, standard_errors_of, structure_of
 from credibly.plots.style import distinct_colours, draws_colour, figure, legend, panel_columns, size_for
 from credibly.plots.text import all_plain, in_order, number, value_labels, width_label
 
@@ -26,6 +38,7 @@ _MEANINGS = {
     "posterior_linpred": "for the linear predictor",
 }
 _MOST_EFFECTS, _MOST_PANELS, _MOST_POINTS, _LINES = 9, 36, 2000, 50
+_NO_ERROR = 1e-12  # me() takes no standard error of zero
 
 
 def conditional_effects(
@@ -51,29 +64,41 @@ def conditional_effects(
     Other numbers are held at their means and other categories at their first levels, or as `conditions` sets them,
     with a panel for each setting. `int_conditions` gives the values for an effect's own columns. `spaghetti` draws
     `ndraws` single lines in place of the band, and `points` adds the data. The plot's `.data` has the predictors with
-    `estimate__`, `se__`, `lower__` and `upper__`.
+    `estimate__`, `se__`, `lower__` and `upper__`. Autocorrelation is left out, and a Cox model shows hazard ratios.
     """
     refuse_unknown(conditional_effects, unknown)
     one_of("method", method, _MEANINGS)
-    prob, label, data = fraction("prob", prob), response_label(fit, resp), fit.data
-    if fit.categories and method == "posterior_predict":
+    prob, response, data = fraction("prob", prob), fit.observed(resp), fit.data
+    structure = structure_of(fit, response)
+    hazards = structure.family == "cox" and method == "posterior_epred" and dpar is None  # it has no mean time
+    dpar = "mu" if hazards else dpar
+    if response.categories and method == "posterior_predict":
         raise ArgumentError("Categories have no median or interval. Leave `method` out to plot their probabilities.")
     of_outcome = dpar is None and method != "posterior_linpred"
-    if points and (fit.categories or not of_outcome):
+    if points and (response.categories or not of_outcome):
         raise ArgumentError("points=True shows the outcomes, which aren't on the scale of this plot. Leave it out.")
-    chosen = chosen_effects(fit, data, effects, int_conditions or {}, whole_number("resolution", resolution, 2))
+    resolution = whole_number("resolution", resolution, 2)
+    chosen = chosen_effects(fit, structure, data, effects, int_conditions or {}, resolution)
     notes = []
     if effects is None and len(chosen) > _MOST_EFFECTS:
         notes.append(f"These are the first {_MOST_EFFECTS} of {len(chosen)} effects: choose others with effects=.")
         chosen = chosen[:_MOST_EFFECTS]
     settings, reference, rng = condition_rows(data, conditions), fit.reference_row(), generator(seed)
-    options = {"re_formula": re_formula, "dpar": dpar, "resp": resp, "seed": seed}
+    notes.append("Ratios are to numbers at their means and categories at their first levels." * hazards)
+    if errors := sorted(standard_errors_of(structure).intersection(data.columns)):
+        reference[errors] *= _NO_ERROR
+        notes.append("Predictors measured with error stand at their true values.")
+    options = {"re_formula": re_formula, "dpar": dpar, "resp": resp, "seed": seed, "incl_autocor": False}
     lines = whole_number("ndraws", ndraws or min(_LINES, fit.ndraws), 1, fit.ndraws) if spaghetti else 0
     tables, fans = [], []
     for effect in chosen:
         grid = effect.grid(reference, settings)
-        draws = getattr(fit, method)(grid[data.columns], ndraws=None if spaghetti else ndraws, **options)
-        tables.append(_summary(fit, effect, grid, draws, prob, len(chosen) > 1))
+        rows = pd.concat([grid[data.columns], reference]) if hazards else grid[data.columns]
+        draws = getattr(fit, method)(rows, ndraws=None if spaghetti else ndraws, **options)
+        draws = draws[:, :-1] / draws[:, -1:] if hazards else draws
+        tables.append(
+            _summary(_last_axis(response, structure, draws, of_outcome), effect, grid, draws, prob, len(chosen) > 1)
+        )
         fans.append(tamed(draws[rng.choice(len(draws), lines, replace=False)].reshape(lines, len(tables[-1]))))
     table = pd.concat(tables, ignore_index=True)
     table = table.assign(panel__=in_order(table["panel__"]), curve__=in_order(table["curve__"]))
@@ -81,10 +106,11 @@ def conditional_effects(
     if panels > _MOST_PANELS:
         raise ArgumentError(f"This would take {panels} panels. Ask for fewer effects or conditions at a time.")
 
-    exposure, y = Exposure.of(fit, label, list(data.columns)), fit.outcomes(resp=resp)
+    exposure, y = Exposure.of(structure), response.y
     fan, window, sizes = np.hstack(fans), None, exposure.size(data)
-    if fit.prior_only and of_outcome and not fit.categories:
-        window, note = _prior_window(table, y * exposure.size(reference) / np.where(sizes, sizes, 1))
+    if fit.prior_only and of_outcome and not response.categories:
+        rescaled = y * exposure.size(reference) / np.where(sizes, sizes, 1)
+        window, note = _prior_window(table, rescaled[~np.isnan(y)])
         notes.append(note)
     parts = _estimates(table, fan, window, strength=5 if fit.prior_only else 2)
     if points:
@@ -93,45 +119,69 @@ def conditional_effects(
         parts.insert(0, geom_point(aes("x__", "y__", color="curve__"), dots, alpha=0.35, size=1.6, stroke=0))
         notes.append(f"Points show {len(shown):,} of {len(data):,} rows." * (len(shown) < len(data)))
         notes.append("Points are rescaled to the same exposure." * bool(np.ptp(sizes)))
-        notes.append("Censored points stand at their limits." * (fit.censoring is not None))
+        notes.append("Censored points stand at their limits." * (response.censoring is not None))
 
-    names = {effect.name: effect.along.labels for effect in chosen}
-    ticks = {panel: names[name] for panel, name in zip(table["panel__"], table["effect__"], strict=True)}
-    if panels > 1:
-        parts.append(Panels("panel__", panel_columns(panels), "free_x", ticks))
-    elif chosen[0].along.labels:
-        parts.append(scale_x_discrete(limits=list(chosen[0].along.labels), labels=all_plain))
+    parts += _x_axes(table, chosen)
     curves = [curve for curve in table["curve__"].cat.categories if curve]
     colours = distinct_colours([""] * ("" in table["curve__"].cat.categories) + curves)
-    title = label if "cats__" in table else chosen[0].by.column if len(chosen) == 1 and chosen[0].by else ""
+    title = response.name if "cats__" in table else chosen[0].by.column if len(chosen) == 1 and chosen[0].by else ""
     parts += legend(colours if curves else {"": draws_colour(fit)}, title, shown=curves)
 
-    if not of_outcome:
-        axis = dpar if method != "posterior_linpred" else f"Linear predictor of {dpar or label}"
-    elif fit.categories:
-        axis = "Probability"
-    elif event := outcome_labels(fit, label, y, data).get(1):
-        axis = f"P({label} = {event})"
+    if of_outcome:
+        axis = _outcome_title(response, data, exposure.unit(table))
+    elif method == "posterior_linpred":
+        axis = f"Linear predictor of {dpar or response.name}"
     else:
-        axis = label + exposure.unit(table)
+        axis = "Hazard ratio" if hazards else str(dpar)
     spread = f"{lines} plausible lines" if spaghetti else f"{width_label(prob)} interval"
-    reading = f"{'Prior' if fit.prior_only else 'Posterior'} median and {spread} {_MEANINGS[method]}."
-    notes = [reading, _held(fit, reference, chosen, settings, exposure, re_formula), *notes]
-    crowded = max(sum(len(text) + 2 for text in labels) for labels in names.values()) > 70 / panel_columns(panels)
+    meaning = "" if dpar or response.categories else f" {_MEANINGS[method]}"
+    reading = f"{'Prior' if fit.prior_only else 'Posterior'} median and {spread}{meaning}."
+    notes = [reading, _held(fit, predictors_of(structure), reference, chosen, settings, exposure, re_formula), *notes]
+    widths = (50 if each.along.dated else sum(len(text) + 2 for text in each.along.labels) for each in chosen)
+    crowded = max(widths) > 70 / panel_columns(panels)
     slanted: dict[str, Any] = {"axis_text_x": element_text(rotation=45, ha="right")} if crowded else {}
     x = chosen[0].along.column if len(chosen) == 1 else ""
-    return figure(table, parts, x=x, y=str(axis), notes=notes, size=size_for(panels), **slanted)
+    return figure(table, parts, x=x, y=axis, notes=notes, size=size_for(panels), **slanted)
+
+
+def _x_axes(table: pd.DataFrame, effects: Sequence[Effect]) -> list[Any]:
+    """The panels, or the one scale, with categories and dates named along them."""
+    sweeps = {effect.name: effect.along for effect in effects}
+    along = {panel: sweeps[name] for panel, name in zip(table["panel__"], table["effect__"], strict=True)}
+    if len(along) > 1:
+        ticks = {panel: sweep.labels for panel, sweep in along.items()}
+        dated = [panel for panel, sweep in along.items() if sweep.dated]
+        return [Panels("panel__", panel_columns(len(along)), "free_x", ticks, dated=dated)]
+    if labels := effects[0].along.labels:
+        return [scale_x_discrete(limits=list(labels), labels=all_plain)]
+    return [scale_x_continuous(breaks=date_breaks, labels=date_labels)] * effects[0].along.dated
+
+
+def _outcome_title(response: Observed, data: pd.DataFrame, unit: str) -> str:
+    if response.categories:
+        return "Probability" if response.y.ndim == 1 else f"Count{unit}" if unit else "Average value"
+    event = outcome_labels(response, data).get(1)
+    return f"P({response.name} = {event})" if event else response.name + unit
+
+
+def _last_axis(response: Observed, structure: Structure, draws: np.ndarray, of_outcome: bool) -> list[str]:
+    """The names of the categories, or of the linear predictors, that each row has a value for."""
+    names = value_labels(response.categories)
+    if draws.ndim == 2 or of_outcome:
+        return names
+    if any(part.kind == "cs" for part in structure.equations[0].parts):
+        return [f"{below} | {above}" for below, above in pairwise(names)]
+    return names[1:] or [each.name for each in structure.equations[: draws.shape[2]]]
 
 
 def _summary(
-    fit: "Checked", effect: Effect, grid: pd.DataFrame, draws: np.ndarray, prob: float, among_others: bool
+    categories: Sequence[str], effect: Effect, grid: pd.DataFrame, draws: np.ndarray, prob: float, among_others: bool
 ) -> pd.DataFrame:
     """The grid with its estimates, and the panel, curve and x position that each row is drawn at."""
     second = f"{effect.by.column} = " + grid["effect2__"] if effect.by else grid["effect2__"]
     table = grid.assign(effect__=effect.name, curve__=second if among_others else grid["effect2__"])
     strips = [grid["cond__"]]
     if draws.ndim == 3:
-        categories = value_labels(fit.categories[-draws.shape[2] :])
         table = table.merge(pd.DataFrame({"cats__": categories}), how="cross").assign(curve__=lambda t: t["cats__"])
         strips.append(second)
     if among_others:
@@ -210,13 +260,15 @@ def _observed(
             kept &= effect.by.nearest(data[effect.by.column]) == effect.by.labels.index(first["effect2__"])
         if along.labels:
             kept &= at.isin(along.values).to_numpy()
-        x = rows["x__"].to_numpy()[along.nearest(at)] + jitter if along.labels else at.to_numpy(float)
+        x = rows["x__"].to_numpy()[along.nearest(at)] + jitter if along.labels else along.positions(at)
+        kept &= ~np.isnan(x)
         parts.append(pd.DataFrame({"panel__": panel, "curve__": curve, "x__": x[kept], "y__": heights[kept]}))
     return pd.concat(parts, ignore_index=True).astype(table.dtypes[["panel__", "curve__"]].to_dict())
 
 
 def _held(
     fit: "Checked",
+    predictors: set[str],
     reference: pd.DataFrame,
     effects: Sequence[Effect],
     settings: pd.DataFrame,
@@ -225,10 +277,10 @@ def _held(
 ) -> str:
     """What the other columns were set to."""
     groups = [name for name in reference if f"r_{name}" in fit.draws.arrays]
-    relevant = {name for effect in fit.effects for name in effect} | set(exposure.columns)
+    relevant = {name for effect in fit.effects for name in effect} & predictors | set(exposure.columns)
     relevant |= set(() if re_formula == "NA" else groups)
     varied = set.intersection(*(set(effect.columns) for effect in effects)) | set(settings.columns)
-    reference = reference.round(12)  # a centred column's mean is 0, and not 2e-16
+    reference = reference.round(dict.fromkeys(reference.select_dtypes("number"), 12))  # a mean of 0, and not 2e-16
     held = [f"{name} = {value_labels(reference[name])[0]}" for name in reference if name in relevant - varied]
     listed = ", ".join(held[:8]) + f" and {len(held) - 8} more" * (len(held) > 8)
     typical = "Group effects are left out, as for a typical group." * (bool(groups) and re_formula == "NA")

@@ -1,6 +1,6 @@
 """Pieces of plotnine, adapted to draw faster or to mix numbers and labels across panels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
+from matplotlib.dates import AutoDateLocator, num2date
 from plotnine import coord_cartesian, facet_wrap, geom_path
 
 from credibly.plots.text import all_plain, strip_labeller
@@ -48,8 +49,21 @@ class MajorTicks(coord_cartesian):
         return view
 
 
+def date_breaks(limits: tuple[float, float]) -> list[float]:
+    """Round dates on an axis of days since 1970."""
+    return AutoDateLocator(minticks=2, maxticks=5).tick_values(*num2date(limits)).tolist()
+
+
+def date_labels(days: Sequence[Any]) -> list[str]:
+    whole = all(day == round(day) for day in days)
+    return [num2date(day).strftime("%Y-%m-%d" if whole else "%m-%d %H:%M") for day in days]
+
+
 class Panels(facet_wrap):
-    """A panel for each value of a column. `labels` names the positions 1, 2... on one axis of some of the panels."""
+    """A panel for each value of a column.
+
+    On one axis, `labels` names the positions 1, 2... of some of the panels, and those in `dated` count days.
+    """
 
     def __init__(
         self,
@@ -58,9 +72,10 @@ class Panels(facet_wrap):
         scales: Any = "free",
         labels: Mapping[str, Sequence[str]] | None = None,
         axis: str = "x",
+        dated: Collection[str] = (),
     ) -> None:
         super().__init__(column, ncol=ncol, scales=scales, labeller=strip_labeller({1: 80, 2: 40}.get(ncol, 30)))
-        self.tick_labels, self.labelled_axis = labels or {}, axis
+        self.tick_labels, self.labelled_axis, self.dated = labels or {}, axis, dated
 
     def init_scales(self, layout: pd.DataFrame, x_scale: Any = None, y_scale: Any = None) -> Any:
         scales = super().init_scales(layout, x_scale, y_scale)
@@ -68,4 +83,6 @@ class Panels(facet_wrap):
             if labels := self.tick_labels.get(panel):
                 scale.breaks, scale.labels = list(range(1, len(labels) + 1)), all_plain(labels)
                 scale.limits, scale.expand = (0.4, len(labels) + 0.6), (0, 0)
+            elif panel in self.dated:
+                scale.breaks, scale.labels = date_breaks, date_labels
         return scales

@@ -6,30 +6,48 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from credibly.errors import ArgumentError, FormulaError, listing, suggestion
-from credibly.formula import Call, Node, deparse, evaluate_node, read_formula, variables
+from credibly.fit.observed import Observed
+from credibly.formula import Call, Node, evaluate_node, parse, variables
+from credibly.formula.nodes import is_call, walk
+from credibly.model.structure import Equation, Structure
 from credibly.plots.text import number
 
 if TYPE_CHECKING:
     from credibly.checks.checked import Checked
 
 
-def response_label(fit: "Checked", resp: str | None) -> str:
-    if resp is None and len(fit.responses) > 1:
-        raise ArgumentError(f"The model has the responses {listing(fit.responses)}. Choose one with resp=.")
-    if resp is not None and resp not in fit.responses:
-        raise ArgumentError(f"The model has no response {resp!r}. {suggestion(resp, fit.responses)}")
-    return resp or fit.response_name
+def structure_of(fit: "Checked", response: Observed) -> Structure:
+    return fit.structure()[fit.responses.index(response.name)]
 
 
-def outcome_labels(fit: "Checked", label: str, y: np.ndarray, data: pd.DataFrame) -> dict[float, str]:
+def outcome_labels(response: Observed, data: pd.DataFrame) -> dict[float, str]:
     """The names that the outcome's numbers stand for: its categories, or the "no" and "yes" behind 0 and 1."""
-    if fit.categories:
-        return {position: str(name) for position, name in enumerate(fit.categories, 1)}
-    if label not in data or len(data) != len(y) or data[label].dtype.kind in "iuf":
+    if response.categories:
+        return {position: str(name) for position, name in enumerate(response.categories, 1)}
+    if response.name not in data or data[response.name].dtype.kind in "iuf":
         return {}
-    values, first_rows = np.unique(y, return_index=True)
-    return dict(zip(values.tolist(), map(str, data[label].iloc[first_rows]), strict=True))
+    values, first_rows = np.unique(response.y, return_index=True)
+    return dict(zip(values.tolist(), map(str, data[response.name].iloc[first_rows]), strict=True))
+
+
+def _expressions(equation: Equation) -> list[Node]:
+    """Its special terms, or its non-linear arithmetic."""
+    texts = [equation.expression, *(part.text for part in equation.parts if part.kind not in ("group", "offset"))]
+    return [parse(text) for text in texts if text]
+
+
+def predictors_of(structure: Structure) -> set[str]:
+    """The names that the response's population-level terms read."""
+    names = {name for each in structure.equations for coefficient in each.coefficients for name in coefficient.columns}
+    return names | {name for each in structure.equations for node in _expressions(each) for name in variables(node)}
+
+
+def standard_errors_of(structure: Structure) -> set[str]:
+    """The columns that hold nothing but the standard errors of its me() terms."""
+    nodes = (node for each in structure.equations for term in _expressions(each) for node in walk(term))
+    calls = [node for node in nodes if is_call(node, "me")]
+    measured = {name for call in calls for name in variables(_argument(call))}
+    return {name for call in calls for name in variables(call)} - measured
 
 
 @dataclass(frozen=True)
@@ -42,18 +60,11 @@ class Exposure:
     logged: bool = False
 
     @classmethod
-    def of(cls, fit: "Checked", label: str, columns: list[str]) -> "Exposure":
-        header = dict(fit.summary().header)
-        for line in header.get("Formula", "").splitlines():
-            try:
-                formula = read_formula(line, columns)
-            except FormulaError:  # a non-linear formula names parameters that aren't columns
-                continue
-            if formula.response is not None and deparse(formula.response) == label:
-                trials, rate = (_argument(formula.additions.get(name)) for name in ("trials", "rate"))
-                logged = header.get("Links", "").split(";")[0].endswith("= log")
-                return cls(trials, rate, formula.predictor.offsets, logged)
-        return cls()
+    def of(cls, structure: Structure) -> "Exposure":
+        additions, main = structure.additions, structure.equations[0]
+        trials, rate = (_argument(parse(additions[name])) if name in additions else None for name in ("trials", "rate"))
+        offsets = tuple(parse(part.text) for part in main.parts if part.kind == "offset")
+        return cls(trials, rate, offsets, main.link == "log")
 
     @property
     def columns(self) -> list[str]:
@@ -76,8 +87,9 @@ class Exposure:
         return " at " * bool(held) + ", ".join(f"{name} = {number(value)}" for name, value in held.items())
 
 
-def _argument(call: Call | None) -> Node | None:
-    return None if call is None else [*call.args, *dict(call.keywords).values()][0]
+def _argument(call: Node) -> Node:
+    assert isinstance(call, Call)
+    return dict(call.keywords).get("x") or call.args[0]
 
 
 def _evaluated(node: Node, rows: pd.DataFrame) -> np.ndarray:

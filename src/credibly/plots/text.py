@@ -36,13 +36,17 @@ def width_label(width: float) -> str:
     return f"{100 * width:.10g}%"
 
 
+def _value_label(value: Any, digits: int) -> str:
+    if isinstance(value, float | np.floating):
+        return number(float(value), digits)
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
+
+
 def value_labels(values: Iterable[Any]) -> list[str]:
     """Short labels for a column's values, with as many digits as it takes to tell them apart."""
     values = list(values)
     for digits in range(3, 18):
-        labels = [
-            number(float(each), digits) if isinstance(each, float | np.floating) else str(each) for each in values
-        ]
+        labels = [_value_label(each, digits) for each in values]
         if len(set(labels)) == len(set(values)):
             break
     return labels

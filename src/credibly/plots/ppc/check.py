@@ -8,6 +8,7 @@ from plotnine import ggplot
 
 from credibly.arguments import refuse_unknown
 from credibly.errors import ArgumentError, suggestion
+from credibly.fit.observed import Observed
 from credibly.plots.ppc import counts, rows, shapes, statistics
 from credibly.plots.ppc.comparison import Comparison
 from credibly.plots.ppc.statistics import Statistic
@@ -50,7 +51,8 @@ def pp_check(
     row, and gives a panel for each group.
     """
     refuse_unknown(pp_check, unknown)
-    name = _default_type(fit, stat) if type is None else str(type).removesuffix("_grouped")
+    response = fit.observed(resp)
+    name = _default_type(response, stat) if type is None else str(type).removesuffix("_grouped")
     if name not in TYPES:
         raise ArgumentError(f"There is no check of type {type!r}. {suggestion(name, TYPES)}")
     if group is None and str(type).endswith("_grouped"):
@@ -58,18 +60,19 @@ def pp_check(
     draw = TYPES[name]
     if stat is not None and draw not in _OF_STATISTICS:
         raise ArgumentError(f"type={type!r} has no use for `stat`. Use type='stat' or type='stat_2d'.")
-    check = Comparison.of(fit, newdata, group, ndraws, resp, seed)
-    if draw is not shapes.km_overlay:
+    check = Comparison.of(fit, response, newdata, group, ndraws, seed)
+    check.drop_missing()
+    if draw not in (shapes.km_overlay, rows.loo_pit):
         check.drop_censored()
     check.apply_weights(repeat=draw not in _OF_ROWS)
-    if fit.categories and draw not in (counts.bars, counts.rootogram):
+    if response.categories and draw not in (counts.bars, counts.rootogram):
         check.notes.append("The categories are numbered from 1, which means something only if they have an order.")
     return draw(check, stat) if draw in _OF_STATISTICS else draw(check)
 
 
-def _default_type(fit: "Checked", stat: Any) -> str:
+def _default_type(response: Observed, stat: Any) -> str:
     if stat is not None:
         return "stat_2d" if isinstance(stat, list | tuple) else "stat"
-    if fit.censoring is not None and fit.censoring.any() and np.isin(fit.censoring, (0, 1)).all():
+    if response.censoring is not None and response.censoring.any() and np.isin(response.censoring, (0, 1)).all():
         return "km_overlay"
-    return "bars" if fit.discrete else "dens_overlay"
+    return "bars" if response.discrete else "dens_overlay"

@@ -9,9 +9,11 @@ import pandas as pd
 
 from credibly.arguments import generator, whole_number
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, suggestion, warn
+from credibly.fit.observed import Observed
+from credibly.fit.prediction import Options, Prediction
 from credibly.fit.predictive import as_pandas
 from credibly.plots.curves import Window, evenly_spaced, share_outside, window_around
-from credibly.plots.response import outcome_labels, response_label
+from credibly.plots.response import outcome_labels
 from credibly.plots.text import levels_of, number, percent, value_labels
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ class Comparison:
     """`rows` are the rows of the data that are compared, in order and perhaps repeated. Each step notes what it did."""
 
     fit: "Checked"
-    label: str
+    response: Observed
     data: pd.DataFrame
     is_new: bool
     outcomes: np.ndarray
@@ -37,24 +39,27 @@ class Comparison:
     groups: list[str]
     rows: np.ndarray
     ndraws: int | None
-    resp: str | None
     rng: np.random.Generator
     notes: list[str] = field(default_factory=list)
 
     @classmethod
     def of(
-        cls, fit: "Checked", newdata: Any, group: Any, ndraws: int | None, resp: str | None, seed: int | None
+        cls, fit: "Checked", response: Observed, newdata: Any, group: Any, ndraws: int | None, seed: int | None
     ) -> "Comparison":
-        label, outcomes = response_label(fit, resp), fit.outcomes(newdata, resp=resp)
+        outcomes = response.y if newdata is None else fit.outcomes(newdata, resp=response.name)
         if outcomes.ndim > 1:
             raise ModelError("pp_check() needs one outcome a row. Compare each column with posterior_predict().")
-        if newdata is not None and fit.censoring is not None:
+        if newdata is not None and response.censoring is not None:
             raise ArgumentError("pp_check() can't tell which rows of new data are censored. Leave `newdata` out.")
         data = fit.data if newdata is None else as_pandas(newdata)
         codes, groups = _grouping(data, group, len(outcomes))
         ndraws = None if ndraws is None else whole_number("ndraws", ndraws, 1, fit.ndraws)
         rows, is_new = np.arange(len(outcomes)), newdata is not None
-        return cls(fit, label, data, is_new, outcomes, codes, groups, rows, ndraws, resp, generator(seed))
+        return cls(fit, response, data, is_new, outcomes, codes, groups, rows, ndraws, generator(seed))
+
+    @property
+    def label(self) -> str:
+        return self.response.name
 
     @property
     def y(self) -> np.ndarray:
@@ -62,7 +67,7 @@ class Comparison:
 
     @property
     def names(self) -> dict[float, str]:
-        return outcome_labels(self.fit, self.label, self.outcomes, self.data)
+        return outcome_labels(self.response, self.fit.data)
 
     def by_group(self) -> list[tuple[str, np.ndarray]]:
         """Each group's label, and its positions among the rows."""
@@ -70,8 +75,13 @@ class Comparison:
         members = [(label, np.flatnonzero(codes == code)) for code, label in enumerate(self.groups)]
         return [(label, at) for label, at in members if at.size]
 
+    def drop_missing(self) -> None:
+        if (missing := np.isnan(self.y)).any():
+            self.rows = self.rows[~missing]
+            self.notes.append(f"{missing.sum():,} rows with a missing outcome are left out.")
+
     def drop_censored(self) -> None:
-        censoring = self.fit.censoring
+        censoring = self.response.censoring
         if censoring is None or not censoring.any():
             return
         if censoring.all():
@@ -86,12 +96,12 @@ class Comparison:
 
     def apply_weights(self, repeat: bool) -> None:
         """A row of weight 3 stands for three rows, each with a simulated outcome of its own."""
-        if self.fit.weights is None:
+        if self.response.weights is None:
             return
         if self.is_new:
             self.notes.append("The new rows count equally, whatever their weights.")
             return
-        weights = self.fit.weights[self.rows]
+        weights = self.response.weights[self.rows]
         if not repeat:
             self.rows = self.rows[weights > 0]
             self.notes.append("Rows count once each, unless their weight is 0.")
@@ -114,29 +124,24 @@ class Comparison:
 
     def replicates(self, default: int) -> Iterator[np.ndarray]:
         """Simulated data sets as blocks of draws by rows: `ndraws` of them, or else up to `default`."""
-        newdata, columns = self._rows_to_simulate(self.ndraws or default)
-        width = len(self.rows if columns is None else self.outcomes)
+        width = len(self.rows)
         count = self.ndraws or min(default, self.fit.ndraws, max(_CELLS_IN_ALL // width, _FEWEST_DRAWS))
         self.ndraws = count
         ids = self.rng.choice(self.fit.draws.ids()[".draw"], count, replace=False)
         step = max(_CELLS_AT_ONCE // width, 1)
         for start in range(0, count, step):
-            seed = int(self.rng.integers(2**62))
-            block = self.fit.posterior_predict(newdata, draw_ids=ids[start : start + step], resp=self.resp, seed=seed)
-            yield block if columns is None else block[:, columns]
+            yield self._simulate(ids[start : start + step])
 
     def simulated(self, default: int) -> np.ndarray:
         return np.concatenate(list(self.replicates(default)))
 
-    def _rows_to_simulate(self, ndraws: int) -> tuple[pd.DataFrame | None, np.ndarray | None]:
-        """New data to simulate from, and the columns to keep of the result."""
-        whole = self.data if self.is_new else None
-        if np.array_equal(self.rows, np.arange(len(self.outcomes))):
-            return whole, None
-        repeated, costly = (np.diff(self.rows) == 0).any(), ndraws * len(self.outcomes) > _CELLS_AT_ONCE
-        if (repeated or costly) and len(self.data) == len(self.outcomes):
-            return self.data.iloc[self.rows], None
-        return whole, self.rows
+    def _simulate(self, ids: np.ndarray) -> np.ndarray:
+        """Rows are chosen after the model has met them all, as a row may rest on those before it."""
+        options: Options = {"draw_ids": ids, "resp": self.label, "seed": int(self.rng.integers(2**62))}
+        newdata = self.data if self.is_new else None
+        return (
+            Prediction.plan(self.fit, "predict", newdata, options, self.fit.posterior_predict).taking(self.rows).array()
+        )
 
     def window(self, observed: np.ndarray, simulated: np.ndarray, what: str = "simulated values") -> Window:
         """The limits of an axis, with a note on how much they leave out."""

@@ -18,8 +18,8 @@ _MOST_BARS, _DRAWS = 50, 500
 
 
 def _range_of_bars(check: Comparison, sample: np.ndarray) -> tuple[float, float]:
-    if check.fit.categories:
-        return 1, len(check.fit.categories)
+    if check.response.categories:
+        return 1, len(check.response.categories)
     y = check.y
     # A few huge counts go in the last bar, so that the common ones keep a bar each.
     observed = y if np.ptp(y) < _MOST_BARS else np.array([y.min(), max(bulk(y, 0.01)[1], y.min() + _MOST_BARS - 1)])
@@ -37,7 +37,7 @@ def _frequencies(check: Comparison) -> tuple[pd.DataFrame, list[Any]]:
     blocks = check.replicates(_DRAWS)
     first = next(blocks)
     low, high = _range_of_bars(check, first[:, :: max(first.size // 200_000, 1)].ravel())
-    width = 1 if check.fit.categories else np.ceil((high - low + 1) / _MOST_BARS)
+    width = 1 if check.response.categories else np.ceil((high - low + 1) / _MOST_BARS)
     bars, groups = int((high - low) // width) + 1, len(check.groups)
     high, offsets = low + bars * width - 1, check.group_codes[check.rows] * (bars + 2)
 

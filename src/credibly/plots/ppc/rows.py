@@ -57,7 +57,7 @@ def scatter_avg(check: Comparison) -> ggplot:
 def loo_pit(check: Comparison) -> ggplot:
     if check.is_new or check.ndraws:
         raise ArgumentError("type='loo_pit' uses the fitted rows and every draw. Leave out `newdata` and `ndraws`.")
-    values = check.fit.loo_pit(resp=check.resp, seed=int(check.rng.integers(2**62)))[check.rows]
+    values = check.fit.loo_pit(resp=check.label, seed=int(check.rng.integers(2**62)))[check.rows]
     tables = []
     for group, at in check.by_group():
         bins = int(np.clip(np.sqrt(len(at)) / 2, 4, 20))

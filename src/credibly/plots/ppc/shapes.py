@@ -82,7 +82,7 @@ def kaplan_meier(times: np.ndarray, happened: np.ndarray) -> tuple[np.ndarray, n
 
 
 def km_overlay(check: Comparison) -> ggplot:
-    censoring = np.zeros(len(check.outcomes)) if check.fit.censoring is None else check.fit.censoring
+    censoring = np.zeros(len(check.outcomes)) if check.response.censoring is None else check.response.censoring
     if not np.isin(censoring, (0, 1)).all():
         raise ModelError("A Kaplan-Meier curve allows only for censoring on the right. Use type='ecdf_overlay'.")
     check.thin(_MOST_ROWS)

@@ -1,0 +1,31 @@
+"""The typical row of a model's data, at which other predictors are held while one varies."""
+
+import numpy as np
+import pandas as pd
+
+from credibly.formula import as_factor, read_table
+from credibly.formula.dates import days_since_1970
+from credibly.model.source import Columns
+
+
+def as_days(column: pd.Series) -> np.ndarray | None:
+    """A column of dates as days since 1970, and None for any other."""
+    if column.dtype.kind in "iufb" or isinstance(column.dtype, pd.CategoricalDtype):
+        return None
+    codes, labels = pd.factorize(column)
+    days = np.array([days_since_1970(label) for label in labels])
+    return None if np.isnan(days).any() else days[codes]
+
+
+def typical_row(data: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    row = data.iloc[:1].reset_index(drop=True)
+    for name in data.columns:
+        if name not in columns.categorical:
+            row[name] = 1 if name in columns.exposures else data[name].mean()
+            continue
+        if (days := as_days(data[name])) is not None:
+            position = np.argsort(days)[len(days) // 2]
+        else:
+            position = as_factor(read_table(data, [name])[name]).without_unused().codes.argmin()
+        row[name] = data[name].iloc[[position]].reset_index(drop=True)
+    return row
