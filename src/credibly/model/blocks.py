@@ -120,9 +120,11 @@ class Parameter(Block):
     width: Any = 1.0
     local: bool = False
     ignored: int | None = None  # an element whose prior is to count as flat
-    # Two changes of coordinates, which leave the posterior as it is and can make it easier to sample.
+    # Changes of coordinates, which leave the posterior as it is and can make it easier to sample.
     offset: Value = 0  # without bounds: the sampler moves the value less this
     knee: float = 0  # with a lower bound: above this distance from it, the sampler moves the value and not its log
+    curvature: Value = 0  # if it is `rescaled`: its log likelihood is about pull * value - curvature * value^2 / 2
+    pull: Value = 0
 
     def __post_init__(self) -> None:
         self.value = placeholder(self.key, self.size)
@@ -130,7 +132,7 @@ class Parameter(Block):
         self.lower, self.upper = self.prior.bounds()
         self.below, self.above = not _is(self.lower, -inf), not _is(self.upper, inf)
 
-    def _rescaled(self) -> Symmetric | None:
+    def rescaled(self) -> Symmetric | None:
         """A prior whose location or scale is a parameter. Sampling its standard form avoids the funnel between them."""
         base = self.prior.base if isinstance(self.prior, Truncated) else self.prior
         return base if isinstance(base, Symmetric) and not (self.stated or self.below or self.above) else None
@@ -170,8 +172,9 @@ class Parameter(Block):
             value, log_slope = lower + np.float64(self.knee) * f.log1p_exp(x), np.log(self.knee) - f.log1p_exp(-x)
         elif self.below or self.above:
             value, log_slope = (lower + f.exp(x), x) if self.below else (upper - f.exp(-x), -x)
-        elif base := self._rescaled():
-            value, log_slope = base.mu + base.sigma * x, f.log(base.sigma)
+        elif base := self.rescaled():
+            width = base.sigma / f.sqrt(1 + self.curvature * f.square(base.sigma))
+            value, log_slope = base.mu + width * (x + width * (self.pull - self.curvature * base.mu)), f.log(width)
         else:
             value, log_slope = x + self.offset, 0
         return {self.key: value}, total(log_slope, self.size)
@@ -189,7 +192,7 @@ class Parameter(Block):
         return {self.key: prior.random(rng, draws_shape(self.size, ndraws))}
 
     def needs(self) -> Sequence[str]:
-        return inputs_of(*self.prior.values(), self.offset)
+        return inputs_of(*self.prior.values(), self.offset, self.pull)
 
     def marginals(self) -> dict[str, Distribution]:
         if not self.stated:

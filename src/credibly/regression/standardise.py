@@ -15,14 +15,13 @@ from credibly.kernel.linear import project
 from credibly.model.blocks import Block, Given
 from credibly.model.dense_levels import MOST_TOGETHER, DenseLevels
 from credibly.model.levels import Levels
-from credibly.model.mode import at_centre, at_mode
+from credibly.model.mode import at_centre, settled
 from credibly.model.observation import Observation
 from credibly.model.story import Story
 from credibly.regression.response import Response
 from credibly.regression.terms.term import LevelSet, Term, View
 
 OVERLAP = 0.5  # the correlation between two levels' columns from which it pays to take them together
-ROUNDS = 2  # of climbing to the mode and taking the curvature there
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ def _per_row(value: Value, given: Given, rows: int) -> np.ndarray:
     return np.broadcast_to(evaluate([value], given)[0], (rows, 1))[:, 0]
 
 
-def _channel(response: Response, name: str, observed: Observation, given: Given) -> Channel:
+def _channel(response: Response, name: str, observed: Observation, given: Given, near_mode: bool) -> Channel:
     def at(value: Value) -> np.ndarray:
         return _per_row(value, given, observed.size)
 
@@ -68,7 +67,7 @@ def _channel(response: Response, name: str, observed: Observation, given: Given)
     below, middle, above = (at(replace(each, weights=observed.weights).log_lik()) for each in nearby)
     with np.errstate(all="ignore"):
         curvature = np.maximum((2 * middle - below - above) / step**2, 0)
-        pull = (above - below) / (2 * step) + curvature * linearised
+        pull = near_mode * (above - below) / (2 * step) + curvature * linearised
     usable = np.isfinite(pull)
     return Channel(np.where(usable, curvature, 0), np.where(usable, pull, 0), factor, slopes)
 
@@ -185,8 +184,11 @@ def standardised(story: Story, observed: dict[Response, Observation], sets: Sequ
     replaced, nests = {each.effects for each in sets}, _nests(sets)
     others = [block for block in story.blocks if not (isinstance(block, Levels) and block.sets[0] in replaced)]
 
-    def rebuilt(given: Given) -> Story:
-        stand_in, blocks = _StandIn([_channel(*each, given) for each in predicted], parts, given), list(others)
+    def rebuilt(given: Given, near_mode: bool) -> Story:
+        stand_in, blocks = (
+            _StandIn([_channel(*each, given, near_mode) for each in predicted], parts, given),
+            list(others),
+        )
         for at, nest in enumerate(nests):
             later = {vector.payload for rest in nests[at:] for each in rest for vector in each.effects.vectors}
             blocks.append(stand_in.levels(nest, later))
@@ -200,7 +202,4 @@ def standardised(story: Story, observed: dict[Response, Observation], sets: Sequ
         and not (response.additions.switch("se", "sigma") or response.serial)
         for response, name, observation in predicted
     )
-    result = rebuilt(at_centre(story))
-    for _ in range(0 if quadratic else ROUNDS):
-        result = rebuilt(at_mode(result))
-    return result
+    return rebuilt(at_centre(story), True) if quadratic else settled(story, rebuilt)

@@ -15,6 +15,7 @@ NEARLY_A_QUARTER_TURN = 1.4
 NEARLY_NORMAL = 0.15  # the departure of a Student t with about 7 degrees of freedom
 LARGEST_FREE_STEP = 0.9
 TAIL, TAIL_SLOPES = 3.0, (0.6, 1.6)  # in sds, and as multiples of a normal's slope there
+MANY, ROUGHLY_NORMAL = 400, 0.8
 SETTLED = 1.35
 
 
@@ -87,7 +88,7 @@ class Chain:
     def warm_up(self) -> None:
         budget = LONGEST_WARMUP if self.plan.warmup is None else self.plan.warmup
         closing = min(budget, max(LAST_WINDOW, (self.plan.warmup or 0) // 10))
-        window, nearly_normal = FIRST_WINDOW, False
+        window, nearly_normal, far = FIRST_WINDOW, False, math.inf
         while budget - closing - self.warmed >= FIRST_WINDOW and not self.control[nuts.STOP]:
             left = budget - closing - self.warmed
             x, slopes, _ = self._window(window if left >= 2 * window else left)
@@ -111,7 +112,9 @@ class Chain:
             self.tuning[nuts.STEP], self.tuning[nuts.ADAPTED] = self.tuning[nuts.LARGEST_STEP], 10
         if steps := closing if self.plan.warmup is None else budget - self.warmed:
             self.tuning[nuts.STEP] = np.exp(np.log(self._window(steps)[2][steps // 4 :]).mean())
-        if nearly_normal:
+        # Long trajectories flip a normal coordinate's sign and leave its size. Among many, some would then fail R-hat.
+        if nearly_normal or (self.size >= MANY and far < ROUGHLY_NORMAL):
+            self.tuning[nuts.HORIZON] = NEARLY_A_QUARTER_TURN
             doublings = math.ceil(math.log2(NEARLY_A_QUARTER_TURN / self.tuning[nuts.STEP]))
             self.tuning[nuts.STEP] = min(self.tuning[nuts.STEP], QUARTER_TURN / 2**doublings)
         self.tuning[nuts.TARGET] = 0

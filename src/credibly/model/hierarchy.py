@@ -1,0 +1,64 @@
+"""Standardise a told model's hierarchical parameters by their own data, as a regression's group levels are."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from credibly.kernel import expr as e
+from credibly.kernel.evaluate import evaluate
+from credibly.kernel.gradient import gradient
+from credibly.kernel.graph import merged
+from credibly.model.blocks import Block, Given, Parameter
+from credibly.model.mode import settled
+from credibly.model.story import Story
+
+MOST_DENSE, MOST_COEFFICIENTS = 300, 50
+
+
+def _informed(
+    block: Parameter, story: Story, coefficients: list[Parameter], given: Given, *, near_mode: bool
+) -> Parameter:
+    """With the likelihood's curvature in each element, and its pull, which is linear in the coefficients."""
+    total = sum(e.total(each.log_lik(), each.size) for each in story.observations)
+    output, variable = merged([e.as_expr(total), block.value])
+    slope = gradient(output, [variable])[0]
+
+    def slopes(key: str, steps: np.ndarray) -> np.ndarray:
+        """How the gradient changes with each column of steps."""
+        low, high = (evaluate([slope], {**given, key: given[key] + sign * steps})[0] for sign in (-0.5, 0.5))
+        return np.nan_to_num(np.broadcast_to(high - low, (block.size or 1, steps.shape[-1])), posinf=0, neginf=0)
+
+    def elements(values: np.ndarray) -> np.ndarray:
+        return values[:, 0] if block.size else values[0, 0]
+
+    step = np.maximum(1e-5 * np.abs(given[block.key]).max(keepdims=True), 1e-5)
+    curvature = np.maximum(-elements(slopes(block.key, step) / step), 0)
+    here = np.broadcast_to(evaluate([slope], given)[0], (block.size or 1, 1)) * near_mode
+    pull = np.nan_to_num(elements(here + np.reshape(curvature, (-1, 1)) * given[block.key]), posinf=0, neginf=0)
+    for other in coefficients if block.size else ():
+        sizes = 1e-5 * np.maximum(np.abs(np.ravel(given[other.key])), 1)
+        change = slopes(other.key, np.diag(sizes) if other.size else sizes) / sizes
+        moved = other.value - given[other.key][..., 0]
+        pull = pull + (change @ moved if other.size else change[:, 0] * moved)
+    return replace(block, curvature=curvature, pull=pull, local=(block.size or 1) > MOST_DENSE)
+
+
+def standardised(story: Story) -> Story:
+    """The same posterior, in coordinates that suit elements with much data and with little alike."""
+    parameters = [block for block in story.blocks if isinstance(block, Parameter)]
+    hierarchical: list[Block] = [block for block in parameters if block.rescaled()]
+    if not (hierarchical and story.observations):
+        return story
+    free = [block for block in parameters if block.stated and not (block.below or block.above)]
+    coefficients = [block for block in free if (block.size or 1) <= MOST_COEFFICIENTS]
+
+    def rebuilt(given: Given, near_mode: bool) -> Story:
+        blocks = [
+            _informed(block, story, coefficients, given, near_mode=near_mode)
+            if isinstance(block, Parameter) and block in hierarchical
+            else block
+            for block in story.blocks
+        ]
+        return replace(story, blocks=blocks).in_order()
+
+    return settled(story, rebuilt)
