@@ -59,6 +59,7 @@ def load(kind: type[AnyFit], path: Any) -> AnyFit:
         attempts = tuple(map(_attempt, state["attempts"]))
         fit = kind(source, Draws.from_state(state["draws"]), Settings(**state["settings"]), attempts)
         _require_matching_draws(fit)
+        source.header()  # which reads the parts of the state that building the model doesn't
         return fit
     except Exception as error:  # a whole file that credibly didn't write can hold anything
         raise archive.damaged(as_path(path), error) from None
