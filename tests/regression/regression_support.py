@@ -1,5 +1,7 @@
 """A table with a column of every kind, and shortcuts that the tests of regressions share."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 
@@ -46,7 +48,9 @@ def examined(formula, data, family="gaussian", prior=None):
 
 
 def fitted(formula, data, family="gaussian", prior=None, **options):
-    return cb.brm(formula, data, family, prior, **{"chains": 2, "iter": 1000, "seed": 1, "refresh": 0} | options)
+    """A short run, which is bound to warn of too few draws."""
+    with warnings.catch_warnings(action="ignore", category=cb.SamplerWarning):
+        return cb.brm(formula, data, family, prior, **{"chains": 2, "iter": 1000, "seed": 1, "refresh": 0} | options)
 
 
 def at_values(formula, data, values, family="gaussian", draws=1, prior=()):

@@ -105,7 +105,6 @@ def test_the_horseshoe_follows_its_options():
         assert stats.kstest(2 * stats.t.cdf(values, df) - 1, "uniform").pvalue > 1e-5
 
 
-@pytest.mark.filterwarnings("ignore::credibly.SamplerWarning")
 def test_draws_of_shared_priors_have_general_names():
     fit = fitted("y ~ mo(o) + (1 | g)", DATA, prior=cb.prior("normal(0, 5)"), sample_prior="yes", chains=1, iter=100)
     assert {"prior_bsp", "prior_sd_g", "prior_sigma", "prior_Intercept"} <= set(fit.get_variables())

@@ -10,7 +10,6 @@ import credibly as cb
 from credibly.fitting import variable_names
 
 DATA = table()
-pytestmark = pytest.mark.filterwarnings("ignore::credibly.SamplerWarning")
 
 
 def assert_recovered(draws, truth):
