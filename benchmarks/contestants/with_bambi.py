@@ -44,19 +44,19 @@ def _compiled(arguments: dict[str, Any]) -> Any:
 
 
 def gradient(folder: str, seconds: float = 0.7) -> Figures:
-    """From the difference between two short runs, so that no fixed cost is scaled up."""
+    """From the difference between two short runs with the same warm-up, so that no fixed cost is scaled up."""
     arguments = _arguments(folder)
     compiled, building = timed(lambda: _compiled(arguments))
 
     def run(iterations: int) -> tuple[int, float]:
-        options = {"chains": 1, "cores": 1, "seed": 1, "maxdepth": 4, "progress_bar": False, "save_warmup": True}
-        trace, took = timed(lambda: nutpie.sample(compiled, tune=iterations, draws=iterations, **options))
-        return sum(trace[group]["n_steps"].values.sum() for group in ("warmup_sample_stats", "sample_stats")), took
+        options = {"chains": 1, "cores": 1, "seed": 1, "maxdepth": 4, "progress_bar": False, "save_warmup": False}
+        trace, took = timed(lambda: nutpie.sample(compiled, tune=12, draws=iterations, **options))
+        return trace["sample_stats"]["n_steps"].values.sum(), took
 
     iterations, (first_steps, first) = 4, run(4)
     steps, took = first_steps, first
     while took - first < seconds:
-        steps, took = run(iterations := 3 * iterations)
+        steps, took = run(iterations := 4 * iterations)
     return {"building": building, "gradient": (took - first) / (steps - first_steps)}
 
 

@@ -96,10 +96,16 @@ def test_rows_are_censored_only_past_their_own_limits():
     assert (after["positive"] <= before["positive"])[at_risk].all()
 
 
-def test_failed_simulations_are_counted_and_no_executor_changes_the_ranks():
-    # Most draws of this rate are negative, so that nothing can be simulated from them.
+def test_failed_simulations_are_counted_and_no_executor_changes_the_ranks(monkeypatch):
+    def refusing_zeros(*arguments):
+        source, truth = simulated(*arguments)
+        if not source.data()["y"].all():
+            raise cb.DataError("An outcome is 0.")
+        return source, truth
+
+    monkeypatch.setattr("credibly.many.calibration.simulated", refusing_zeros)
     model = cb.Model()
-    model.observe("y", "poisson", [1, 2], mu=model.param("rate", "normal(0.5, 2)"))
+    model.observe("y", "poisson", [1, 2], mu=model.param("rate", "gamma(2, 2)"))
     result = cb.calibrate(model, nsims=24, **QUICK)
     assert sorted([*result.failures, *result.ranks.index]) == list(range(1, 25))
     assert not result.ok
