@@ -25,7 +25,7 @@ def __getattr__(name: str) -> Any:
         return __dir__()
     home = import_module("credibly.plots" if name in _LAYERS else "credibly._public")
     if name not in home.__all__:
-        raise AttributeError(f"credibly has no {name!r}.", name=name, obj=import_module(__name__))
+        raise import_module("credibly.errors").no_such_name("credibly", name, __dir__())
     return globals().setdefault(name, getattr(home, name))
 
 

@@ -76,3 +76,20 @@ def suggestion(name: str, known: Iterable[object]) -> str:
     if nearest := difflib.get_close_matches(str(name).lower(), by_lower_case, n=1):
         return f"Did you mean {by_lower_case[nearest[0]]!r}?"
     return f"The choices are {listing(by_lower_case.values())}." if by_lower_case else "There are none to choose from."
+
+
+_IN_R = {
+    "add_criterion": "loo",
+    "as_draws": "as_draws_df",
+    "get_prior": "default_prior",
+    "posterior_samples": "as_draws_df",
+    "posterior_summary": "summary",
+    "set_prior": "prior",
+    "waic": "loo",
+}
+
+
+def no_such_name(owner: str, name: str, known: Iterable[str]) -> AttributeError:
+    """The error for a missing attribute, which points people who come from brms to our name for it."""
+    hint = "" if name.startswith("_") else suggestion(name, (each for each in known if not each.startswith("_")))
+    return AttributeError(f"{owner} has no {name!r}. {f'Use {_IN_R[name]}().' if name in _IN_R else hint}")

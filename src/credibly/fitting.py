@@ -9,7 +9,7 @@ import pandas as pd
 
 from credibly.arguments import refuse_unknown, strict
 from credibly.checks.checked import Checked
-from credibly.errors import ArgumentError, PriorError
+from credibly.errors import ArgumentError, PriorError, no_such_name
 from credibly.families.family import Family
 from credibly.fit import storage
 from credibly.fit.parallel import run_named
@@ -58,6 +58,11 @@ class Fit(Checked):
         plot_prior_posterior, powerscale_plot_dens = (_ImportedOnUse("credibly.plots") for _ in range(2))
         conditional_effects, pp_check = (_ImportedOnUse("credibly.plots") for _ in range(2))
         check, report = _ImportedOnUse("credibly.verdicts"), _ImportedOnUse("credibly.report")
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise no_such_name("A fit", name, dir(type(self)))
 
     @property
     def stated(self) -> tuple[Any, tuple[Prior, ...]] | None:

@@ -119,7 +119,7 @@ def test_single_numbers_take_the_same_values():
             np.testing.assert_allclose(values, truth(x), rtol=1e-12, atol=error + 1e-307, err_msg=name)
 
 
-@pytest.mark.parametrize("name", [*EVERYWHERE, *(set(FROM_ZERO) - {"digamma"})])
+@pytest.mark.parametrize("name", [*EVERYWHERE, *sorted(set(FROM_ZERO) - {"digamma"})])
 def test_derivative(name):
     function, truth, _ = (EVERYWHERE | FROM_ZERO)[name]
     x = np.array([-30, -4, -0.9, -0.2, 1e-3, 0.3, 0.8, 1.7, 6, 30.0])[4 * (name in FROM_ZERO) :]

@@ -20,7 +20,7 @@ from credibly.report import answer
 from credibly.report.contents import chance_sentence
 from credibly.report.writing import report_path
 from credibly.verdicts import Verdicts
-from credibly.verdicts.wording import counted
+from credibly.wording import counted
 
 FAILED_CHECKS = 3
 _SLOW_ROWS = 20_000

@@ -10,7 +10,7 @@ import pandas as pd
 from credibly.arguments import fraction
 from credibly.decisions.assumptions import Assumed, Scenario
 from credibly.errors import ArgumentError
-from credibly.verdicts.wording import joined, number, percent
+from credibly.wording import joined, number, percent
 
 if TYPE_CHECKING:
     from plotnine import ggplot

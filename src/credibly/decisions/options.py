@@ -9,7 +9,7 @@ import pandas as pd
 
 from credibly.decisions.assumptions import Assumed, Scenario
 from credibly.errors import ArgumentError
-from credibly.verdicts.wording import number, percent
+from credibly.wording import number, percent
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -12,8 +12,6 @@ from credibly.families.parameters import PRECISION
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value
 
-__all__ = ["FAMILIES", "dirichlet_draws", "log_softmax"]
-
 
 @dataclass(eq=False)
 class Categorical(Categories):

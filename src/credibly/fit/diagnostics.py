@@ -24,7 +24,7 @@ class Attempt:
     modes: tuple[int, ...] = ()  # for each chain, the number of the mode that it started from
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Diagnostics:
     """The figures are for the kept draws, but `gradients` and `sampling_seconds` cover warm-up and every attempt."""
 
@@ -42,6 +42,16 @@ class Diagnostics:
     def ok(self) -> bool:
         """Whether every check passed."""
         return not self.problems
+
+    def __repr__(self) -> str:
+        attempts = ", ".join(str(each.divergences) for each in self.attempts)
+        lines = [
+            f"Divergences: {self.divergences}" + f" (by attempt: {attempts})" * (len(self.attempts) > 1),
+            f"Largest R-hat: {self.max_rhat:.3f} (should be under {RHAT_LIMIT})",
+            f"Least ESS: {self.min_ess_bulk:.0f} bulk, {self.min_ess_tail:.0f} tail (should be over {LEAST_ESS})",
+            f"Gradients: {self.gradients:,} in {self.sampling_seconds:.3g} seconds",
+        ]
+        return "\n".join([*lines, *self.notes, *(self.problems or ["Every check passed."])])
 
 
 def _worst(values: np.ndarray, names: Sequence[str], sign: int) -> tuple[float, str]:

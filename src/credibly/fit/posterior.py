@@ -221,9 +221,9 @@ class Posterior:
         if not self.attempts:
             return f"{self.ndraws} {'independent draws from the priors' if self.prior_only else 'draws, as given'}"
         warmup = self.attempts[-1].warmup
-        length = warmup + settings.iter // 2 if settings.warmup is None else settings.iter
+        stated = f"{warmup} (ended once settled)" if settings.warmup is None else warmup
         return (
-            f"{settings.chains} chains, each with iter = {length}; warmup = {warmup}; thin = {settings.thin};\n"
+            f"{settings.chains} chains, each with iter = {settings.iter}; warmup = {stated}; thin = {settings.thin};\n"
             f"total post-warmup draws = {self.ndraws}"
         )
 

@@ -105,9 +105,12 @@ class Expr:
     def __getitem__(self, index: Any) -> Expr:
         return gather(self, index)
 
-    def sum(self) -> Expr:
-        """The sum of a vector's elements."""
+    def sum(self, **_: Any) -> Expr:
+        """The sum of a vector's elements. `np.sum` calls it."""
         return self if self.size is None else Expr(SUM, (self,))
+
+    def mean(self, **_: Any) -> Expr:
+        return self.sum() / np.float64(self.size or 1)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Value, **options: Any) -> Expr:
         if ufunc not in UFUNCS or method != "__call__" or options:

@@ -24,10 +24,16 @@ def _runs(matrix: np.ndarray, usual: np.ndarray) -> Iterator[tuple[range, np.nda
             owner[rows] = at
 
 
-def _product(matrix: np.ndarray, vector: Expr) -> Value:
+def usual_values(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From a sample of rows: each column's commonest value, if it has one in over half of them, and that share."""
     sample = matrix[:: len(matrix) // 101 + 1]
     usual = np.sort(sample, axis=0)[len(sample) // 2]
-    if np.count_nonzero((sample == usual).mean(axis=0) > 0.5) < LEAST_RUN:
+    return usual, (sample == usual).mean(axis=0)
+
+
+def _product(matrix: np.ndarray, vector: Expr) -> Value:
+    usual, shares = usual_values(matrix)
+    if np.count_nonzero(shares > 0.5) < LEAST_RUN:
         return None
     total, dense = 0, np.ones(matrix.shape[1], dtype=bool)
     for run, owner in _runs(matrix, usual):

@@ -22,7 +22,7 @@ class Observation:
     parameters: Mapping[str, Value] = field(default_factory=dict)  # by dpar, the main one first
     linear: Mapping[str, Value] = field(default_factory=dict)  # the same before their inverse links
     labels: tuple[Any, ...] = ()  # what the outcomes stand for, where they are categories
-    columns: tuple[str, ...] = ()  # the responses, where it holds several
+    columns: tuple[str, ...] = ()  # the responses or the linear predictors, where it holds several
     censoring: np.ndarray | None = None  # in each row: -1 left, 0 none, 1 right, 2 within an interval
     discrete: bool = False
     first_row: int = 0  # among all of a model's rows, where different observations have different ones

@@ -103,7 +103,7 @@ class Story:
         if flat := [name for block in self.blocks for name in block.improper()]:
             raise PriorError(
                 f"{purpose} needs proper priors, but the prior is flat on {listing(flat)}. State one, such as "
-                "cb.prior('normal(0, 10)', 'b'), or pass prior=cb.weak_priors(formula, data, family)."
+                "'normal(0, 10)'. For a formula, give `prior` a cb.prior(...) or cb.weak_priors(formula, data, family)."
             )
 
     def simulate(self, rng: np.random.Generator, ndraws: int, *, skip_flat: bool = False) -> dict[str, np.ndarray]:

@@ -9,10 +9,10 @@ from scipy import special
 
 from credibly.distributions.base import Distribution
 from credibly.distributions.bounded import Beta
+from credibly.distributions.categories import dirichlet_draws, dirichlet_term
 from credibly.errors import ArgumentError, PriorError, listing
-from credibly.families.nominal import dirichlet_draws
 from credibly.kernel import functions as f
-from credibly.kernel.expr import Expr, Value, as_expr, placeholder, recurrence, scale, scatter
+from credibly.kernel.expr import Expr, Value, as_expr, placeholder, recurrence, scatter
 from credibly.model.blocks import Block, Coordinates, Given, Parameter
 
 
@@ -113,8 +113,7 @@ class Simplex(Block):
         return {self.key: f.exp(logs[::-1])}, log_jacobian
 
     def log_prior(self) -> Value:
-        constant = f.lgamma(self.alphas.sum()) - f.lgamma(self.alphas).sum()
-        return scale(self.alphas - 1, f.log(self.value)).sum() + constant
+        return f.lgamma(self.alphas.sum()) + dirichlet_term(self.value, self.alphas).sum()
 
     def marginals(self) -> dict[str, Distribution]:
         rest = self.alphas.sum() - self.alphas

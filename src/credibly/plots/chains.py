@@ -21,8 +21,9 @@ from credibly.plots.style import (
     panel_columns,
     size_for,
 )
-from credibly.plots.text import in_order, percent, strip_labeller
+from credibly.plots.text import in_order, strip_labeller
 from credibly.plots.variables import Names, chosen_variables
+from credibly.wording import percent
 
 if TYPE_CHECKING:
     from credibly.checks.checked import Checked

@@ -27,7 +27,8 @@ from credibly.plots.effect_grid import Effect, Effects, chosen_effects, conditio
 from credibly.plots.parts import Curves, MajorTicks, Panels, date_breaks, date_labels
 from credibly.plots.response import Exposure, outcome_labels, predictors_of, standard_errors_of, structure_of
 from credibly.plots.style import distinct_colours, draws_colour, figure, legend, panel_columns, size_for
-from credibly.plots.text import all_plain, in_order, number, value_labels, width_label
+from credibly.plots.text import all_plain, in_order, value_labels, width_label
+from credibly.wording import number
 
 if TYPE_CHECKING:
     from credibly.checks.checked import Checked

@@ -13,8 +13,9 @@ from credibly.model.priors import Fixed, Flat, is_improper
 from credibly.plots.curves import Window, bulk, density_within, share_outside, tamed
 from credibly.plots.parts import Curves, Panels
 from credibly.plots.style import LIKELIHOOD, NO_Y_AXIS, POSTERIOR, PRIOR, figure, legend, panel_columns, size_for
-from credibly.plots.text import in_order, number, percent
+from credibly.plots.text import in_order
 from credibly.plots.variables import Names, chosen_variables
+from credibly.wording import number, percent
 
 if TYPE_CHECKING:
     from credibly.checks.checked import Checked

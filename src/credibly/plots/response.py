@@ -10,7 +10,7 @@ from credibly.fit.observed import Observed
 from credibly.formula import Call, Node, evaluate_node, parse, variables
 from credibly.formula.nodes import is_call, walk
 from credibly.model.structure import Equation, Structure
-from credibly.plots.text import number
+from credibly.wording import number
 
 if TYPE_CHECKING:
     from credibly.checks.checked import Checked

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from credibly.wording import number
+
 
 def plain(text: object) -> str:
     """Text that matplotlib shows as it is: between dollar signs, it would be read as mathematics."""
@@ -20,16 +22,6 @@ def all_plain(texts: Iterable[object]) -> list[str]:
 def strip_labeller(width: int) -> Any:
     """Plain titles for panels, broken into lines that fit above them."""
     return lambda title: plain("\n".join(textwrap.fill(line, width) for line in str(title).split("\n")))
-
-
-def number(value: float, digits: int = 3) -> str:
-    """A number to a few significant digits, with its whole part in full unless that is huge."""
-    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value + 0:.{digits}g}"
-
-
-def percent(share: float) -> str:
-    """A share of draws, which never proves that something is certain or impossible."""
-    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
 def width_label(width: float) -> str:

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from credibly.kernel.indicators import usual_values
 from credibly.regression.terms.population import column_spreads
 
 COLLINEAR = 1e-7  # the share of a column that must lie outside the span of the others, as in R's lm()
 # For some of the rows, a matrix that a direction must have no negative product with if no likelihood is to fall.
 # It has a column for each slope, and then one for each intercept or threshold that is free to move.
-Demands = Callable[[slice], np.ndarray]
+Matrix: TypeAlias = Any  # dense, or sparse for a wide design of indicators
+Demands = Callable[[slice], Matrix]
+LEAST_SPARSE_CELLS = 10**6
 
 
 def null_direction(columns: np.ndarray) -> np.ndarray | None:
@@ -27,26 +31,47 @@ def null_direction(columns: np.ndarray) -> np.ndarray | None:
     return np.linalg.norm(axes[rank:], axis=0) if rank < len(gram) else None
 
 
+def _thinned(columns: np.ndarray, *, may_shift: bool) -> Matrix:
+    """Sparse if that pays. Beside a free intercept, moving a column changes nothing, so its usual value can be zero."""
+    usual, shares = usual_values(columns)
+    if columns.size < LEAST_SPARSE_CELLS or (shares * (may_shift | (usual == 0))).mean() < 0.9:
+        return columns
+    from scipy import sparse
+
+    pieces = (columns[:, at : at + 64] - usual[at : at + 64] * may_shift for at in range(0, len(usual), 64))
+    return _joined([sparse.csr_array(piece) for piece in pieces], axis=1)
+
+
+def _joined(parts: list[Matrix], axis: int) -> Matrix:
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts, axis=axis)
+    from scipy import sparse
+
+    return (sparse.hstack if axis else sparse.vstack)([sparse.csr_array(part) for part in parts], format="csr")
+
+
 def by_escapes(columns: np.ndarray, escapes: Callable[[slice], np.ndarray], *, intercept: bool) -> Demands:
     """`escapes` gives 1 or -1 for a row whose likelihood rises for ever that way, NaN to ignore one, and else 0."""
+    thin = _thinned(columns, may_shift=intercept)
 
-    def demands(rows: slice) -> np.ndarray:
+    def demands(rows: slice) -> Matrix:
         signs = escapes(rows)
-        kept, signs = columns[rows][~np.isnan(signs)], signs[~np.isnan(signs)]
-        matrix = np.hstack([kept, np.ones((len(kept), int(intercept)))])
-        return np.vstack([matrix * np.where(signs, signs, 1)[:, None], -matrix[signs == 0]])
+        kept, signs = thin[rows][~np.isnan(signs)], signs[~np.isnan(signs)]
+        matrix = _joined([kept, np.ones((len(signs), int(intercept)))], axis=1)
+        return _joined([matrix * np.where(signs, signs, 1)[:, None], -matrix[signs == 0]], axis=0)
 
     return demands
 
 
 def by_ranks(columns: np.ndarray, categories: np.ndarray) -> Demands:
     """Each row's predictor must stay between the thresholds on either side of its category, which may move too."""
+    thin = _thinned(columns, may_shift=True)
 
-    def demands(rows: slice) -> np.ndarray:
+    def demands(rows: slice) -> Matrix:
         ranks = np.unique(categories[rows], return_inverse=True)[1]
-        kept, count = columns[rows], ranks.max()
-        over, under = (np.hstack([kept, -np.eye(count + 1, count, -shift)[ranks]]) for shift in (1, 0))
-        return np.vstack([over[ranks > 0], -under[ranks < count]])
+        kept, count = thin[rows], ranks.max()
+        over, under = (_joined([kept, -np.eye(count + 1, count, -shift)[ranks]], axis=1) for shift in (1, 0))
+        return _joined([over[ranks > 0], -under[ranks < count]], axis=0)
 
     return demands
 
@@ -55,10 +80,10 @@ def separating_columns(columns: np.ndarray, demands: Demands, limits: np.ndarray
     """The columns along which no row's likelihood ever falls. `limits` is 1 or -1 for one bounded below or above."""
     spreads, count = column_spreads(columns), columns.shape[1]
 
-    def direction(matrix: np.ndarray, chosen: np.ndarray) -> np.ndarray | None:
-        matrix = np.hstack([matrix[:, chosen] / spreads[chosen], matrix[:, count:]])
+    def direction(matrix: Matrix, chosen: np.ndarray) -> np.ndarray | None:
+        matrix = _joined([matrix[:, chosen] * (1 / spreads[chosen]), matrix[:, count:]], axis=1)
         bounds = (np.eye(len(chosen), matrix.shape[1]) * limits[chosen, None])[limits[chosen] != 0]
-        return _recession(np.vstack([matrix, bounds]))
+        return _recession(_joined([matrix, bounds], axis=0))
 
     # Rows that overlap in a sample overlap in the whole.
     every, sample = np.arange(count), slice(None, None, max(len(columns) // (300 + 30 * count), 1))
@@ -72,17 +97,18 @@ def separating_columns(columns: np.ndarray, demands: Demands, limits: np.ndarray
     return np.array(alone) if alone else involved if len(involved) else every
 
 
-def _recession(matrix: np.ndarray) -> np.ndarray | None:
+def _recession(matrix: Matrix) -> np.ndarray | None:
     """A direction d with matrix @ d >= 0 in every row, or None if there is none.
 
     Newton's method for logistic regression decides it. If a step moves no row by as much as 1, it yields positive
     weights under which the rows sum to zero, and so rules a direction out. Otherwise the steps settle on one.
     """
-    position = np.zeros(len(matrix))
+    position = np.zeros(matrix.shape[0])
     for _ in range(30):
         misses = 1 / (1 + np.exp(np.minimum(position, 300)))
         weighted = matrix * np.sqrt(misses * (1 - misses))[:, None]
-        curvatures, axes = np.linalg.eigh(weighted.T @ weighted)
+        gram = weighted.T @ weighted
+        curvatures, axes = np.linalg.eigh(gram if isinstance(gram, np.ndarray) else gram.toarray())
         if curvatures[0] <= 1e-14 * curvatures[-1]:
             return axes[:, 0]
         step = axes @ (misses @ matrix @ axes / curvatures)

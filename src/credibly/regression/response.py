@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -77,8 +78,8 @@ class Response:
             known = ~np.isnan(y)
             y, rows, data = y[known], rows[known], {name: column[known] for name, column in data.items()}
         self.additions.check(y, data, rows)
-        if "cens" in data:  # a censored value may lie on the edge of the support, as a time of 0 does
-            inside = (data["cens"] == 0) | (y != self.family.support.lower)
+        if "cens" in data:  # what an outcome exceeds may lie on the edge of the support, as a time of 0 does
+            inside = (data["cens"] <= 0) | (y != self.family.support.lower)
             y, rows, data = y[inside], rows[inside], {name: column[inside] for name, column in data.items()}
         check_outcomes(self.family, y, data, repr(self.label), rows)
 
@@ -183,6 +184,7 @@ class Response:
             parameters=parameters,
             linear=linear,
             labels=self.outcome.categories if self.family.outcome != "number" else (),
+            columns=self._main_labels() if request.purpose == "linpred" else (),
             discrete=self.family.support.whole,
         )
         if request.purpose in ("log_lik", "outcome"):
@@ -192,6 +194,12 @@ class Response:
         if request.purpose != "log_lik":
             data = {name: column for name, column in data.items() if name != "cens"}
         return replace(observation, distribution=simulated or self.distribution(view, parameters, data))
+
+    def _main_labels(self) -> tuple[str, ...]:
+        """What each of several linear predictors is for."""
+        if self.family.outcome == "ordered":
+            return tuple(f"{label_text(a)}|{label_text(b)}" for a, b in pairwise(self.outcome.categories))
+        return self.outcome.categories[1:] or tuple(self.mains)
 
     def _main(self, values: Mapping[str, Value], view: View) -> Value:
         if any(isinstance(term, CategorySpecific) for term in self.terms):

@@ -24,7 +24,7 @@ from credibly.report.sentences import change, level
 from credibly.verdicts.columns import effects_on, in_special_terms, is_serial, predictors_of
 from credibly.verdicts.examination import quietly
 from credibly.verdicts.rows import SEED, some_rows
-from credibly.verdicts.wording import joined, reason, with_interval
+from credibly.wording import joined, reason, with_interval
 
 _MOST_COLUMNS, _MOST_LEVELS, _MOST_ROWS = 10, 6, 1000
 
@@ -63,6 +63,7 @@ class _Reader:
     def __init__(self, fit: Fit, structure: Structure) -> None:
         self.fit, self.structure, self.data = fit, structure, fit.data
         self.options: Options = {"resp": structure.response if len(fit.responses) > 1 else None, "seed": SEED}
+        self.outcomes = fit.observed(self.options["resp"])
         self.rows = some_rows(fit, _MOST_ROWS).table
         trials = scales.bare_column(structure, "trials")
         self.per_trial = bool(trials) and (trials,) not in fit.effects
@@ -71,7 +72,7 @@ class _Reader:
 
     @cached_property
     def shares(self) -> np.ndarray:
-        weights = np.ones(len(self.rows)) if self.fit.weights is None else self.fit.weights[self.rows.index]
+        weights = np.ones(len(self.rows)) if self.outcomes.weights is None else self.outcomes.weights[self.rows.index]
         return weights / weights.sum()
 
     def means(self, at: Mapping[str, Any]) -> list[tuple[Scale, np.ndarray]]:
@@ -82,7 +83,7 @@ class _Reader:
         means, y = np.einsum("dr...,r->d...", expected, self.shares), self.structure.response
         if means.ndim == 1:
             return [(scales.of_mean(self.structure, self.per_trial), means)]
-        labels = [label_text(each) for each in self.fit.categories]
+        labels = [label_text(each) for each in self.outcomes.categories]
         labels = labels or [f"category number {at + 1}" for at in range(means.shape[1])]
         if self.structure.family in scales.ORDINAL:
             outcomes = self.fit.outcomes(resp=self.options["resp"])

@@ -15,7 +15,7 @@ from credibly.report.blocks import Block, Table, Text
 from credibly.report.figures import gallery
 from credibly.verdicts import Examination
 from credibly.verdicts.rows import SEED, some_draws, some_rows
-from credibly.verdicts.wording import joined, number, percent
+from credibly.wording import joined, number, percent
 
 _MOST_PLOTS, _ABSURD, _OFTEN = 30, 10, 0.25
 _SUBJECTS = {

@@ -9,7 +9,7 @@ from credibly.report.blocks import Block, Bullets, Document, Findings, Section, 
 from credibly.verdicts import Examination, Verdicts
 from credibly.verdicts.examination import quietly
 from credibly.verdicts.verdict import named
-from credibly.verdicts.wording import counted, joined, percent, reason
+from credibly.wording import counted, joined, percent, reason
 
 
 def chance_sentence(question: str, chance: float) -> str:

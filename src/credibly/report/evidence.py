@@ -17,7 +17,7 @@ from credibly.verdicts import Examination, predictive
 from credibly.verdicts.columns import effects_on
 from credibly.verdicts.priors import in_conflict
 from credibly.verdicts.rows import SEED, some_draws
-from credibly.verdicts.wording import number
+from credibly.wording import number
 
 _MOST_PLOTS, _MOST_ROWS, _SENSITIVE = 6, 200, 0.05
 _MOST_CELLS = 1e9  # rows times draws, for the likelihood of all the data

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from credibly.report.blocks import Block, Figure, Gallery, Text
-from credibly.verdicts.wording import reason, with_interval
+from credibly.wording import reason, with_interval
 
 if TYPE_CHECKING:
     from plotnine import ggplot

@@ -13,7 +13,7 @@ from credibly.report.beliefs import beliefs
 from credibly.report.blocks import Block, Code, Table, Text
 from credibly.verdicts import Verdicts
 from credibly.verdicts.verdict import named
-from credibly.verdicts.wording import counted, joined
+from credibly.wording import counted, joined
 
 _NO_BEARING = ("cores", "refresh")
 _LIBRARIES = ("credibly", "numpy", "scipy", "pandas", "numba", "llvmlite")

@@ -6,7 +6,7 @@ from credibly.fitting import Fit
 from credibly.model.structure import Equation, Part, Structure
 from credibly.report.blocks import Block, Code, Notation, Span, Text
 from credibly.report.scales import ORDINAL
-from credibly.verdicts.wording import joined
+from credibly.wording import joined
 
 Line = tuple[Sequence[Span], str, Sequence[Span]]
 _GREEK = {

@@ -4,7 +4,7 @@ import numpy as np
 
 from credibly.errors import ModelError
 from credibly.report.scales import Scale
-from credibly.verdicts.wording import estimate, percent, rounded_together
+from credibly.wording import estimate, percent, rounded_together
 
 
 def _ratios(logs: np.ndarray) -> list[str]:

@@ -17,7 +17,7 @@ from credibly.verdicts import predictive, priors, sampler
 from credibly.verdicts.replicates import Replicates
 from credibly.verdicts.rows import some_draws, some_rows
 from credibly.verdicts.verdict import Verdict, Verdicts
-from credibly.verdicts.wording import counted, joined, reason
+from credibly.wording import counted, joined, reason
 
 _MOST_ROWS, _MOST_LOO_ROWS = 4000, 10_000
 _SLIGHT, _DECISIVE_K = 0.1, 1.2  # a row's share of p_loo, and its Pareto k

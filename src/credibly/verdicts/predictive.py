@@ -8,7 +8,7 @@ from credibly.formula import Name, deparse
 from credibly.verdicts import remedies
 from credibly.verdicts.replicates import Comparison, Replicates
 from credibly.verdicts.verdict import Status, Verdict
-from credibly.verdicts.wording import number, percent
+from credibly.wording import number, percent
 
 # The sizes from which a misfit is a note, and a problem.
 _VARIANCE_RATIO = (1.15, 1.35)
@@ -29,7 +29,7 @@ def _has_two_values(data: Replicates) -> bool:
 
 
 def _is_amount(data: Replicates) -> bool:
-    return not (_has_two_values(data) or data.fit.categories or data.structure.family == "von_mises")
+    return not (_has_two_values(data) or data.outcomes.categories or data.structure.family == "von_mises")
 
 
 def _variance(data: Replicates) -> tuple[Comparison, float]:

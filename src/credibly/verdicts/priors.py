@@ -15,7 +15,7 @@ from credibly.errors import CrediblyError
 from credibly.model.priors import Fixed, is_improper
 from credibly.verdicts.rows import SEED
 from credibly.verdicts.verdict import Verdict
-from credibly.verdicts.wording import estimate, joined, with_interval
+from credibly.wording import estimate, joined, with_interval
 
 _SURPRISE = 0.002  # the chance, on either side, of data so far out in a prior that was right
 _PULL = 0.5  # posterior sds that the mean moves for each unit of the prior's power

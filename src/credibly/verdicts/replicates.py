@@ -56,21 +56,20 @@ class Replicates:
             raise ModelError(f"It takes {_DRAWS // 2} draws to tell a misfit from chance. Raise `iter`.")
         if structure.family == "asym_laplace":
             raise ModelError("Quantile regression aims at one quantile, and isn't meant to match the rest of the data.")
-        if resp and structure.additions.keys() & {"cens", "weights"}:
-            raise ModelError("It can't allow for censoring or weights where there are several responses.")
         self.options: Options = {"draw_ids": some_draws(fit, _DRAWS), "resp": resp, "seed": SEED}
-        y = fit.outcomes(resp=resp)[rows.positions]
+        self.outcomes = given = fit.observed(resp)
+        y = given.y[rows.positions]
         if y.ndim > 1:
             raise ModelError("Each row's outcome is several numbers, and this check needs one.")
-        weights = np.ones(len(y)) if fit.weights is None else fit.weights[rows.positions]
+        weights = np.ones(len(y)) if given.weights is None else given.weights[rows.positions]
         self.kept = np.isfinite(y) & (weights > 0)
         self.y, self.shares = y[self.kept], weights[self.kept] / weights[self.kept].sum()
         self.simulated = fit.posterior_predict(rows.newdata, **self.options)[:, self.kept].astype(float)
         if not np.isfinite(self.simulated).all():
             raise ModelError("Some simulated outcomes are infinite.")
         self.observed = np.broadcast_to(self.y, self.simulated.shape)
-        if fit.censoring is not None:
-            self.observed = self._completed(fit.censoring[rows.positions][self.kept])
+        if given.censoring is not None:
+            self.observed = self._completed(given.censoring[rows.positions][self.kept])
         self.discrete = bool((self.simulated % 1 == 0).all())
 
     def _completed(self, censoring: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Literal
 import pandas as pd
 
 from credibly.errors import ArgumentError, suggestion
-from credibly.verdicts.wording import counted, joined
+from credibly.wording import counted, joined
 
 Status = Literal["ok", "note", "problem", "skipped"]
 TITLES = {

@@ -14,7 +14,8 @@ from credibly.fit.prediction import Options, Prediction
 from credibly.fit.predictive import as_pandas
 from credibly.plots.curves import Window, evenly_spaced, share_outside, window_around
 from credibly.plots.response import outcome_labels
-from credibly.plots.text import levels_of, number, percent, value_labels
+from credibly.plots.text import levels_of, value_labels
+from credibly.wording import number, percent
 
 if TYPE_CHECKING:
     from credibly.checks.checked import Checked

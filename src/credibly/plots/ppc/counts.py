@@ -12,7 +12,8 @@ from credibly.plots.curves import bulk, window_around
 from credibly.plots.parts import Curves
 from credibly.plots.ppc.comparison import Comparison
 from credibly.plots.ppc.frame import SEEN, SIMULATED, framed, joined
-from credibly.plots.text import all_plain, number, percent
+from credibly.plots.text import all_plain
+from credibly.wording import number, percent
 
 _MOST_BARS, _DRAWS = 50, 500
 

@@ -11,7 +11,7 @@ from credibly.errors import ArgumentError, suggestion
 from credibly.plots.curves import Window, histogram, share_outside, window_around
 from credibly.plots.ppc.comparison import Comparison
 from credibly.plots.ppc.frame import SEEN, SIMULATED, framed, joined, split
-from credibly.plots.text import number, percent
+from credibly.wording import number, percent
 
 Statistic = str | Callable[[np.ndarray], float]
 _DRAWS = 1000

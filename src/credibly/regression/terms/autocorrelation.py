@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from credibly.distributions.base import Distribution
-from credibly.errors import DataError, FormulaError
+from credibly.errors import DataError, FormulaError, warn
 from credibly.formula import Call, Constant, Frame, Node, column_names, match_levels, variables
 from credibly.formula.nodes import is_call
 from credibly.kernel.evaluate import evaluate
@@ -162,10 +162,17 @@ class Autocorrelation(SpecialTerm):
             return own.random(view.rng, (view.ndraws,))
 
         y = read_with_gaps(view.frame, outcome) if self.outcome_nodes(request, outcome) else np.full(rows, np.nan)
+        timeline = self._timeline(view.frame, continuing=bool(np.isnan(y).all()))
+        last = timeline.times == timeline.times.max()
+        if request.purpose != "log_lik" and (~np.isnan(y) & ~last & (timeline.times > self.timeline.times.max())).any():
+            warn(
+                f"The new data holds {response.label!r} past the fitted times, so each row is predicted only one step "
+                "ahead, from the outcomes before it. For a forecast, leave that column out."
+            )
         centre, none = drawn(parameters["mu"], rows), np.empty((0, view.ndraws))
         carried, innovations = forecast(
             self.timeline,
-            self._timeline(view.frame, continuing=bool(np.isnan(y).all())),
+            timeline,
             lambda chosen: drawn(RowChoice(chosen)(fitted), len(chosen)),
             y[:, None] - centre,
             [view.given[self.vectors[kind].payload] if kind in self.vectors else none for kind in ("ar", "ma")],

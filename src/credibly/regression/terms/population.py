@@ -38,13 +38,13 @@ def read_as_categories(design: Design, frame: Frame) -> list[str]:
 
 
 def _weak_sds(columns: np.ndarray, scale: Scale, typical: np.ndarray) -> np.ndarray:
-    """Wide enough for one column to explain all the variation, or for 2 sds of it to move log odds by 5."""
+    """Wide enough for one column to explain all the variation, or for 1 sd of it to move log odds by 5."""
     spreads, head = column_spreads(columns), columns[:: max(len(columns) // 500, 1)]
     deviations = np.sqrt(np.maximum(spreads**2 - columns.mean(axis=0) ** 2, 0))
     varies, low, high = deviations > 1e-7 * spreads, head.min(axis=0), head.max(axis=0)
     deviations = np.where(varies, deviations, spreads)
     indicators = ((head == low) | (head == high)).all(axis=0) & (high - low <= 1)
-    sds = 2.5 * scale.width / deviations if scale.in_units else np.where(indicators, 2.5, 1.25 / deviations)
+    sds = 2.5 * scale.width / deviations if scale.in_units else np.where(indicators, 2.5, 2.5 / deviations)
     # A column of ones is an intercept at zero, which has to make up for the other columns' distance from zero.
     return np.hypot(np.hypot(sds, typical), np.where(varies, 0, np.linalg.norm((sds * spreads)[varies]) / spreads))
 
