@@ -42,7 +42,8 @@ from credibly.errors import (
 from credibly.families.custom import custom_family
 from credibly.files import read_data
 from credibly.fit.predictive import add_epred_draws, add_linpred_draws, add_predicted_draws
-from credibly.fitting import Fit, Model, brm, default_prior, load, weak_priors
+from credibly.fitting import Fit, Model, brm, default_prior, weak_priors
+from credibly.loading import load
 from credibly.many import Calibration, Fits, brm_by, brm_multiple, calibrate
 from credibly.regression.prior import Prior, prior
 from credibly.regression.specification import bf, mvbf

@@ -186,11 +186,6 @@ class Model(Told):
         return ["derived", "observe", "param", "sample"]
 
 
-def load(path: Any) -> Fit:
-    """Read a fit that `Fit.save` or `file=` wrote."""
-    return storage.load(Fit, path)
-
-
 def default_prior(formula: Any, data: Any, family: str | Family = "gaussian") -> pd.DataFrame:
     """Every parameter that can be given a prior, and the prior that it gets if it isn't."""
     return Regression.learn(formula, data, family).prior_table()

@@ -104,3 +104,25 @@ def test_warnings_come_once_in_order_and_name_their_jobs():
         run_each(work, [("late",), ("odd",), ("late",)], names="abc")
     assert [str(each.message) for each in given] == ["For 'a', 'c': late", "For 'b': odd"]
     assert given[0].filename == __file__
+
+
+def test_a_saved_pooled_fit_is_still_checked_within_each_data_set(tmp_path):
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, 80))
+    pooled = cb.brm_multiple("y ~ x", [{"x": x, "y": slope * x + noise} for slope in (0, 1)], seed=1)
+    pooled.save(tmp_path / "pooled")
+    loaded = cb.load(tmp_path / "pooled")
+    assert loaded.diagnostics.ok
+    assert loaded.diagnostics.max_rhat == pooled.diagnostics.max_rhat
+
+
+def test_a_fold_that_fails_is_reported_and_the_others_are_kept():
+    rng = np.random.default_rng(0)
+    fit = cb.brm("y ~ rare", {"rare": np.arange(30) < 2, "y": rng.normal(size=30)}, seed=1)
+    folds = np.arange(30) // 10
+    with pytest.warns(cb.CrediblyWarning, match="all but the rows 1, 2, 3.*rareTRUE"):
+        result = fit.kfold(folds=folds)
+    assert np.array_equal(np.isnan(result.pointwise["elpd_kfold"]), folds == 0)
+    assert np.isnan(result.elpd)
+    with pytest.raises(cb.ArgumentError, match="folds of"):
+        cb.loo_compare(a=result, b=result)

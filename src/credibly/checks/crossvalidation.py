@@ -11,8 +11,8 @@ from scipy.special import logsumexp
 
 from credibly.arguments import generator, strict, whole_number
 from credibly.draws import Elpd, compare_elpd, loo_pointwise, psis
-from credibly.errors import ArgumentError, CrediblyError, ModelError, ReliabilityWarning, SamplerWarning, listing, warn
-from credibly.fit.parallel import run_each
+from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, SamplerWarning, warn
+from credibly.fit.parallel import run_named
 from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Prediction
 from credibly.fit.predictive import Predictive
@@ -40,18 +40,13 @@ def _held_out(source: Source, settings: Settings, rows: np.ndarray) -> tuple[np.
 
 
 def _refitted(fit: Predictive, folds: Sequence[np.ndarray], executor: Any) -> np.ndarray:
-    """Each fold's rows, predicted by a fit to all other rows. The other entries are NaN."""
+    """Each fold's rows, predicted by a fit to all other rows. The other entries, and a failed fold's, are NaN."""
     settings = replace(fit.settings, sample_prior="no", refresh=0, cores=1 if len(folds) > 1 else fit.settings.cores)
-    results = run_each(_held_out, [(fit.source, settings, rows) for rows in folds], executor)
+    jobs = {f"all but the rows {', '.join(map(str, rows[:3] + 1))}{', ...' * (len(rows) > 3)}": rows for rows in folds}
+    results, _ = run_named(_held_out, {name: (fit.source, settings, rows) for name, rows in jobs.items()}, executor)
     elpd, doubtful = np.full(fit.nobs, np.nan), 0
-    for rows, result in zip(folds, results, strict=True):
-        if isinstance(result, CrediblyError):
-            raise ModelError(
-                f"The model can't be fitted without the rows {listing(rows + 1, 5)} of those used. {result}"
-            )
-        if isinstance(result, BaseException):
-            raise result
-        elpd[rows], doubtful = result[0], doubtful + (not result[1])
+    for name, (densities, sound) in results.items():
+        elpd[jobs[name]], doubtful = densities, doubtful + (not sound)
     if doubtful:
         warn(
             f"{doubtful} of {len(folds)} refits failed the sampler's checks. Raise `iter`, or state firmer priors.",
@@ -74,6 +69,7 @@ def loo(fit: Predictive, *, reloo: bool = False, resp: str | None = None, execut
     result = Elpd(pointwise, ndraws=fit.ndraws, observations=fingerprint(fit, resp))
     if reloo and len(bad := np.flatnonzero(pointwise["pareto_k"] > result.threshold)):
         exact = _refitted(fit, list(bad[:, None]), executor)[bad]
+        bad, exact = bad[~np.isnan(exact)], exact[~np.isnan(exact)]
         pointwise["p_loo"][bad] = _log_mean_likelihood(Prediction.of(fit, "log_lik").taking(bad)) - exact
         pointwise["elpd_loo"][bad], pointwise["mcse_elpd_loo"][bad] = exact, np.nan
         result = Elpd(pointwise, ndraws=fit.ndraws, observations=result.observations, refitted=bad)
@@ -90,6 +86,7 @@ def kfold(
 
     With `group`, a column of the model, whole groups are left out together, which tests prediction for new groups.
     `folds` gives each row's fold directly. The default seed gives all fits of the same rows the same folds.
+    If a fold can't be fitted, its rows and the total are NaN, and the other rows are kept.
     """
     fit.require_posterior("Cross-validation")
     if folds is None:

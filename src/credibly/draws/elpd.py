@@ -150,6 +150,10 @@ def compare_elpd(results: Mapping[Any, Elpd]) -> pd.DataFrame:
                 f"{first_name!r} and {name!r} predict different observations, so they can't be compared. "
                 "Fit both to the same rows in the same order, with the same response on the same scale."
             )
+    if incomplete := [name for name, result in results.items() if np.isnan(result._elpds).any()]:
+        raise ArgumentError(
+            f"Some folds of {listing(incomplete)} failed, so it has no total. State priors, and redo it."
+        )
     if doubtful := [name for name, result in results.items() if len(result.unreliable)]:
         advice = max(results.values(), key=lambda result: len(result.unreliable)).advice
         warn(f"The comparison rests on unreliable estimates for {listing(doubtful)}. {advice}", ReliabilityWarning)

@@ -21,7 +21,7 @@ from credibly.wording import counted, joined, reason
 
 _MOST_ROWS, _MOST_LOO_ROWS = 4000, 10_000
 _SLIGHT, _DECISIVE_K = 0.1, 1.2  # a row's share of p_loo, and its Pareto k
-_BY_EYE = {"prior": "fit.plot_prior_posterior()", "pareto_k": "fit.kfold()"}
+_BY_EYE = {"prior": "fit.plot_prior_posterior()", "pareto_k": "fit.pp_check('intervals')"}
 _JUDGED: WeakKeyDictionary[Checked, Verdicts] = WeakKeyDictionary()  # a fit never changes
 
 
