@@ -14,6 +14,7 @@ from credibly.kernel import functions as f
 from credibly.kernel.compiled import Compiled
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.machine import Processor, host
+from credibly.kernel.rows import RowChoice, row_data
 
 PROCESSORS = [host(), Processor(2), Processor(4), Processor(8)]
 
@@ -114,6 +115,26 @@ UNTAKEN = {
 def test_what_is_not_taken_leaks_no_nan(name):
     nodes = inputs(21)
     assert_compiles_right(UNTAKEN[name](*nodes).sum(), nodes, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("gap", [nan, np.inf])
+def test_code_for_finite_data_is_not_reused_for_data_with_gaps(gap):
+    a, _, v = inputs(21)
+    for untaken in (1, gap):
+        output = e.where(np.arange(21) % 2, a * np.resize([untaken, 2.0], 21), v * v).sum()
+        assert_compiles_right(output, [a, v], np.random.default_rng(0))
+
+
+def test_a_choice_of_rows_tells_short_lived_arrays_apart():
+    choose = RowChoice(np.array([1]))
+    assert [choose(np.arange(first, first + 3))[0] for first in range(9)] == list(range(1, 10))
+
+
+def test_the_rows_of_a_stack_differ():
+    a = e.placeholder("a")
+    stacked = e.stack([a, 2 * a, 3 * a])
+    assert row_data([stacked]) is None
+    assert evaluate([RowChoice(np.array([2, 0]))(stacked)], {"a": np.ones(1)})[0].tolist() == [[3], [1]]
 
 
 def logistic_regression(rows, columns, rng, processor=None):

@@ -18,6 +18,7 @@ from credibly.kernel.machine import LOCK, Code, Processor, host
 
 KERNELS_KEPT = 256
 TINY = 16  # with no longer vector and a short graph, compiling takes longer than all the sampling
+SHORT_GRAPH = 128
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _kernels: OrderedDict[object, tuple[Code, list[Slot]]] = OrderedDict()
 
@@ -44,6 +45,15 @@ def _packed(node: Expr, block: int) -> np.ndarray:
     padded = np.empty(blocks * block, np.int32) if node.op is e.INDEX else _aligned(blocks * block)
     padded[:rows], padded[rows:] = array, array[-1]
     return padded
+
+
+def _with_gradient(emitter: Emitter, output: Expr, inputs: Sequence[Expr], extras: Sequence[Expr]) -> Code:
+    """Composite operations are written out only after differentiation, since they have derivatives of their own."""
+    count = len(inputs)
+    output, *nodes = merged([output, *inputs, *extras])
+    inputs, extras = nodes[:count], nodes[count:]
+    output, *nodes = merged([output, *inputs, *gradient(output, inputs), *extras], expand=True)
+    return emit(emitter, nodes[:count], output, nodes[count:])
 
 
 @dataclass(frozen=True)
@@ -74,6 +84,7 @@ class Compiled:
         data: dict[int, int] = {}
         number: dict[Expr, int] = {}
         self._arrays: list[np.ndarray] = []
+        finite: list[bool] = []  # derivatives guard against NaN and infinity only in the data that holds any
         structure, positions = [], {node.payload: position for position, node in enumerate(inputs)}
         for node in ordered([*inputs, output, *extras]):
             detail = node.payload
@@ -85,6 +96,7 @@ class Compiled:
                 detail = data.setdefault(id(detail), len(data))
                 if detail == len(self._arrays):
                     self._arrays.append(_packed(node, self._block))
+                    finite.append(node.op is not e.DATA or bool(np.isfinite(node.payload).all()))
             length = node.size and lengths.setdefault(node.size, len(lengths))
             structure.append((node.op, length, detail, *[number[arg] for arg in node.args]))
             number[node] = len(number)
@@ -92,17 +104,14 @@ class Compiled:
 
         hasty = (
             max(lengths, default=0) <= TINY
-            and len(structure) <= 8 * TINY
+            and len(structure) <= SHORT_GRAPH
             and not any(step[2] is e.ROWS for step in structure)
         )
-        key = (processor, hasty, tuple(number[node] for node in (output, *extras)), *structure)
+        key = (processor, hasty, tuple(finite), tuple(number[node] for node in (output, *extras)), *structure)
         with LOCK:
             if key not in _kernels:
-                result, *nodes = merged([output, *inputs, *extras])
-                nodes[len(inputs) : len(inputs)] = gradient(result, nodes[: len(inputs)])
-                result, *nodes = merged([result, *nodes], expand=True)
                 emitter = Emitter(processor, lengths, data, hasty=hasty)
-                _kernels[key] = emit(emitter, nodes[: len(inputs)], result, nodes[len(inputs) :]), emitter.slots
+                _kernels[key] = _with_gradient(emitter, output, inputs, extras), emitter.slots
                 if len(_kernels) > KERNELS_KEPT:
                     _kernels.popitem(last=False)
             _kernels.move_to_end(key)

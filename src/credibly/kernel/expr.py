@@ -139,7 +139,8 @@ REVERSE_RECURRENCE = Op("reverse recurrence")  # the transpose, which runs from 
 
 STACK = Op("stack", expand=lambda *values: sum(only_at(at, value, len(values)) for at, value in enumerate(values)))
 STAGE = Op("stage")
-ROWS = "rows"
+ROWS = "rows"  # the payload of a sum over rows
+MOST_INSPECTED = 50  # parts of a sum, in search of one that may be infinite
 
 
 def as_expr(value: Value) -> Expr:
@@ -260,7 +261,7 @@ def _simpler_scale(a: Expr, b: Expr) -> Value:
         return a * b
     parts = [b]
     for part in parts:
-        if part.op in (add, subtract, negative) and len(parts) < 50:
+        if part.op in (add, subtract, negative) and len(parts) < MOST_INSPECTED:
             parts += part.args
         elif part.op in (LITERAL, DATA):
             if not np.isfinite(part.payload).all():

@@ -56,27 +56,39 @@ def merged(outputs: Sequence[Expr], *, expand: bool = False) -> list[Expr]:
     return visit(outputs)
 
 
-class Substitution:
-    """Replace inputs by expressions, simplifying again on the way. Values that share nodes still share them after."""
+class Rewrite:
+    """Call it on a value to rebuild its graph from the leaves up. Values that share nodes still share them after."""
 
-    def __init__(self, replacements: Mapping[str, Value]) -> None:
-        self.replacements = replacements
+    def __init__(self) -> None:
         self.image: dict[Expr, Expr] = {}
 
     def __call__(self, value: Value) -> Value:
         if not isinstance(value, Expr):
             return value
         for node in ordered([value], self.image):
-            args = tuple([self.image[arg] for arg in node.args])
-            if node.op is INPUT:
-                self.image[node] = as_expr(self.replacements[node.payload])
-            elif node.op is e.ELEMENT and args[0].op is e.STACK:
-                self.image[node] = args[0].args[node.payload]
-            elif node.op.simplify:
-                self.image[node] = node.op(*args)
-            else:
-                self.image[node] = Expr(node.op, args, node.size, node.payload) if args else node
+            self.image[node] = self.rebuilt(node, tuple([self.image[arg] for arg in node.args]))
         return self.image[value]
+
+    def rebuilt(self, node: Expr, args: tuple[Expr, ...]) -> Expr:
+        """What takes a node's place, given what took its arguments'."""
+        raise NotImplementedError
+
+
+class Substitution(Rewrite):
+    """Replace inputs by expressions, simplifying again on the way."""
+
+    def __init__(self, replacements: Mapping[str, Value]) -> None:
+        super().__init__()
+        self.replacements = replacements
+
+    def rebuilt(self, node: Expr, args: tuple[Expr, ...]) -> Expr:
+        if node.op is INPUT:
+            return as_expr(self.replacements[node.payload])
+        if node.op is e.ELEMENT and args[0].op is e.STACK:
+            return args[0].args[node.payload]
+        if node.op.simplify:
+            return node.op(*args)
+        return Expr(node.op, args, node.size, node.payload) if args else node
 
 
 def graph_state(outputs: Mapping[str, Value]) -> dict[str, Any]:

@@ -6,9 +6,10 @@ import numpy as np
 
 from credibly.kernel import expr as e
 from credibly.kernel.expr import Expr, Value
-from credibly.kernel.graph import ordered
+from credibly.kernel.graph import Rewrite
 
 LEAST_RUN = 24  # a lookup costs about as much as this many columns
+SAMPLED_ROWS = 101
 
 
 def _runs(matrix: np.ndarray, usual: np.ndarray) -> Iterator[tuple[range, np.ndarray]]:
@@ -26,7 +27,7 @@ def _runs(matrix: np.ndarray, usual: np.ndarray) -> Iterator[tuple[range, np.nda
 
 def usual_values(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From a sample of rows: each column's commonest value, if it has one in over half of them, and that share."""
-    sample = matrix[:: len(matrix) // 101 + 1]
+    sample = matrix[:: len(matrix) // SAMPLED_ROWS + 1]
     usual = np.sort(sample, axis=0)[len(sample) // 2]
     return usual, (sample == usual).mean(axis=0)
 
@@ -46,21 +47,12 @@ def _product(matrix: np.ndarray, vector: Expr) -> Value:
     return (usual * ~dense * vector).sum() + rest + total
 
 
-class WithLookups:
-    """Call it on a value to get an equal one. Values that share nodes still share them after."""
+class WithLookups(Rewrite):
+    """Call it on a value to get an equal one."""
 
-    def __init__(self) -> None:
-        self.image: dict[Expr, Expr] = {}
-
-    def __call__(self, value: Value) -> Value:
-        if not isinstance(value, Expr):
-            return value
-        for node in ordered([value], self.image):
-            args = tuple([self.image[arg] for arg in node.args])
-            wide = node.op is e.MATVEC and (args[0].size or 0) >= LEAST_RUN
-            if wide and (simpler := _product(args[1].payload, args[0])) is not None:
-                self.image[node] = simpler
-            else:
-                same = all(new is old for new, old in zip(args, node.args, strict=True))
-                self.image[node] = node if same else Expr(node.op, args, node.size, node.payload)
-        return self.image[value]
+    def rebuilt(self, node: Expr, args: tuple[Expr, ...]) -> Expr:
+        wide = node.op is e.MATVEC and (args[0].size or 0) >= LEAST_RUN
+        if wide and (simpler := _product(args[1].payload, args[0])) is not None:
+            return simpler
+        same = all(new is old for new, old in zip(args, node.args, strict=True))
+        return node if same else Expr(node.op, args, node.size, node.payload)

@@ -9,8 +9,9 @@ from credibly.kernel.instructions import Lanes, calls_out, vector
 from credibly.kernel.schedule import REDUCTIONS, Loop
 
 BUFFER = "%lanes"  # room for one block of rows
-SHORT_BODY = 16
-BLOCKS_AHEAD = 3
+SHORT_BODY = 16  # operations; so few compile quickly at any width
+BLOCKS_AHEAD = 3  # how far a matrix is prefetched
+DOUBLES_IN_CACHE_LINE = 8
 
 
 class LoopEmitter:
@@ -108,7 +109,7 @@ class LoopEmitter:
     def _prefetch(self, entries: str, columns: str) -> None:
         """Ask for a later block of the same column, so that memory is read while the processor computes."""
         later = self.out.offset(entries, self.let(f"mul i64 {columns}, {BLOCKS_AHEAD * self.block}"))
-        for first in range(0, self.block, 8):
+        for first in range(0, self.block, DOUBLES_IN_CACHE_LINE):
             place = ("ptr", self.out.offset(later, str(first)))
             self.out.do(
                 self.out.function.intrinsic("void", "prefetch.p0", place, ("i32", "0"), ("i32", "3"), ("i32", "1"))
@@ -159,7 +160,10 @@ def emit_scan(out: Emitter, node: Expr) -> None:
     assert values.size and other.size and node.size
     products = node.op is e.LAGGED_PRODUCTS
     result, length, lags = out.address(node), out.length(values.size), out.length(node.size if products else other.size)
-    out.cleared(node) if products else out.copy(result, out.address(values), values.size)
+    if products:
+        out.cleared(node)
+    else:
+        out.copy(result, out.address(values), values.size)
     with out.counting(length) as (step, _):
         i = let(f"sub i64 {let(f'sub i64 {length}, 1')}, {step}") if node.op is e.REVERSE_RECURRENCE else step
         place = out.offset(out.address(reaches), i, "i32")

@@ -9,7 +9,8 @@ from credibly.kernel import expr as e
 from credibly.kernel.expr import Expr, Value
 
 _LOOKUPS = (e.GATHER, e.MATVEC)  # a row's value comes from that row of their last argument
-_BY_POSITION = (e.INPUT, e.SCATTER, e.POSITION, e.RECURRENCE)  # a row's value can't be told from that row's data
+# A row's value can't be told from that row's data.
+_BY_POSITION = (e.INPUT, e.SCATTER, e.POSITION, e.RECURRENCE, e.STACK, e.STAGE)
 
 
 def _row_wise(values: Iterable[Value]) -> list[Expr]:
@@ -45,7 +46,7 @@ class RowChoice:
     def __init__(self, rows: Any) -> None:
         self.rows = rows
         self.image: dict[Expr, Expr] = {}
-        self.arrays: dict[int, np.ndarray] = {}
+        self.arrays: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # the original is held, so its id isn't reused
 
     def __call__(self, value: Value) -> Value:
         if not isinstance(value, Expr):
@@ -57,8 +58,8 @@ class RowChoice:
 
     def _array(self, array: np.ndarray) -> np.ndarray:
         if id(array) not in self.arrays:
-            self.arrays[id(array)] = array[self.rows]
-        return self.arrays[id(array)]
+            self.arrays[id(array)] = array, array[self.rows]
+        return self.arrays[id(array)][1]
 
     def _node(self, node: Expr) -> Expr:
         assert node.size is not None
