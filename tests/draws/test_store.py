@@ -3,6 +3,7 @@
 import datetime
 import json
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,19 @@ def test_state_keeps_ids_and_the_types_of_labels():
     assert restored == original
     assert list(map(type, restored.arrays["r"].labels[0])) == [*map(type, labels[:-1]), int]
     assert restored.to_frame()[".draw"].tolist() == [15, 31]
+
+
+def test_state_keeps_the_labels_that_a_formula_can_have():
+    labels = (pd.Period("2020-03"), Decimal("1.50"), datetime.timedelta(days=2), b"x")
+    original = Draws(np.ones((4, 2)), "abcd", 1, {"r": Indexed(np.arange(4), (labels,))})
+    assert Draws.from_state(json.loads(json.dumps(original.state(), default=np.ndarray.tolist))) == original
+
+
+def test_labels_saved_as_mappings_are_read():
+    saved = [{"Timestamp": "2020-01-02"}, {"Timedelta": "P1DT0H0M0S"}, {"tuple": [2.5, {"interval": [0, 1, "left"]}]}]
+    state = Draws(np.ones((3, 2)), "abc", 1).state() | {"arrays": {"r": {"rows": [0, 1, 2], "labels": [saved]}}}
+    expected = (pd.Timestamp("2020-01-02"), pd.Timedelta(days=1), (2.5, pd.Interval(0, 1, "left")))
+    assert Draws.from_state(state).arrays["r"].labels == (expected,)
 
 
 @pytest.mark.parametrize(("names", "chains", "problem"), [("a", 1, "one row"), ("aa", 1, "repeat"), ("ab", 2, "equal")])

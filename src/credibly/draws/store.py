@@ -1,6 +1,5 @@
 """The one store of posterior draws: a read-only matrix of variables by draws, with names and labels."""
 
-import datetime
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from credibly.draws.labels import labels_from_state, labels_state, python_label
 from credibly.errors import ArgumentError, listing, suggestion
 
 ID_COLUMNS = (".chain", ".iteration", ".draw")
@@ -30,7 +30,7 @@ class Indexed:
 
     def __post_init__(self) -> None:
         rows = _read_only(self.rows, np.int64)
-        labels = tuple(tuple(map(_python_label, axis)) for axis in self.labels)
+        labels = tuple(tuple(map(python_label, axis)) for axis in self.labels)
         if rows.shape != tuple(map(len, labels)):
             raise ArgumentError(f"Labels of lengths {tuple(map(len, labels))} don't fit rows of shape {rows.shape}.")
         vars(self).update(rows=rows, labels=labels)
@@ -116,7 +116,7 @@ class Draws(Mapping[str, np.ndarray]):
     def state(self) -> dict[str, Any]:
         """Everything in the store, as nested JSON values and NumPy arrays."""
         arrays = {
-            name: {"rows": array.rows, "labels": [list(map(_label_state, axis)) for axis in array.labels]}
+            name: {"rows": array.rows, "labels": list(map(labels_state, array.labels))}
             for name, array in self.arrays.items()
         }
         ids = None if self._ids is None else self.ids()
@@ -126,7 +126,7 @@ class Draws(Mapping[str, np.ndarray]):
     def from_state(cls, state: Mapping[str, Any]) -> "Draws":
         """The store that gave this `state()`."""
         arrays = {
-            name: Indexed(array["rows"], tuple(tuple(map(_label_from_state, axis)) for axis in array["labels"]))
+            name: Indexed(array["rows"], tuple(map(labels_from_state, array["labels"])))
             for name, array in state["arrays"].items()
         }
         return cls(state["values"], state["names"], state["chains"], arrays, state["ids"])
@@ -167,45 +167,3 @@ def _read_only(array: Any, dtype: type) -> np.ndarray:
     frozen: np.ndarray = np.asarray(array, dtype=dtype, order="C")
     frozen.flags.writeable = False
     return frozen
-
-
-def _python_label(label: Any) -> Any:
-    if not isinstance(label, np.generic):
-        return label
-    # item() would turn nanosecond times into integers.
-    return pd.Series([label]).iloc[0] if isinstance(label, np.datetime64 | np.timedelta64) else label.item()
-
-
-def _label_state(label: Any) -> Any:
-    """A label as a JSON value. One of a type not listed here is kept as its text."""
-    match _python_label(label):
-        case float(number) if not np.isfinite(number):
-            return {"float": str(number)}
-        case (None | str() | int() | float()) as plain:
-            return plain
-        case tuple(parts):
-            return {"tuple": list(map(_label_state, parts))}
-        case pd.Interval(left=left, right=right, closed=closed):
-            return {"interval": [_label_state(left), _label_state(right), closed]}
-        case (pd.Timestamp() | datetime.datetime() | datetime.date() | datetime.time() | pd.Timedelta()) as moment:
-            return {type(moment).__name__: moment.isoformat()}
-    return str(label)
-
-
-_LABEL_READERS: dict[str, Any] = {
-    "float": float,
-    "tuple": lambda parts: tuple(map(_label_from_state, parts)),
-    "interval": lambda parts: pd.Interval(*map(_label_from_state, parts)),
-    "Timestamp": pd.Timestamp,
-    "Timedelta": pd.Timedelta,
-    "datetime": datetime.datetime.fromisoformat,
-    "date": datetime.date.fromisoformat,
-    "time": datetime.time.fromisoformat,
-}
-
-
-def _label_from_state(state: Any) -> Any:
-    if not isinstance(state, Mapping):
-        return state
-    ((kind, content),) = state.items()
-    return _LABEL_READERS[kind](content)

@@ -1,11 +1,12 @@
 """From a formula's text and a table to columns of numbers, with what the training data taught frozen for new data."""
 
+from credibly.draws.labels import labels_from_state, labels_state
 from credibly.formula.columns import Column, Factor, Logical, as_factor
 from credibly.formula.design import Design, DesignTerm, bare_name, clean_name, unique_names
 from credibly.formula.draws import evaluate_node, evaluate_over, parse_over
 from credibly.formula.formula import Formula, GroupSpec, Predictor, columns_used, read_formula
 from credibly.formula.frame import Frame
-from credibly.formula.labels import label_text, labels_from_state, labels_state, match_levels
+from credibly.formula.labels import label_text, match_levels
 from credibly.formula.nodes import Call, Constant, Name, Node, node_from_state, node_state, variables
 from credibly.formula.printing import deparse
 from credibly.formula.reading import column_names, read_table

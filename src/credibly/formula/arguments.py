@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from credibly.draws.labels import Label
 from credibly.errors import DataError, FormulaError
 from credibly.formula.coercion import as_numbers
 from credibly.formula.columns import Column, Factor, Logical, as_factor, stored
-from credibly.formula.labels import Label, plain_label
+from credibly.formula.labels import plain_label
 from credibly.formula.nodes import Constant, Node
 from credibly.formula.printing import shown
 

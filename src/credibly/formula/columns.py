@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from credibly.formula.labels import Label, label_order, label_text, labels_from_state, labels_state, plain_label
+from credibly.draws.labels import Label, labels_from_state, labels_state
+from credibly.formula.labels import label_order, label_text, plain_label
 
 Rows: TypeAlias = slice | np.ndarray
 

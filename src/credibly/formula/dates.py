@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from credibly.draws.labels import Label
 from credibly.errors import DataError
 from credibly.formula.arguments import Argument
 from credibly.formula.coercion import first_cell
 from credibly.formula.columns import Column, Factor, missing
-from credibly.formula.labels import Label, match_levels
+from credibly.formula.labels import match_levels
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d.*)?")
 _EPOCH = dt.datetime(1970, 1, 1)

@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from credibly.draws.labels import Label, labels_from_state, labels_state
 from credibly.errors import DataError, FormulaError
 from credibly.formula import limits
 from credibly.formula.coercion import with_levels
 from credibly.formula.columns import Factor, cell_text
 from credibly.formula.formula import Predictor, columns_used
 from credibly.formula.frame import Frame
-from credibly.formula.labels import Label, label_text, labels_from_state, labels_state
+from credibly.formula.labels import label_text
 from credibly.formula.nodes import Node, node_from_state, node_state
 from credibly.formula.polynomials import learn_polynomials
 from credibly.formula.printing import deparse, shown

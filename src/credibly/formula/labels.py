@@ -1,21 +1,19 @@
-"""The labels of categories: how they print, sort, match one another and are saved."""
+"""The labels of categories: how they print, sort and match one another."""
 
 import datetime as dt
 import math
 import re
 import string
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any, TypeAlias
-from uuid import UUID
 
 import numpy as np
 import pandas as pd
 
+from credibly.draws.labels import Label, python_label
 from credibly.formula.printing import number_text
 
-Label: TypeAlias = Any
 REAL = (int, float, Decimal)
 TEMPORAL = (dt.date, dt.time, dt.timedelta, pd.Period)
 
@@ -30,8 +28,7 @@ _TRUTH = {"true": 1, "false": 0}
 
 def plain_label(label: Label) -> Label:
     """The label as a Python value, with a whole number as an int."""
-    if isinstance(label, np.generic):
-        label = pd.Index([label])[0] if label.dtype.kind in "mM" else label.item()
+    label = python_label(label)
     return int(label) if isinstance(label, float) and label.is_integer() else label
 
 
@@ -93,44 +90,3 @@ def _value(label: Label) -> Label:
     if not isinstance(label, str):
         return label
     return Decimal(label.strip()) if _NUMBER.fullmatch(label) else _TRUTH.get(label.lower(), label)
-
-
-# How each type that JSON lacks is written and read. A subclass stands before its base.
-_CODECS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Label]]] = {
-    "float": (float, repr, float),
-    "timestamp": (pd.Timestamp, pd.Timestamp.isoformat, pd.Timestamp),
-    "datetime": (dt.datetime, dt.datetime.isoformat, dt.datetime.fromisoformat),
-    "date": (dt.date, dt.date.isoformat, dt.date.fromisoformat),
-    "time": (dt.time, dt.time.isoformat, dt.time.fromisoformat),
-    "duration": (pd.Timedelta, pd.Timedelta.isoformat, pd.Timedelta),
-    "timedelta": (dt.timedelta, lambda x: [x.days, x.seconds, x.microseconds], lambda x: dt.timedelta(*x)),
-    "period": (pd.Period, lambda x: [x.ordinal, x.freqstr], lambda x: pd.Period(ordinal=x[0], freq=x[1])),
-    "interval": (
-        pd.Interval,
-        lambda x: labels_state([x.left, x.right, x.closed]),
-        lambda x: pd.Interval(*labels_from_state(x)),
-    ),
-    "decimal": (Decimal, str, Decimal),
-    "uuid": (UUID, str, UUID),
-    "bytes": (bytes, bytes.hex, bytes.fromhex),
-    "tuple": (tuple, lambda x: labels_state(x), lambda x: labels_from_state(x)),
-}
-
-
-def labels_state(labels: Sequence[Label]) -> list[Any]:
-    """Labels as JSON values. One of an unknown type is saved as its text, which still matches it."""
-    return [_label_state(label.item() if isinstance(label, np.number) else label) for label in labels]
-
-
-def _label_state(label: Label) -> Any:
-    if type(label) in (str, int, bool):
-        return label
-    for tag, (kind, write, _) in _CODECS.items():
-        if isinstance(label, kind):
-            return [tag, write(label)]
-    return label_text(label)
-
-
-def labels_from_state(state: Sequence[Any]) -> tuple[Label, ...]:
-    """The labels that `labels_state` described."""
-    return tuple(_CODECS[item[0]][2](item[1]) if isinstance(item, list) else item for item in state)
