@@ -20,6 +20,7 @@ from credibly.model.source import Purpose, Request
 
 Result = TypeVar("Result")
 CELLS_IN_BLOCK = 2**17  # rows by draws; a few arrays of this size stay in the cache
+BLOCKS_IN_BATCH = 32  # for each thread, so that results don't pile up
 WAY_OUT = "Ask for fewer draws with `ndraws`, or use fitted(), predict() or loo(), which never hold them all."
 
 
@@ -61,6 +62,32 @@ def chosen_draws(fit: Posterior, ndraws: int | None, draw_ids: Any, rng: np.rand
     return np.array([position[draw] for draw in wanted])
 
 
+def _request(purpose: Purpose, newdata: Any, options: Options, ndraws: int) -> Request:
+    methods = ("gaussian", "uncertainty", "old_levels")
+    dpar, re_formula = options.get("dpar"), options.get("re_formula")
+    return Request(
+        "linpred" if dpar else purpose,
+        newdata,
+        "NA" if isinstance(re_formula, float) and np.isnan(re_formula) else re_formula,
+        bool(options.get("allow_new_levels")),
+        one_of("sample_new_levels", options.get("sample_new_levels", "gaussian"), methods),
+        dpar,
+        options.get("resp"),
+        options.get("incl_autocor", True),
+        ndraws,
+    )
+
+
+def _pick(purpose: Purpose, dpar: str | None) -> Callable[[Observation], Value] | None:
+    if purpose == "predict":
+        return None
+    if purpose == "log_lik":
+        return Observation.log_lik
+    if purpose == "linpred":
+        return lambda each: each.select(each.linear, dpar)
+    return lambda each: each.select(each.parameters, dpar) if dpar else each.distribution.mean()
+
+
 @dataclass(frozen=True)
 class Prediction:
     """A quantity for each row and draw, not yet computed."""
@@ -84,32 +111,11 @@ class Prediction:
                 "`dpar` is for linear predictors and expectations, not for outcomes or log likelihoods."
             )
         columns = chosen_draws(fit, options.get("ndraws"), options.get("draw_ids"), rng)
-        method = one_of(
-            "sample_new_levels", options.get("sample_new_levels", "gaussian"), ("gaussian", "uncertainty", "old_levels")
-        )
-        re_formula = options.get("re_formula")
-        request = Request(
-            "linpred" if dpar else purpose,
-            newdata,
-            "NA" if isinstance(re_formula, float) and np.isnan(re_formula) else re_formula,
-            bool(options.get("allow_new_levels")),
-            method,
-            dpar,
-            options.get("resp"),
-            options.get("incl_autocor", True),
-            len(np.arange(fit.ndraws)[columns]),
-        )
-        picks: dict[Purpose, Callable[[Observation], Value] | None] = {
-            "linpred": lambda each: each.select(each.linear, dpar),
-            "epred": (lambda each: each.select(each.parameters, dpar))
-            if dpar
-            else (lambda each: each.distribution.mean()),
-            "log_lik": Observation.log_lik,
-            "predict": None,
-        }
+        request = _request(purpose, newdata, options, len(np.arange(fit.ndraws)[columns]))
         given, ids = DrawsByKey(fit, columns), {name: each[columns] for name, each in fit.draws.ids().items()}
         observations = fit.source.observations(request, given, rng)
-        return cls(purpose, observations, given, ids, picks[purpose], int(rng.integers(2**63)), fit.settings.threads)
+        seed = int(rng.integers(2**63))
+        return cls(purpose, observations, given, ids, _pick(purpose, dpar), seed, fit.settings.threads)
 
     @classmethod
     def of(cls, fit: Posterior, purpose: Purpose, **options: Unpack[Options]) -> "Prediction":
@@ -136,19 +142,22 @@ class Prediction:
                 taken.append(replace(each.take(rows[start:stop] - each.first_row), first_row=int(start)))
         return replace(self, observations=taken)
 
+    def _outcomes(self, observation: Observation, rng: np.random.Generator) -> np.ndarray:
+        distribution = observation.distribution.evaluated(self.given)
+        with np.errstate(all="ignore"):
+            if not np.all(distribution.log_validity() == 0):
+                distribution = distribution.within_domains()
+            if not np.all(distribution.log_validity() == 0):
+                raise ModelError(
+                    f"Some draws put a parameter of {observation.name!r} outside its range, so no outcome can be "
+                    "simulated. Use the family's default link, or priors that keep the parameter in range."
+                )
+            return distribution.random(rng, (observation.size, self.ndraws))
+
     def _values(self, observation: Observation, rng: np.random.Generator) -> np.ndarray:
-        shape = (observation.size, self.ndraws)
         if self.pick is None:
-            distribution = observation.distribution.evaluated(self.given)
-            with np.errstate(all="ignore"):
-                if not np.all(distribution.log_validity() == 0):
-                    distribution = distribution.within_domains()
-                if not np.all(distribution.log_validity() == 0):
-                    raise ModelError(
-                        f"Some draws put a parameter of {observation.name!r} outside its range, so no outcome can be "
-                        "simulated. Use the family's default link, or priors that keep the parameter in range."
-                    )
-                return distribution.random(rng, shape)
+            return self._outcomes(observation, rng)
+        shape = (observation.size, self.ndraws)
         value = self.pick(observation)
         if isinstance(value, tuple):
             return np.stack([np.broadcast_to(each, shape) for each in evaluate(value, self.given)], axis=-1)
@@ -177,9 +186,10 @@ class Prediction:
         if len(blocks) < 3 or self.threads == 1:
             yield from map(do, blocks)
             return
+        batch = BLOCKS_IN_BATCH * self.threads
         with ThreadPoolExecutor(self.threads) as pool:
-            for first in range(0, len(blocks), 32 * self.threads):  # in batches, so that results don't pile up
-                yield from pool.map(do, blocks[first : first + 32 * self.threads])
+            for first in range(0, len(blocks), batch):
+                yield from pool.map(do, blocks[first : first + batch])
 
     def map(self, work: Callable[[slice, np.ndarray], Result], cells: int = CELLS_IN_BLOCK) -> list[Result]:
         """The results of `work(rows, values)` for each block, in order."""

@@ -19,6 +19,13 @@ from credibly.sampler.nuts import STATISTICS
 
 ACCEPTANCES = (0.9, 0.97, 0.995)  # for the first attempt and each rerun
 NEAR_A_CLIFF = (0.97, 0.99, 0.998)
+RERUN_STEP = 0.6  # a rerun's longest step, as a share of the last attempt's
+
+
+def _acceptances(story: Story, settings: Settings) -> tuple[float, ...]:
+    if settings.adapt_delta is not None:
+        return (settings.adapt_delta,)
+    return NEAR_A_CLIFF if any(isinstance(block, Parameter) and block.knee for block in story.blocks) else ACCEPTANCES
 
 
 def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list[Attempt]:
@@ -32,12 +39,7 @@ def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list
 
     plan, attempts = Plan(settings.kept, settings.thin, settings.warmup, 0, settings.max_treedepth), []
     statistics = dict(zip(STATISTICS, table[-len(STATISTICS) :], strict=True))
-    ladder = (
-        NEAR_A_CLIFF
-        if any(isinstance(block, Parameter) and block.knee for block in density.story.blocks)
-        else ACCEPTANCES
-    )
-    for number, acceptance in enumerate(ladder if settings.adapt_delta is None else [settings.adapt_delta]):
+    for number, acceptance in enumerate(_acceptances(density.story, settings)):
         began, seed = time.perf_counter(), np.random.SeedSequence(settings.seed, spawn_key=[number])
         plan = replace(plan, acceptance=acceptance)
         run = run_chains(
@@ -49,16 +51,14 @@ def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list
             progress=settings.refresh != 0,
             choose_starts=choose_starts,
         )
-        divergences, hits = (
-            int(statistics["divergent__"].sum()),
-            int((statistics["treedepth__"] == plan.max_treedepth).sum()),
-        )
+        divergences = int(statistics["divergent__"].sum())
+        hits = int((statistics["treedepth__"] == plan.max_treedepth).sum())
         attempts.append(
             Attempt(acceptance, divergences, run.gradients, time.perf_counter() - began, run.warmup, hits, run.modes)
         )
         if not divergences:
             break
-        plan = replace(plan, largest_step=0.6 * float(np.median(statistics["stepsize__"])))
+        plan = replace(plan, largest_step=RERUN_STEP * float(np.median(statistics["stepsize__"])))
     return attempts
 
 
@@ -74,7 +74,8 @@ def sample(source: Source, settings: Settings, keep: np.ndarray | None = None) -
         # A prior can be drawn from directly, which is exact however heavy its tails are.
         outline.require_proper_priors("sample_prior='only'")
         table[: len(names)] = outline.table(outline.simulate(rng, ndraws), ndraws)
-        table[len(names)], table[len(names) + 1] = table[len(names) - 1], 1
+        statistics = dict(zip(STATISTICS, table[-len(STATISTICS) :], strict=True))
+        statistics["lp__"][:], statistics["accept_stat__"][:] = table[len(names) - 1], 1
     else:
         attempts = run_sampler(Density(source.posterior(keep)), settings, table)
     for row, draws in enumerate(copies.values(), len(names)):

@@ -16,6 +16,7 @@ from credibly.model.observation import Observation
 
 QR_ROWS = 2048  # a block that stays in the cache
 MOST_LOOKUPS = 8
+MOST_KEPT = 0.7  # the share of the rows that may remain, for the form to be worth having
 
 
 def _triangular_factor(blocks: Sequence[np.ndarray], roots: np.ndarray) -> np.ndarray:
@@ -79,7 +80,7 @@ def least_squares_form(observation: Observation) -> Value:
     blocks, roots, total, remaining = [*blocks, y[:, None]], np.sqrt(weights), normal.log_validity(), weights.sum()
     if lookups:
         (first, cells), count = _cells(lookups), len(lookups)
-        if count > MOST_LOOKUPS or count * len(first) > 0.7 * len(cells):
+        if count > MOST_LOOKUPS or count * len(first) > MOST_KEPT * len(cells):
             return None
         columns = np.vstack([*(loads for loads, _ in lookups), *(block.T for block in blocks)]) * roots
         order = interleaved(count * len(first))

@@ -35,9 +35,8 @@ class Story:
     prior_names: dict[str, str] = field(default_factory=dict)  # for sample_prior="yes": the variable each one copies
 
     classes: dict[str, str] = field(default_factory=dict)  # of each variable's prior
-    groups: dict[str, tuple[tuple[Any, ...], dict[str, list[str]]]] = field(
-        default_factory=dict
-    )  # levels, names by term
+    # For each grouping factor: its levels, and the names of its effects by term.
+    groups: dict[str, tuple[tuple[Any, ...], dict[str, list[str]]]] = field(default_factory=dict)
 
     def add(self, parameter: Parameter) -> Expr:
         fixed = parameter.prior if isinstance(parameter.prior, Fixed) else None
@@ -77,7 +76,8 @@ class Story:
                 placed[block] = False
                 for key in block.needs():
                     place(owners[key])
-                placed[block] = placed.pop(block) or True
+                del placed[block]  # so that it moves behind those that it needs
+                placed[block] = True
             elif not placed[block]:
                 raise ModelError(
                     f"{block.gives()[0]} rests on itself, through mi() terms that predict each other. Drop one."

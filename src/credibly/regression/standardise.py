@@ -22,6 +22,7 @@ from credibly.regression.response import Response
 from credibly.regression.terms.term import LevelSet, Term, View
 
 OVERLAP = 0.5  # the correlation between two levels' columns from which it pays to take them together
+CURVATURE_STEP, SLOPE_STEP = 0.02, 1e-6  # for differences, as shares of a predictor's width
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +48,22 @@ def _channel(response: Response, name: str, observed: Observation, given: Given,
         return _per_row(value, given, observed.size)
 
     view, place = View(response.frame), response.predictors[name].place
-    eta, step, factor = at(response.value(name, view, {})), 0.02 * place.scale.width, 1
+    eta, step, factor = at(response.value(name, view, {})), CURVATURE_STEP * place.scale.width, 1
     if place.sigma is not None:
         frozen = at(place.sigma)[0]
-        factor, step = f.square(frozen / place.sigma), 0.5 * frozen if response.family.link.name == "identity" else step
+        factor = f.square(frozen / place.sigma)
+        if response.family.link.name == "identity":
+            step = 0.5 * frozen
     slopes: dict[Term, Any] = {}
     linearised = 0
     for other in response.involved([name]):
         if terms := response.predictors[other].terms:
             value, slope = eta, 1
             if other != name:
-                value, nudge = at(response.value(other, view, {})), 1e-6 * response.predictors[other].place.scale.width
-                slope = np.nan_to_num(
-                    (at(response.value(name, view, {other: value + nudge})) - eta) / nudge, posinf=0, neginf=0
-                )
+                value = at(response.value(other, view, {}))
+                nudge = SLOPE_STEP * response.predictors[other].place.scale.width
+                nudged = at(response.value(name, view, {other: value + nudge}))
+                slope = np.nan_to_num((nudged - eta) / nudge, posinf=0, neginf=0)
             slopes |= dict.fromkeys(terms, slope)
             linearised += slope * value
     nearby = (response.observation(view, {name: eta + shift * step}) for shift in (-1, 0, 1))
@@ -185,10 +188,8 @@ def standardised(story: Story, observed: dict[Response, Observation], sets: Sequ
     others = [block for block in story.blocks if not (isinstance(block, Levels) and block.sets[0] in replaced)]
 
     def rebuilt(given: Given, near_mode: bool) -> Story:
-        stand_in, blocks = (
-            _StandIn([_channel(*each, given, near_mode) for each in predicted], parts, given),
-            list(others),
-        )
+        stand_in = _StandIn([_channel(*each, given, near_mode) for each in predicted], parts, given)
+        blocks = list(others)
         for at, nest in enumerate(nests):
             later = {vector.payload for rest in nests[at:] for each in rest for vector in each.effects.vectors}
             blocks.append(stand_in.levels(nest, later))

@@ -127,7 +127,8 @@ def modes_found(climber: Climber, summits: Sequence[tuple[Frame, float, bool]]) 
         mode = known(summit[0].shift)
         if mode is None and (fresh := climber.mode(*summit)):
             mode = known(fresh.frame.shift) or fresh
-            distinct += [fresh] * (mode is fresh)
+            if mode is fresh:
+                distinct.append(fresh)
         found.append(mode)
     if not distinct:
         return found
