@@ -25,7 +25,7 @@ RERUN_STEP = 0.6  # a rerun's longest step, as a share of the last attempt's
 def _acceptances(story: Story, settings: Settings) -> tuple[float, ...]:
     if settings.adapt_delta is not None:
         return (settings.adapt_delta,)
-    return NEAR_A_CLIFF if any(isinstance(block, Parameter) and block.knee for block in story.blocks) else ACCEPTANCES
+    return NEAR_A_CLIFF if any(isinstance(block, Parameter) and block.cliff for block in story.blocks) else ACCEPTANCES
 
 
 def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list[Attempt]:

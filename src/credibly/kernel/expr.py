@@ -124,7 +124,9 @@ class Expr:
         raise ModelError("A parameter has no single value. Use the functions in credibly.math, such as exp and log.")
 
     def __iter__(self) -> Any:
-        return (self[position] for position in range(self.size or 0))
+        if self.size is None:
+            raise ModelError(f"{self!r} is one number, so it has no elements to go through. Give the parameter a size.")
+        return (self[position] for position in range(self.size))
 
     def __repr__(self) -> str:
         return str(self.payload) if self.op in (INPUT, LITERAL) else f"<{self.op.name} of parameters>"

@@ -123,6 +123,7 @@ class Parameter(Block):
     # Changes of coordinates, which leave the posterior as it is and can make it easier to sample.
     offset: Value = 0  # without bounds: the sampler moves the value less this
     knee: float = 0  # with a lower bound: above this distance from it, the sampler moves the value and not its log
+    cliff: bool = False  # whether the density may fall away abruptly along it, which calls for small steps
     curvature: Value = 0  # if it is `rescaled`: its log likelihood is about pull * value - curvature * value^2 / 2
     pull: Value = 0
 

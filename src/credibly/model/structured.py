@@ -15,6 +15,10 @@ from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr, Value, as_expr, placeholder, recurrence, scatter
 from credibly.model.blocks import Block, Coordinates, Given, Parameter
 
+GAP_KNEE = (
+    0.5  # in widths. The sampler moves a smaller gap's log, and a larger gap itself, whose log would meet a cliff
+)
+
 
 @dataclass(eq=False)
 class Rising(Parameter):
@@ -41,10 +45,14 @@ class Rising(Parameter):
     def coordinates(self) -> Sequence[Coordinates]:
         if not self._previous:
             return super().coordinates()
-        return [Coordinates(None, np.log(max(self.typical - self._previous.typical, 0.1 * self.width)), 0.5)]
+        knees = max((self.typical - self._previous.typical) / (GAP_KNEE * self.width), 0.3)
+        return [Coordinates(None, knees + f.log1m_exp(-knees), 0.5 * max(knees, 1))]
 
     def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
-        return ({self.key: self._previous.value + f.exp(raw[0])}, raw[0]) if self._previous else super().constrain(*raw)
+        if not self._previous:
+            return super().constrain(*raw)
+        knee = np.float64(GAP_KNEE * self.width)
+        return {self.key: self._previous.value + knee * f.log1p_exp(raw[0])}, np.log(knee) - f.log1p_exp(-raw[0])
 
     def needs(self) -> Sequence[str]:
         return [self._previous.key] if self._previous else []

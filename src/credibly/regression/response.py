@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from credibly.distributions.base import BINARY, Distribution
+from credibly.distributions.categories import log_softmax
 from credibly.errors import ArgumentError, FormulaError, suggestion
 from credibly.families.family import Dpar
-from credibly.families.nominal import log_softmax
 from credibly.families.outcomes import check_outcomes
 from credibly.formula import Frame, Node, bare_name, deparse, label_text, labels_from_state, labels_state
 from credibly.formula.formula import split_left, split_sides

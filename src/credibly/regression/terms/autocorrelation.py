@@ -74,6 +74,7 @@ class Autocorrelation(SpecialTerm):
                 choice = context.priors.choose(class_, place.address, weak=f"normal(0, {number(0.5 / count, 2)})")
                 names = [f"{key}[{lag + 1}]" for lag in range(count)]
                 self.vectors[class_] = context.vector(key, names, [choice] * count, 0.0, 0.2 / count, key)
+                context.story.ease(f"{key}#0", cliff=True)  # at a unit root
                 context.story.report(self.vectors[class_], names, Rank.SERIAL, HEADING)
                 context.story.index(key, names, range(1, count + 1))
 

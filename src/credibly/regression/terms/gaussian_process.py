@@ -90,7 +90,9 @@ class GaussianProcess(Curve):
             default = "inv_gamma({:.6f}, {:.6f})".format(*basis.lengthscale_prior(along))
             choice = context.priors.choose("lscale", address, coef=coef, default=default, support=POSITIVE, narrow=True)
             lengths.append(context.scalar(address.name(coef, stem="lscale"), choice, 0.1 * basis.extent))
-            story.ease(lengths[-1].payload, knee=0.03 * basis.extent)  # on the log scale, too long a one meets a cliff
+            story.ease(
+                lengths[-1].payload, knee=0.03 * basis.extent, cliff=True
+            )  # on the log scale, too long a one meets a cliff
             story.report(lengths[-1], [lengths[-1].payload], Rank.CURVE, HEADING, [f"lscale({address.name(coef)})"])
         scales = root_spectrum(basis.frequencies, sd, lengths * (inputs // len(lengths)), SMOOTHNESS[self.cov])
         columns = self._columns(basis, self.frame, multiplier)
