@@ -29,6 +29,7 @@ class Coordinates:
     centre: Any = 0.0
     spread: Any = 1.0
     local: bool = False
+    is_scale: bool = False  # positive with no ceiling, as an sd is: a second mode may lie far along it
 
 
 class Block:
@@ -154,14 +155,15 @@ class Parameter(Block):
         return draws.mean(axis=-1) if self.below or self.above else middle, (high - low) / 1.35
 
     def coordinates(self) -> Sequence[Coordinates]:
+        is_scale = self.below and not self.above
         if not self.stated or (self.typical is None and self.improper()):
-            return [Coordinates(self.size, local=self.local)]
+            return [Coordinates(self.size, local=self.local, is_scale=is_scale)]
         typical, width = self.typical_values()
         if not (self.below or self.above):
             return [Coordinates(self.size, typical, width, self.local)]
         centre = self._unconstrained(typical)
         inward = 0 if self.below and self.above else np.log(np.maximum(width, 1e-300)) * (1 if self.below else -1)
-        return [Coordinates(self.size, np.where(np.isfinite(centre), centre, inward), local=self.local)]
+        return [Coordinates(self.size, np.where(np.isfinite(centre), centre, inward), 1, self.local, is_scale)]
 
     def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
         (x,) = raw

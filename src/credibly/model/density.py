@@ -51,16 +51,17 @@ class Density:
             default=0,
         )
         centre, spread = np.empty((2, ends[-1]))
+        is_scale = np.empty(ends[-1], bool)
         for at, place in self.places.items():
-            centre[place], spread[place] = coordinates[at].centre, coordinates[at].spread
+            each = coordinates[at]
+            centre[place], spread[place], is_scale[place] = each.centre, each.spread, each.is_scale
 
         inputs = [inputs[at] for at in order]
         reported = [*(as_expr(values[each.key]) for each in story.reported()), substitute(lprior)]
         extras = inputs if record_coordinates else reported
         compiled = Compiled(substitute(log_density), inputs, extras)
-        self.target = Target(
-            compiled.workspace, centre, spread, int(dense), np.arange(sum(node.size or 1 for node in extras))
-        )
+        rows, scales = np.arange(sum(node.size or 1 for node in extras)), np.flatnonzero(is_scale[:dense])
+        self.target = Target(compiled.workspace, centre, spread, int(dense), rows, tuple(scales))
 
     def start_at(self, wanted: Mapping[str, float], position: np.ndarray) -> np.ndarray:
         """The position, moved so that the named variables have the wanted values."""

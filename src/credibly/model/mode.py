@@ -9,6 +9,7 @@ from credibly.kernel.expr import placeholder
 from credibly.model.blocks import draws_shape
 from credibly.model.density import Density
 from credibly.model.story import Story
+from credibly.sampler.modes import modes_found
 from credibly.sampler.start import Climber
 
 ROUNDS = 2  # of climbing to the mode and taking the curvature there
@@ -26,11 +27,15 @@ def at_centre(story: Story) -> dict[str, np.ndarray]:
     return given
 
 
-def at_mode(story: Story) -> dict[str, np.ndarray]:
-    """One draw of the reported variables, by key, near the mode that a climb from the centre reaches."""
+def at_mode(story: Story, *, highest: bool = False) -> dict[str, np.ndarray]:
+    """One draw of the reported variables, by key, near the mode that a climb from the centre reaches.
+
+    For the `highest`, other modes are looked for as well.
+    """
     target = Density(story).target
     climber = Climber(target, target.workspace(), np.zeros(16, np.int64))
-    frame, _, _ = climber.climb(climber.footing(target.centre, np.random.default_rng(0)), iterations=100)
+    summit = climber.climb(climber.footing(target.centre, np.random.default_rng(0)), iterations=100)
+    frame = best.frame if highest and (best := modes_found(climber, [summit])[0]) else summit[0]
     values = climber.code(frame.shift)[1][len(frame.shift) :]
     variables = story.reported()
     parts = np.split(values, np.cumsum([len(each.names) for each in variables]))

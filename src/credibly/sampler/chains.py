@@ -12,7 +12,8 @@ import numpy as np
 
 from credibly.sampler import nuts
 from credibly.sampler.chain import Chain, Plan
-from credibly.sampler.start import Climber, Mode, dispersed, modes_found
+from credibly.sampler.modes import modes_found
+from credibly.sampler.start import Climber, Mode, Summit, dispersed
 from credibly.sampler.target import Frame, Target
 
 Result = TypeVar("Result")
@@ -91,9 +92,7 @@ def run_chains(
     chains = [Chain(target, target.workspace(), plan, rng, row) for rng, row in zip(rngs, control, strict=True)]
     climbers = [Climber(target, chain.code, chain.control) for chain in chains]
 
-    def ascend(
-        climber: Climber, start: np.ndarray, rng: np.random.Generator
-    ) -> tuple[Frame, tuple[Frame, float, bool]]:
+    def ascend(climber: Climber, start: np.ndarray, rng: np.random.Generator) -> tuple[Frame, Summit]:
         footing = climber.footing(start, rng)
         return footing, climber.climb(footing)
 

@@ -1,6 +1,5 @@
 """Where each chain starts: it climbs from a point of its own, and the curvature at the top is its first metric."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +9,18 @@ from credibly.sampler import nuts
 from credibly.sampler.climb import MEMORY, climb
 from credibly.sampler.target import Code, Frame, Target, diagonal_frame, log_density, solve_lower, whitened_density
 
-NEGLIGIBLE_LOG_MASS = 20.0  # a mode this far below the best holds under a hundred millionth of its mass
+Summit = tuple[Frame, float, bool]  # where a climb ended, the log density there, and whether it levelled off
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mode:
     frame: Frame  # centred on the mode, and whitened by its curvature
-    log_mass: float  # by Laplace's approximation, up to a constant
+    height: float
+
+    @property
+    def log_mass(self) -> float:
+        """By Laplace's approximation, up to a constant."""
+        return self.height + np.log(np.diag(self.frame.factor)).sum()
 
     def is_near(self, position: np.ndarray) -> bool:
         return bool(np.abs(self.frame.whitened(position)).max() < 1)
@@ -37,7 +41,8 @@ def _root_of_inverse(curvature: np.ndarray) -> tuple[np.ndarray, float]:
         least = 0.0
     if least < 1e-6:
         values, axes = np.linalg.eigh(curvature[::-1, ::-1])
-        reversed_root = np.linalg.cholesky(axes * np.maximum(np.abs(values), 1e-6) @ axes.T)
+        floor = max(1e-6, 1e-12 * np.abs(values).max())
+        reversed_root = np.linalg.cholesky(axes * np.maximum(np.abs(values), floor) @ axes.T)
     inverse = solve_lower(reversed_root, np.eye(len(curvature)))
     return np.ascontiguousarray(inverse.T[::-1, ::-1]), least
 
@@ -74,12 +79,21 @@ class Climber:
             "mean in its range (such as identity for counts) needs priors or bounds that do; or give `init=`."
         )
 
-    def climb(self, frame: Frame, iterations: int = 300) -> tuple[Frame, float, bool]:
+    def climb(self, frame: Frame, iterations: int = 300) -> Summit:
         """The same frame moved uphill, the log density there, and whether the climb levelled off."""
         self.points[0, : self.size] = 0
         work = np.empty((2 * MEMORY + 3, max(self.size, MEMORY)))
         value, level = climb(whitened_density(self.code, frame), self.points, work, iterations, self.control)
         return frame._replace(shift=frame.position(self.points[0, : self.size])), value, level
+
+    def scout(self, mode: Mode, axis: int, far: float) -> Summit | None:
+        """Climb with one coordinate held at a far value, and then let it go."""
+        shift, factor = mode.frame.shift.copy(), mode.frame.factor.copy()
+        shift[axis], factor[axis] = far, 0
+        if self._height(shift) == -np.inf:
+            return None
+        held, _, _ = self.climb(mode.frame._replace(shift=shift, factor=factor), 30)
+        return self.climb(mode.frame._replace(shift=held.shift), 100)
 
     def _slopes(self, frame: Frame, steps: np.ndarray) -> np.ndarray:
         density, dense = whitened_density(self.code, frame), self.target.dense
@@ -109,28 +123,7 @@ class Climber:
             widths = np.abs(np.diag(factor)) / step
             sound = least > 1e-4 and widths.min(initial=1e3) > 30 and widths.max(initial=1) < 1e7
             if sound and np.square(slopes[0] @ factor).sum() < 0.1 and (level or step > 1e-5):
-                return Mode(frame, value + np.log(np.diag(frame.factor)).sum())
+                return Mode(frame, value)
             step = 1e-2
             frame, value, level = self.climb(frame)
         return None
-
-
-def modes_found(climber: Climber, summits: Sequence[tuple[Frame, float, bool]]) -> list[Mode | None]:
-    """Each chain's mode. Chains keep the one that they found, so that R-hat sees a second one if it matters."""
-    distinct: list[Mode] = []
-    found: list[Mode | None] = []
-
-    def known(position: np.ndarray) -> Mode | None:
-        return next((mode for mode in distinct if mode.is_near(position)), None)
-
-    for summit in summits:
-        mode = known(summit[0].shift)
-        if mode is None and (fresh := climber.mode(*summit)):
-            mode = known(fresh.frame.shift) or fresh
-            if mode is fresh:
-                distinct.append(fresh)
-        found.append(mode)
-    if not distinct:
-        return found
-    best = max(distinct, key=lambda mode: mode.log_mass)
-    return [best if mode is None or mode.log_mass < best.log_mass - NEGLIGIBLE_LOG_MASS else mode for mode in found]

@@ -30,6 +30,7 @@ class Target:
     spread: np.ndarray  # starts lie within two of these of the centre
     dense: int  # the metric is dense over this many leading coordinates, and diagonal over the rest
     rows: np.ndarray  # the row of the draws that each recorded value goes to
+    scales: tuple[int, ...] = ()  # the dense coordinates that are logs of scales, or like them
 
 
 class Frame(NamedTuple):

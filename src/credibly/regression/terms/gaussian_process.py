@@ -20,6 +20,7 @@ from credibly.regression.terms.term import Place, View
 HEADING = "Gaussian Process Hyperparameters"
 SMOOTHNESS = {"exp_quad": math.inf, "matern52": 2.5, "matern32": 1.5}
 FIRST_K = (20, 10, 6)  # by the number of inputs, where k is left out
+PROBING_K = (160, 14, 6)
 MOST_CHOSEN = 400  # basis functions, where k is left out
 
 
@@ -107,6 +108,11 @@ class GaussianProcess(Curve):
             )
             for each, multiplier in zip(self.processes, self.multipliers(view.frame), strict=True)
         }
+
+    def probe(self) -> dict[str, Any]:
+        """Where k was left out: a fine basis. To a coarse one, quick waves look like noise."""
+        k = PROBING_K[len(self.inputs) - 1] if "k" not in self.options else 0
+        return {each.key: replace(each.basis, k=k).state() for each in self.processes if k > each.basis.k}
 
     def refinement(self, given: Any) -> dict[str, Any]:
         """Where k was left out: a larger basis, if the length scales found need one."""

@@ -103,6 +103,10 @@ class Term:
         """The expressions that it reads from new data."""
         return self.nodes
 
+    def probe(self) -> dict[str, Any]:
+        """Changes to the memory that would show detail which its approximation can't see at all."""
+        return {}
+
     def refinement(self, given: Any) -> dict[str, Any]:
         """Changes to the memory that the draws call for, such as a larger basis."""
         return {}
