@@ -122,3 +122,34 @@ def test_two_modes_are_reported(rng, seed):
         fit = model.sample(seed=seed)
     assert any("2 different modes" in str(each.message) for each in caught)
     assert "different modes" in str(fit)
+
+
+def test_a_prior_far_from_the_data_moves_the_mass_to_a_second_mode(rng):
+    y = rng.normal(170, 10, 200)
+    fit = cb.brm("y ~ 1", pd.DataFrame({"y": y}), prior=[cb.prior("normal(0, 5)", "Intercept"), FLAT[1]], seed=1)
+    grid = np.linspace(-20, 200, 20_000)
+    squares = np.square(y[:, None] - grid).sum(axis=0)
+    assert_matches_grid(fit, "b_Intercept", grid, stats.norm.logpdf(grid, 0, 5) - 199 / 2 * np.log(squares))
+
+
+@pytest.mark.parametrize("term", ["s(t, k = 50)", "gp(t, k = 80, c = 1.25)", "gp(t)"])
+def test_quick_waves_are_not_put_down_to_noise(rng, term):
+    t, noise = np.linspace(0, 20, 100), rng.normal(0, 0.2, 100)
+    fit = cb.brm(f"y ~ {term}", pd.DataFrame({"t": t, "y": 0.2 * t + 0.6 * np.sin(3 * t) + noise}), seed=1)
+    assert abs(fit.draws["sigma"].mean() - noise.std()) < 3 * fit.draws["sigma"].std()
+
+
+def test_a_slope_that_multiplies_the_levels_is_not_drawn_up_the_spike_at_the_mode(rng):
+    person, item = np.divmod(np.arange(1000), 10)
+    eta = np.exp(rng.normal(0, 0.3, 10))[item] * (rng.normal(size=100)[person] + rng.normal(size=10)[item])
+    answers = pd.DataFrame({"y": rng.binomial(1, special.expit(eta)), "person": person, "item": item})
+    formula = cb.bf("y ~ exp(la) * eta", "eta ~ (1 | q | item) + (1 | person)", "la ~ (1 | q | item)", nl=True)
+    priors = [
+        cb.prior("normal(0, 5)", nlpar="eta"),
+        cb.prior("normal(0, 1)", nlpar="la"),
+        cb.prior("constant(1)", "sd", group="person", nlpar="eta"),
+        cb.prior("normal(0, 0.5)", "sd", group="item", nlpar="la"),
+    ]
+    fit = cb.brm(formula, answers, "bernoulli", prior=priors, iter=4000, seed=1)
+    assert fit.diagnostics.ok
+    assert abs(fit.draws["b_la_Intercept"].mean()) < 3 * fit.draws["b_la_Intercept"].std()

@@ -61,7 +61,7 @@ class Density:
         extras = inputs if record_coordinates else reported
         compiled = Compiled(substitute(log_density), inputs, extras)
         rows, scales = np.arange(sum(node.size or 1 for node in extras)), np.flatnonzero(is_scale[:dense])
-        self.target = Target(compiled.workspace, centre, spread, int(dense), rows, tuple(scales))
+        self.target = Target(compiled.workspace, centre, spread, int(dense), rows, tuple(scales), story.spiked)
 
     def start_at(self, wanted: Mapping[str, float], position: np.ndarray) -> np.ndarray:
         """The position, moved so that the named variables have the wanted values."""

@@ -37,6 +37,7 @@ class Story:
     classes: dict[str, str] = field(default_factory=dict)  # of each variable's prior
     # For each grouping factor: its levels, and the names of its effects by term.
     groups: dict[str, tuple[tuple[Any, ...], dict[str, list[str]]]] = field(default_factory=dict)
+    spiked: bool = False  # whether its mode is known to lie far from its mass
 
     def add(self, parameter: Parameter) -> Expr:
         fixed = parameter.prior if isinstance(parameter.prior, Fixed) else None

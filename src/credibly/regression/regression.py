@@ -14,7 +14,7 @@ from credibly.errors import DataError, FormulaError, listing
 from credibly.formula import Constant, Frame, Node, column_names, columns_used, deparse, parse, read_table
 from credibly.formula.formula import split_sides
 from credibly.model.levels import Levels
-from credibly.model.mode import at_mode
+from credibly.model.mode import at_highest_mode
 from credibly.model.observation import Observation
 from credibly.model.source import Columns, Request
 from credibly.model.story import Story
@@ -144,13 +144,11 @@ class Regression:
         return Regression(self.specification, priors, self.frame, self.memory)
 
     def refined(self, given: Mapping[str, np.ndarray]) -> "Regression | None":
-        changes = self._refinement(given)
-        if not changes and (probe := {key: state for term in self.terms for key, state in term.probe().items()}):
-            changes = self._refinement(at_mode(self._remembering(probe).posterior(), highest=True))
+        changes = {key: state for term in self.terms for key, state in term.refinement(given).items()}
+        if probe := {key: state for term in self.terms for key, state in term.probe().items()}:
+            mode = at_highest_mode(self._remembering(probe).posterior())
+            changes |= {key: state for term in self.terms for key, state in term.probed(mode).items()}
         return self._remembering(changes) if changes else None
-
-    def _refinement(self, given: Mapping[str, np.ndarray]) -> dict[str, Any]:
-        return {key: state for term in self.terms for key, state in term.refinement(given).items()}
 
     def _remembering(self, changes: dict[str, Any]) -> "Regression":
         return Regression(self.specification, self.priors, self.frame, self.memory | changes, original=self.original)

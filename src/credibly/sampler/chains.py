@@ -105,7 +105,7 @@ def run_chains(
     with _Crew(min(threads, count), control, plan, progress) as crew:
         starts = choose_starts(dispersed(target, count, shared))
         footings, summits = zip(*crew.map(ascend, climbers, starts, rngs), strict=True)
-        (modes,) = crew.map(modes_found, climbers[:1], [summits])
+        (modes,) = [[None] * count] if target.spiked else crew.map(modes_found, climbers[:1], [summits])
         crew.map(sample, chains, footings, modes, range(0, table.shape[1], plan.draws))
     distinct = list(dict.fromkeys(map(id, modes)))
     return Run(

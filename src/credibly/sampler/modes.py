@@ -39,7 +39,7 @@ class _Survey:
         target = self.climber.target
         for axis in target.scales[:MOST_SCOUTED]:
             low, high = sorted([self.best.frame.shift[axis], target.centre[axis]])
-            for far in (low - FAR, high + FAR):
+            for far in (low - FAR / 2, low - FAR, high + FAR):
                 summit = self.climber.scout(self.best, axis, far)
                 if summit and summit[1] > self.best.height - NEGLIGIBLE_LOG_MASS - WIDER_BY * target.dense:
                     self.mode_of(summit)

@@ -31,6 +31,7 @@ class Target:
     dense: int  # the metric is dense over this many leading coordinates, and diagonal over the rest
     rows: np.ndarray  # the row of the draws that each recorded value goes to
     scales: tuple[int, ...] = ()  # the dense coordinates that are logs of scales, or like them
+    spiked: bool = False  # whether climbing leads away from the mass, so that chains must start without a mode
 
 
 class Frame(NamedTuple):

@@ -110,9 +110,13 @@ class GaussianProcess(Curve):
         }
 
     def probe(self) -> dict[str, Any]:
-        """Where k was left out: a fine basis. To a coarse one, quick waves look like noise."""
+        """Where k was left out and hasn't changed yet: a fine basis. To a coarse one, quick waves look like noise."""
         k = PROBING_K[len(self.inputs) - 1] if "k" not in self.options else 0
-        return {each.key: replace(each.basis, k=k).state() for each in self.processes if k > each.basis.k}
+        first = k > self.k and all((each.basis.k, each.basis.c) == (self.k, self.c) for each in self.processes)
+        return {each.key: replace(each.basis, k=k).state() for each in self.processes if first}
+
+    def probed(self, given: Any) -> dict[str, Any]:
+        return {key: state for key, state in self.refinement(given).items() if state["k"] > self.k}
 
     def refinement(self, given: Any) -> dict[str, Any]:
         """Where k was left out: a larger basis, if the length scales found need one."""

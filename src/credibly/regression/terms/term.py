@@ -107,6 +107,10 @@ class Term:
         """Changes to the memory that would show detail which its approximation can't see at all."""
         return {}
 
+    def probed(self, given: Any) -> dict[str, Any]:
+        """Changes to the memory that the mode of the probe calls for."""
+        return {}
+
     def refinement(self, given: Any) -> dict[str, Any]:
         """Changes to the memory that the draws call for, such as a larger basis."""
         return {}
