@@ -54,7 +54,7 @@ def modes_found(climber: Climber, summits: Sequence[Summit]) -> list[Mode | None
     survey.scout()
     best = survey.best
     weighty = [mode for mode in survey.distinct if mode.log_mass > best.log_mass - NEGLIGIBLE_LOG_MASS]
-    chosen = [mode if mode in weighty else best for mode in found]
+    chosen: list[Mode | None] = [mode if mode in weighty else best for mode in found]
     for mode in sorted(weighty, key=lambda mode: -mode.log_mass):
         commonest = max(chosen, key=chosen.count)
         if mode not in chosen and (chosen.count(commonest) > 1 or mode is best):
