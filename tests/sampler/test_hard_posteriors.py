@@ -153,3 +153,9 @@ def test_a_slope_that_multiplies_the_levels_is_not_drawn_up_the_spike_at_the_mod
     fit = cb.brm(formula, answers, "bernoulli", prior=priors, iter=4000, seed=1)
     assert fit.diagnostics.ok
     assert abs(fit.draws["b_la_Intercept"].mean()) < 3 * fit.draws["b_la_Intercept"].std()
+
+
+def test_a_group_with_its_own_sigma_and_no_noise_is_refused():
+    table = pd.DataFrame({"g": list("aaaaabbbbb"), "y": [1, 2, 3, 4, 5, 2, 2, 2, 2, 2.0]})
+    with pytest.raises(cb.ModelError, match="'y' is 2 in every row of the group that row 6 is in"):
+        cb.brm(cb.bf("y ~ g", "sigma ~ g"), table)

@@ -10,7 +10,7 @@ from credibly.model.observation import Observation
 from credibly.model.priors import Fixed, is_improper
 from credibly.model.story import Story
 from credibly.regression.degeneracy import Demands, by_escapes, by_ranks, null_direction, separating_columns
-from credibly.regression.noise import require_noise
+from credibly.regression.noise import require_noise, require_noise_in_each_group
 from credibly.regression.predictor import LinearPredictor
 from credibly.regression.response import Response
 from credibly.regression.separation import Prober, Rows, category_splits
@@ -57,6 +57,8 @@ def refuse_improper(response: Response, observation: Observation, outline: Story
             )
     if "sigma" in response.single_priors and "se" not in response.additions:
         require_noise(response, rows)
+    if "sigma" in flats:
+        require_noise_in_each_group(response, rows, flats["sigma"].columns)
 
 
 def _remedy(address: Address) -> str:

@@ -41,6 +41,25 @@ def require_noise(response: Response, rows: Rows) -> None:
         )
 
 
+def require_noise_in_each_group(response: Response, rows: Rows, columns: np.ndarray) -> None:
+    """Under flat priors on these columns, each group of rows with a sigma of its own needs outcomes that differ."""
+    if not response.family.support.holds(-1.0) or {"se", "cens"} & set(response.additions.calls):
+        return
+    _, firsts, groups = np.unique(
+        columns @ np.sqrt(np.arange(2, columns.shape[1] + 2) + np.pi), return_index=True, return_inverse=True
+    )
+    if len(firsts) > columns.shape[1] + 1:
+        return
+    y = response.y[rows]
+    constant = (np.bincount(groups, y != y[firsts][groups]) == 0) & (np.bincount(groups) > 1)
+    for first in firsts[constant]:
+        row = response.frame.table.rows[rows][first] + 1
+        raise ModelError(
+            f"{response.label!r} is {y[first]:g} in every row of the group that row {row} is in, so that group's sigma "
+            "runs off to zero. Check the column, or state a prior such as cb.prior('normal(0, 1)', 'b', dpar='sigma')."
+        )
+
+
 def _keeps_from_zero(prior: Distribution) -> bool:
     return prior.bounds()[0] > 0 or (isinstance(prior, Truncated) and isinstance(prior.base, LogNormal | InverseGamma))
 
