@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import psutil
+import pyarrow
 
 import credibly as cb
 from benchmarks.contestants.serving import TINY, Figures, model_in, peak_megabytes, serve, timed
@@ -16,7 +17,9 @@ def _arguments(folder: str) -> tuple[Any, pd.DataFrame, str, list[cb.Prior]]:
     parts = [cb.bf(formula, **model["options"]) for formula in model["formulas"]]
     formula = parts[0] if len(parts) == 1 else cb.mvbf(*parts, rescor=False)
     priors = [cb.prior(each.pop("prior"), each.pop("class"), **each) for each in model["priors"]]
-    return formula, pd.read_parquet(f"{folder}/data.parquet"), model["family"], priors
+    data = pd.read_parquet(f"{folder}/data.parquet")
+    pyarrow.default_memory_pool().release_unused()  # or the reader's buffers count towards the fit's peak
+    return formula, data, model["family"], priors
 
 
 def fit(folder: str, draws: int, draws_file: str | None = None) -> Figures:

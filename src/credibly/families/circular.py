@@ -9,10 +9,18 @@ from credibly.distributions.base import POSITIVE, REAL, Distribution, Shape, Sup
 from credibly.families.family import Dpar, Family
 from credibly.families.parameters import POSITIVE_LINKS
 from credibly.kernel import functions as f
-from credibly.kernel.expr import Value
-from credibly.kernel.external import cos, i0e
+from credibly.kernel.expr import Expr, Value, is_literal, multiply
+from credibly.kernel.external import atan, cos, i0e, sin
 
 RADIANS = Support(-math.pi, math.pi, (True, True))
+
+
+def _haversine(x: Value, mu: Value) -> Value:
+    """Half of 1 - cos(x - mu). Under the tan_half link, only the data passes through a sine."""
+    if isinstance(mu, Expr) and mu.op is multiply and is_literal(mu.args[0], 2) and mu.args[1].op is atan:
+        (eta,) = mu.args[1].args
+        return f.square(sin(0.5 * x) - eta * cos(0.5 * x)) / (1 + f.square(eta))
+    return f.square(sin(0.5 * (x - mu)))
 
 
 @dataclass(eq=False)
@@ -24,7 +32,7 @@ class VonMises(Distribution):
     support, domains = RADIANS, (REAL, POSITIVE)
 
     def log_density(self, x: Value) -> Value:
-        return self.kappa * (cos(x - self.mu) - 1) - f.log(i0e(self.kappa)) - f.LOG_2PI
+        return -2 * self.kappa * _haversine(x, self.mu) - f.log(i0e(self.kappa)) - f.LOG_2PI
 
     def mean(self) -> Value:
         return self.mu
