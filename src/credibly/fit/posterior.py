@@ -1,9 +1,9 @@
 """A fit's draws, and all that can be read from them without predicting."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from credibly.formula import evaluate_over
 from credibly.model.source import Columns, Source
 from credibly.model.structure import Structure
 
+Fitted = TypeVar("Fitted", bound="Posterior")
 MOST_REFINEMENTS = 5
 # What the package's other parts call, and users have no need of.
 PLUMBING = frozenset({"column", "require_posterior", "sampled", "sections", "source", "stated", "values", "warned"})
@@ -45,6 +46,16 @@ class DrawsByKey(dict[str, np.ndarray]):
         return self[key]
 
 
+def until_fine_enough(source: Source, fit_of: Callable[[Any], Fitted]) -> Fitted:
+    """Fit the model, and then each finer one that the draws call for."""
+    for _ in range(MOST_REFINEMENTS):
+        fit = fit_of(source)
+        if not fit.attempts or (finer := source.refined(DrawsByKey(fit))) is None:
+            break
+        source = finer
+    return fit
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Posterior:
     """A model, its draws, and how they were made."""
@@ -57,13 +68,13 @@ class Posterior:
     @classmethod
     def sampled(cls, source: Source, settings: Settings, keep: np.ndarray | None = None) -> Self:
         """Sample the rows under `keep`, and again whenever the draws show that an approximation was too coarse."""
-        for _ in range(MOST_REFINEMENTS):
-            draws, attempts = sample(source, settings, keep)
-            fit = cls(source, draws, settings, tuple(attempts))
-            if not attempts or keep is not None or (finer := source.refined(DrawsByKey(fit))) is None:
-                break
-            source = finer
-        return fit
+        fit_of = partial(cls._sampled_once, settings=settings, keep=keep)
+        return until_fine_enough(source, fit_of) if keep is None else fit_of(source)
+
+    @classmethod
+    def _sampled_once(cls, source: Source, settings: Settings, keep: np.ndarray | None) -> Self:
+        draws, attempts = sample(source, settings, keep)
+        return cls(source, draws, settings, tuple(attempts))
 
     def warned(self) -> Self:
         """The fit itself, after a warning for each check that it fails."""

@@ -16,7 +16,7 @@ from credibly.errors import ArgumentError, CrediblyError, DataError, ModelError,
 from credibly.families.family import Family
 from credibly.fit.diagnostics import Attempt
 from credibly.fit.parallel import job_seed, run_named
-from credibly.fit.posterior import MOST_REFINEMENTS, DrawsByKey
+from credibly.fit.posterior import until_fine_enough
 from credibly.fit.sampling import sample
 from credibly.fit.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.fitting import Fit, Priors
@@ -126,12 +126,8 @@ def _sampled(first: Regression, datasets: tuple[Any, ...], settings: Settings, e
 
 
 def _pooled(first: Regression, datasets: tuple[Any, ...], settings: Settings, executor: Any) -> Fit:
-    for _ in range(MOST_REFINEMENTS):
-        fit = _sampled(first, datasets, replace(settings, refresh=0), executor)
-        if not fit.attempts or (finer := first.refined(DrawsByKey(fit))) is None:
-            break
-        first = finer
-    return fit.warned()
+    quiet = replace(settings, refresh=0)
+    return until_fine_enough(first, lambda source: _sampled(source, datasets, quiet, executor)).warned()
 
 
 def brm_multiple(

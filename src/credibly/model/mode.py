@@ -25,8 +25,9 @@ def at_centre(story: Story) -> dict[str, np.ndarray]:
     """One draw, by key: the middle of where chains start."""
     given: dict[str, np.ndarray] = {}
     for block in story.blocks:
-        raw = [placeholder(f"#{position}", each.size) for position, each in enumerate(block.coordinates())]
-        for node, each in zip(raw, block.coordinates(), strict=True):
+        own = block.coordinates()
+        raw = [placeholder(f"#{position}", each.size) for position, each in enumerate(own)]
+        for node, each in zip(raw, own, strict=True):
             given[node.payload] = np.broadcast_to(np.asarray(each.centre)[..., None], draws_shape(each.size, 1))
         values, _ = block.constrain(*raw)
         given |= zip(values, evaluate(list(values.values()), given), strict=True)

@@ -26,7 +26,6 @@ INTERRUPTED: ContextVar[Event | None] = ContextVar("interrupted", default=None)
 class Run:
     gradients: int
     warmup: int  # the longest of any chain
-    largest_step: float
     modes: tuple[int, ...]  # for each chain, which of the distinct modes it climbed to
 
 
@@ -92,9 +91,9 @@ def run_chains(
     chains = [Chain(target, target.workspace(), plan, rng, row) for rng, row in zip(rngs, control, strict=True)]
     climbers = [Climber(target, chain.code, chain.control) for chain in chains]
 
-    def ascend(climber: Climber, start: np.ndarray, rng: np.random.Generator) -> tuple[Frame, Summit]:
+    def ascend(climber: Climber, start: np.ndarray, rng: np.random.Generator) -> tuple[Frame, Summit | None]:
         footing = climber.footing(start, rng)
-        return footing, climber.climb(footing)
+        return footing, None if target.spiked else climber.climb(footing)
 
     def sample(chain: Chain, footing: Frame, mode: Mode | None, column: int) -> None:
         chain.start(mode.frame if mode else footing, at_mode=mode is not None)
@@ -107,10 +106,9 @@ def run_chains(
         footings, summits = zip(*crew.map(ascend, climbers, starts, rngs), strict=True)
         (modes,) = [[None] * count] if target.spiked else crew.map(modes_found, climbers[:1], [summits])
         crew.map(sample, chains, footings, modes, range(0, table.shape[1], plan.draws))
-    distinct = list(dict.fromkeys(map(id, modes)))
+    distinct = list(dict.fromkeys(modes))
     return Run(
         gradients=int(control[:, nuts.GRADIENTS].sum()),
         warmup=max(chain.warmed for chain in chains),
-        largest_step=max(float(chain.tuning[nuts.STEP]) for chain in chains),
-        modes=tuple(distinct.index(id(mode)) for mode in modes),
+        modes=tuple(map(distinct.index, modes)),
     )
