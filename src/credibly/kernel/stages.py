@@ -1,12 +1,10 @@
 """Steps that are no map over rows, written as plain loops with a reverse pass of their own."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from credibly.jit import c_function
+from credibly.jit import CFunction
 from credibly.kernel.expr import STAGE, Expr, as_expr
 
 # source, its length, data, target, and for the reverse pass the forward one's result and its adjoint
@@ -17,11 +15,7 @@ class Pass:
     """Compiled by Numba when a model first uses it."""
 
     def __init__(self, function: Callable[..., None], reverse: "Pass | None" = None) -> None:
-        self.function, self.reverse = function, reverse
-
-    @cached_property
-    def compiled(self) -> Any:
-        return c_function(self.function, _SIGNATURE)
+        self.compiled, self.reverse = CFunction(function, _SIGNATURE), reverse
 
 
 class Stage:
