@@ -153,7 +153,7 @@ def test_any_state_with_a_right_checksum_gives_a_fit_or_our_error(kind, whole, t
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda text: text.replace('"version": 1', '"version": 99'), "newer credibly"),
+        (lambda text: text.replace(f'"version": {archive.VERSION}', '"version": 99'), "newer credibly"),
         (lambda text: text.replace('"iter": 20', '"iter": 40'), "changed since it was saved"),
         (lambda text: text.replace("credibly fit", "other"), "another format"),
         (lambda text: "[" * 100_000, "isn't a saved fit"),

@@ -10,9 +10,10 @@ import numpy as np
 
 from credibly.atomic import replacing
 from credibly.errors import CrediblyError, FileError
+from credibly.fit.migrations import migrated
 from credibly.memory import require_memory
 
-FORMAT, VERSION, DOCUMENT = "credibly fit", 1, "fit.json"
+FORMAT, VERSION, DOCUMENT = "credibly fit", 2, "fit.json"
 MOST_INFLATION, SMALL = 20, 2**24  # credibly compresses nothing, but a user may zip the file again
 LARGEST_DOCUMENT = 2**28
 
@@ -105,4 +106,4 @@ def _read(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
     def joined(item: dict[str, Any]) -> Any:
         return arrays[item["$array"]] if item.keys() == {"$array"} else item
 
-    return json.loads(json.dumps(document["fit"]), object_hook=joined)
+    return migrated(json.loads(json.dumps(document["fit"]), object_hook=joined), document["version"])

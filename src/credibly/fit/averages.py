@@ -28,6 +28,7 @@ class _Averager:
 
     def __init__(self, fit: Predictive, newdata: Any, by: By, options: Options, caller: Any) -> None:
         self.fit, self.caller, self.rows = fit, caller, fit.data if newdata is None else as_pandas(newdata)
+        self.rows = self.rows.reset_index(drop=True)
         self.options: Options = {
             "incl_autocor": False,
             **options,

@@ -15,6 +15,7 @@ from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Options, Prediction
 from credibly.fit.residuals import predictions_and_outcomes
 from credibly.fit.summary import estimates
+from credibly.formula.index import index_of
 
 
 def as_pandas(data: Any) -> pd.DataFrame:
@@ -173,11 +174,11 @@ class Predictive(Posterior):
 
         columns = estimates(np.zeros((0, 2)), prob, robust).columns
         table = np.concatenate(prediction.map(summarise_block))
-        index = newdata.index if isinstance(newdata, pd.DataFrame) else pd.RangeIndex(prediction.rows)
-        if len(table) > prediction.rows:
-            index = pd.MultiIndex.from_product(
-                [index, prediction.last_axis(len(table) // prediction.rows)], names=[index.name, ".category"]
-            )
+        index = self.source.index[: prediction.rows] if newdata is None else index_of(newdata, prediction.rows)
+        if (width := len(table) // prediction.rows) > 1:
+            levels = [index.get_level_values(level).repeat(width) for level in range(index.nlevels)]
+            categories = pd.Index(prediction.last_axis(width) * prediction.rows, name=".category")
+            index = pd.MultiIndex.from_arrays([*levels, categories])
         elif labels:
             columns = [f"P(Y = {label})" for label in labels]
         return pd.DataFrame(table, index=index, columns=columns)

@@ -8,6 +8,7 @@ import numpy as np
 from credibly.draws import Draws, Indexed
 from credibly.fit.diagnostics import Attempt
 from credibly.fit.settings import Settings
+from credibly.fit.streams import sampling_seed
 from credibly.memory import require_memory
 from credibly.model.blocks import Parameter
 from credibly.model.density import Density
@@ -66,7 +67,8 @@ def sample(source: Source, settings: Settings, keep: np.ndarray | None = None) -
     outline, ndraws = source.outline, settings.chains * settings.kept
     names = [*(name for each in outline.reported() for name in each.names), "lprior"]
     require_memory((len(names) + len(STATISTICS)) * ndraws, "The draws", "Lower `iter`, or set `thin`.")
-    rng = np.random.default_rng([settings.seed or 0, 1])
+    settings = replace(settings, seed=sampling_seed(source, settings, keep))
+    rng = np.random.default_rng(settings.seed)
     copies = _prior_copies(outline, rng, ndraws) if settings.sample_prior == "yes" else {}
     table = np.zeros((len(names) + len(copies) + len(STATISTICS), ndraws))
     attempts = []

@@ -106,7 +106,7 @@ def fitted(kind: type[AnyFit], source: Source, sampler: dict[str, Any], file: An
         changed = _changes(old, source, settings, seeded=sampler.get("seed") is not None)
         if not changed:
             if isinstance(source, Regression) and isinstance(old.source, Regression):
-                old.source.original = source.original
+                old = replace(old, source=old.source.with_rows_of(source))
             return replace(old, settings=replace(settings, seed=old.settings.seed)).warned()
         warn(f"Refitting, and replacing {file}, since this changed: {'; '.join(changed[:8])}.", RefitWarning)
     elif file is not None:

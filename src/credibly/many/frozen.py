@@ -9,4 +9,4 @@ from credibly.regression.regression import Regression
 def on_table(source: Regression, table: Table) -> Regression:
     """Default priors, levels, centres, bases and the constants in formulas all stay as they were."""
     frame = Frame.from_state(source.frame.state() | {"table": table.state()})
-    return Regression(source.specification, source.priors, frame, deepcopy(source.memory))
+    return Regression(source.specification, source.priors, frame, deepcopy(source.memory), source.origin)

@@ -102,5 +102,6 @@ def brm_by(
     fits, failures = run_named(_fit, jobs, executor)
     for label, fit in fits.items():
         assert isinstance(fit.source, Regression)
-        fit.source.original = segments[label]  # an update may want its other columns, which a worker doesn't send back
+        # An update may want its other columns, which a worker doesn't send back.
+        fit.source.origin = replace(fit.source.origin, table=segments[label])
     return Fits(columns, fits, failures)

@@ -63,7 +63,7 @@ def simulable(source: Simulable) -> Simulable:
                 upper = float(choice.distribution.bounds()[1])
                 if np.isfinite(upper):  # it would otherwise follow the least of each simulated set of outcomes
                     priors[choice.slot.key] = replace(choice.slot, text=choice.row.text, lb=choice.row.lb, ub=upper)
-    return Regression(source.specification, list(priors.values()), source.frame, source.memory)
+    return Regression(source.specification, list(priors.values()), source.frame, source.memory, source.origin)
 
 
 def at_truth(source: Simulable, truth: Draws) -> Predictive:

@@ -47,6 +47,14 @@ class Source(Protocol):
     @property
     def nobs(self) -> int: ...
 
+    @property
+    def index(self) -> pd.Index:
+        """The user's labels of the rows used."""
+
+    @property
+    def read_options(self) -> dict[str, Any]:
+        """How `read_data` read the data's file. It is empty for data from anywhere else."""
+
     def posterior(self, keep: np.ndarray | None = None) -> Story:
         """The story to sample, with only the rows under the mask observed. An improper posterior is refused."""
 

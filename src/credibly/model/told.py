@@ -50,6 +50,14 @@ class Told(Telling):
     def nobs(self) -> int:
         return sum(each.size for each in self.outline.observations)
 
+    @property
+    def index(self) -> pd.Index:
+        return pd.RangeIndex(self.nobs)
+
+    @property
+    def read_options(self) -> dict[str, Any]:
+        return {}
+
     def posterior(self, keep: np.ndarray | None = None) -> Story:
         story = self.outline
         informed = {key for each in story.observations for key in inputs_of(*each.distribution.values())}

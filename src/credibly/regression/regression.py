@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, MutableMapping, Sequence
-from copy import copy
 from dataclasses import asdict, replace
 from itertools import combinations
 from typing import Any, Self
@@ -22,6 +21,7 @@ from credibly.model.structure import Structure
 from credibly.regression.dpars import declare_single
 from credibly.regression.identification import refuse_improper
 from credibly.regression.imputation import Imputed
+from credibly.regression.origin import Origin
 from credibly.regression.predictor import NonLinearPredictor
 from credibly.regression.prior import Prior, as_priors
 from credibly.regression.requests import answer
@@ -48,13 +48,6 @@ def _nodes(responses: Sequence[Response]) -> list[Node]:
     return [node for response in responses for node in response.nodes]
 
 
-def _snapshot(data: Any) -> Any:
-    """The table as it is now, for an update that adds a column. From version 3, pandas copies only on a change."""
-    if isinstance(data, pd.DataFrame):
-        return data.copy(deep=pd.__version__ < "3")
-    return {name: copy(column) for name, column in data.items()} if isinstance(data, Mapping) else copy(data)
-
-
 class Regression:
     """`droppable` holds those of the priors that may go unused, as they were stated for an earlier formula."""
 
@@ -64,13 +57,12 @@ class Regression:
         priors: Sequence[Prior],
         frame: Frame,
         memory: dict[str, Any],
+        origin: Origin,
         *,
         responses: Sequence[Response] = (),
         droppable: Sequence[Prior] = (),
-        original: Any = None,
     ) -> None:
-        self.specification, self.frame, self.memory = specification, frame, memory
-        self.original = original  # the user's whole table, which is never saved
+        self.specification, self.frame, self.memory, self.origin = specification, frame, memory, origin
         self.responses = responses or _responses(specification, frame.table.names)
         self.sheet = PriorSheet(priors, memory.setdefault("default priors", {}))
         context = Context(frame, self.sheet, memory)
@@ -109,12 +101,13 @@ class Regression:
         responses = _responses(specification, columns)
         nodes = _nodes(responses)
         # A copy, so that later changes to the user's table can't reach the fit.
-        frame = Frame.learn(read_table(data, columns_used(nodes, set(columns))).copy(), nodes)
-        return cls(specification, priors, frame, {}, responses=responses, droppable=droppable, original=_snapshot(data))
+        table = read_table(data, columns_used(nodes, set(columns))).copy()
+        frame, origin = Frame.learn(table, nodes), Origin.of(data, len(table))
+        return cls(specification, priors, frame, {}, origin, responses=responses, droppable=droppable)
 
     def updated(self, formula: Any, data: Any, family: Any, priors: Any) -> "Regression":
         """The same but for what is given. Without new data it keeps to the same rows, so that fits can be compared."""
-        table, whole = self.frame.table, self.original if data is None else data
+        table, whole = self.frame.table, self.origin.table if data is None else data
         columns = table.names if whole is None else column_names(whole)
         specification = self.specification if formula is None else self.specification.updated(formula, table.names)
         specification = specification if family is None else specification.with_family(family, override=True)
@@ -132,7 +125,7 @@ class Regression:
                     )
                 table = read_table(whole, used).take(table.rows)
             frame = Frame.learn(table.select(used), nodes)
-        return Regression(specification, [*kept, *new], frame, {}, responses=responses, droppable=kept, original=whole)
+        return Regression(specification, [*kept, *new], frame, {}, self.origin, responses=responses, droppable=kept)
 
     def without_prior(self, name: str) -> "Regression":
         slot, row = self.choices[name].slot, self.choices[name].row
@@ -141,7 +134,7 @@ class Regression:
             *(each for each in self.priors if each.key != slot.key),
             replace(slot, text=flat, lb=row.lb, ub=row.ub),
         ]
-        return Regression(self.specification, priors, self.frame, self.memory)
+        return Regression(self.specification, priors, self.frame, self.memory, self.origin)
 
     def refined(self, given: Mapping[str, np.ndarray]) -> "Regression | None":
         changes = {key: state for term in self.terms for key, state in term.refinement(given).items()}
@@ -151,7 +144,21 @@ class Regression:
         return self._remembering(changes) if changes else None
 
     def _remembering(self, changes: dict[str, Any]) -> "Regression":
-        return Regression(self.specification, self.priors, self.frame, self.memory | changes, original=self.original)
+        return Regression(self.specification, self.priors, self.frame, self.memory | changes, self.origin)
+
+    def with_rows_of(self, other: "Regression") -> "Regression":
+        """This model and all that it learned, on a table with the same values but perhaps another index."""
+        return Regression(self.specification, self.priors, other.frame, self.memory, other.origin)
+
+    @property
+    def index(self) -> pd.Index:
+        """The user's labels of the rows used."""
+        rows, index = self.frame.table.rows, self.origin.index
+        return index.copy() if len(rows) == len(index) else index[rows]
+
+    @property
+    def read_options(self) -> dict[str, Any]:
+        return self.origin.read_options
 
     @property
     def nobs(self) -> int:
@@ -211,12 +218,13 @@ class Regression:
             "the formula": [lines, [part["nl"] for part in specification["parts"]], bool(self.factor)],
             "the family": [part["family"] for part in specification["parts"]],
             "the priors": sorted(repr(replace(each, text=each.text.replace(" ", ""))) for each in self.priors),
-            **{f"the column {column['name']!r}": column for column in frame["table"]["columns"]},
+            # Whole numbers give the same model whether they were stored as integers or not.
+            **{f"the column {each['name']!r}": each | {"integer": None} for each in frame["table"]["columns"]},
             "what the formula learns from the data": frame["constants"],
         }
 
     def data(self) -> pd.DataFrame:
-        return self.frame.table.to_pandas()
+        return self.frame.table.to_pandas().set_axis(self.index)
 
     def header(self) -> list[tuple[str, str]]:
         headers = [response.header() for response in self.responses]
@@ -235,14 +243,14 @@ class Regression:
             "priors": [asdict(each) for each in self.priors],
             "frame": self.frame.state(),
             "memory": self.memory,
+            "origin": self.origin.state(),
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         priors = [Prior(**each) for each in state["priors"]]
-        return cls(
-            Specification.from_state(state["formulas"]), priors, Frame.from_state(state["frame"]), state["memory"]
-        )
+        specification, frame = Specification.from_state(state["formulas"]), Frame.from_state(state["frame"])
+        return cls(specification, priors, frame, state["memory"], Origin.from_state(state["origin"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_state, (self.state(),)

@@ -1,0 +1,26 @@
+"""Bring a fit saved in an earlier format up to the present one. It keeps the meaning that it was sampled with."""
+
+from collections.abc import Callable
+from typing import Any
+
+State = dict[str, Any]
+
+
+def _from_1(state: State) -> None:
+    source = state["source"]
+    if source["kind"] == "regression":
+        # Format 1 has no index, only each row's position in the user's table.
+        frame = source["frame"]
+        rows = 1 + int(max(frame["table"]["rows"].max(), frame["dropped"].max(initial=0)))
+        source["origin"] = {"index": [{"name": None, "range": [0, rows, 1]}], "read_options": {}}
+
+
+# Each changes a fit in place, from the format of its key to the next.
+MIGRATIONS: dict[int, Callable[[State], None]] = {1: _from_1}
+
+
+def migrated(state: State, version: int) -> State:
+    while version in MIGRATIONS:
+        MIGRATIONS[version](state)
+        version += 1
+    return state
