@@ -158,7 +158,7 @@ class Response:
         linear = {
             name: self.singles[name] if name in self.singles else self.value(name, view, replaced) for name in names
         }
-        linked = [self.dpar(name) for name in linear if name in self.predictors]
+        linked = [dpar for dpar in self.family.parameters if dpar.name in linear and dpar.name in self.predictors]
         parameters = linear | {
             dpar.name: dpar.link.inverse(linear[dpar.name]) for dpar in linked if not dpar.link_inside
         }
