@@ -1,6 +1,6 @@
 """Turn LLVM's text into machine code for this processor."""
 
-import itertools
+import ctypes
 import os
 import threading
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from typing import Any
 import llvmlite.binding as llvm
 
 LOCK = threading.RLock()  # LLVM's global context serves one thread at a time
-_serial = itertools.count()
+C_FUNCTIONS = ("exp", "expm1", "log", "log1p", "sin", "cos", "tan", "atan", "memcpy", "memset")
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,14 @@ class Processor:
 
 
 @cache
-def _linker() -> Any:
+def _target() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    return llvm.create_lljit_compiler()
+    # Left to itself, LLVM takes a name from whichever library it meets first. Windows often has several C runtimes.
+    library = ctypes.CDLL("ucrtbase" if os.name == "nt" else None)
+    for name in C_FUNCTIONS:
+        llvm.add_symbol(name, ctypes.cast(library[name], ctypes.c_void_p).value)
+    return llvm.Target.from_triple(llvm.get_process_triple())
 
 
 @cache
@@ -36,11 +40,18 @@ def host() -> Processor:
     return Processor(lanes, llvm.get_host_cpu_name(), features.flatten())
 
 
-@cache
-def _code_generator(processor: Processor, hasty: bool) -> Any:
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    model = "jitdefault" if os.name == "nt" else "small"  # which makes llvmlite choose ELF, as its linker needs there
-    return target.create_target_machine(processor.name, processor.features, 0 if hasty else 1, "pic", model)
+def _machine(processor: Processor, hasty: bool) -> Any:
+    """With Numba's settings for MCJIT, which are tried on every platform, as llvmlite's JITLink is not.
+
+    Beside a large array, code and its constants may land over 2 GB apart. This code model reaches any address.
+    """
+    relocation = {"x86-64": "static", "ppc64le": "pic"}.get(_target().name, "default")
+    return _target().create_target_machine(
+        processor.name, processor.features, 0 if hasty else 1, relocation, "jitdefault", jit=True
+    )
+
+
+_code_generator = cache(_machine)  # its first use is slow, and an engine would destroy it
 
 
 class Code:
@@ -51,8 +62,8 @@ class Code:
 
     def __init__(self, text: str, processor: Processor, *, hasty: bool = False) -> None:
         with LOCK:
-            linker = _linker()
             image = _code_generator(processor, hasty).emit_object(llvm.parse_assembly(text))
-            library = llvm.JITLibraryBuilder().add_object_img(image).add_current_process().export_symbol("run")
-            self._library = library.link(linker, f"credibly{next(_serial)}")
-            self.address: int = self._library["run"]
+            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(processor, hasty))
+            self._engine.add_object_file(llvm.ObjectFileRef.from_data(image))
+            self._engine.finalize_object()
+            self.address: int = self._engine.get_function_address("run")
