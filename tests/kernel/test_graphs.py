@@ -1,6 +1,7 @@
 """Compiled graphs against the NumPy evaluator, and their gradients against finite differences."""
 
 import re
+from collections import OrderedDict
 from math import nan
 
 import numpy as np
@@ -9,7 +10,7 @@ from kernel.slopes import assert_gradient
 
 from credibly.errors import ModelError
 from credibly.kernel import expr as e
-from credibly.kernel import external, machine
+from credibly.kernel import compiled, external, machine, parts
 from credibly.kernel import functions as f
 from credibly.kernel.compiled import Compiled
 from credibly.kernel.evaluate import evaluate
@@ -100,6 +101,20 @@ def test_random_graph(seed):
     assert_compiles_right(random_graph(rng, nodes), nodes, rng, PROCESSORS[seed % 4])
 
 
+@pytest.mark.parametrize("lines", [1, 7, 40])
+def test_a_function_divided_into_parts_computes_the_same(lines, monkeypatch):
+    monkeypatch.setattr(parts, "LINES_IN_PART", lines)
+    monkeypatch.setattr(parts, "LONGEST_UNDIVIDED", 2 * lines)
+    monkeypatch.setattr(compiled, "_kernels", OrderedDict())
+    rng, nodes = np.random.default_rng(lines), inputs(37)
+    every_operation = sum(external.sin(operation(*nodes, rng)).sum() for operation in OPERATIONS.values())
+    assert_compiles_right(every_operation, nodes, rng)
+    for processor in PROCESSORS:
+        rows = e.total_over_rows(f.tanh(OPERATIONS["choices"](*nodes, rng)), 37)
+        assert_compiles_right(random_graph(rng, nodes) + rows, nodes, rng, processor)
+    assert all(slots[-1].kind == "shared" for _, slots in compiled._kernels.values())
+
+
 UNTAKEN = {
     "vector": lambda a, u, v: e.where(v > 5, f.sqrt(v - 5) * f.log(-a), v * a),
     "number": lambda a, u, v: e.where(a < 5, a, f.sqrt(a - 5) * f.log(-v).sum()),
@@ -161,7 +176,7 @@ def test_rows_go_through_vector_instructions(lanes, monkeypatch):
     # A processor of its own, so that nothing is in the cache.
     processor = Processor(lanes, host().name, host().features + "," + host().features)
     logistic_regression(100, 3, np.random.default_rng(0), processor)
-    widths = {int(width) for width in re.findall(r"fmul contract <(\d+) x double>", texts[-1])}
+    widths = {int(width) for width in re.findall(r"fmul contract <(\d+) x double>", "".join(texts))}
     assert widths
     assert all(width % lanes == 0 for width in widths)
     generator = machine.llvm.Target.from_default_triple().create_target_machine(processor.name, processor.features)

@@ -23,7 +23,10 @@ def block_rows(processor: Processor) -> int:
 
 
 class Slot(NamedTuple):
-    """One word of the table: "length" k, the address of "data" k, or "scratch" for `copies` vectors of length k."""
+    """One word of the table: "length" k, the address of "data" k, or "scratch" for `copies` vectors of length k.
+
+    A function that is divided into parts also has k doubles that are "shared" among them.
+    """
 
     kind: str
     number: int
@@ -87,6 +90,7 @@ class Emitter:
         pending = _Pending(self.scalars)
         for step in ordered([node], pending):
             self.scalars.compute(step)
+            self.function.boundary()
         return self.scalars.value(node)
 
     def _fetch_scalar(self, node: Expr) -> str:

@@ -2,7 +2,8 @@
 
 import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from credibly.kernel import expr as e
@@ -10,6 +11,7 @@ from credibly.kernel import external, functions, polynomials
 from credibly.kernel.expr import Expr, Op
 from credibly.kernel.graph import merged, ordered
 from credibly.kernel.machine import Code, Processor
+from credibly.kernel.parts import Boundary, Part, grouped
 
 _ARITHMETIC = {e.add: "fadd", e.subtract: "fsub", e.multiply: "fmul", e.divide: "fdiv"}
 _COMPARISONS = {e.less: "olt", e.less_equal: "ole", e.equal: "oeq"}
@@ -44,9 +46,30 @@ class Function:
 
     def __init__(self, processor: Processor) -> None:
         self.processor = processor
-        self.lines = ["entry:"]
+        self.lines: list[str] = []
         self.block = "entry"
         self.declarations: set[str] = set()
+        self.parts: list[Part] = []
+        self.kinds: dict[str, str] = {}  # the types of the values that may be used across a boundary
+        self._boundaries: list[Boundary] = []
+
+    @contextmanager
+    def divisible(self) -> Iterator[None]:
+        """If many lines are written within, they are divided into parts, at the places marked by `boundary`."""
+        outer, self._boundaries = self._boundaries, []
+        self.boundary()
+        yield
+        self.boundary()
+        self.parts += grouped(self._boundaries)
+        self._boundaries = outer
+
+    def boundary(self) -> None:
+        self._boundaries.append(Boundary(len(self.lines), self.block))
+
+    def lasting(self, value: str, kind: str) -> str:
+        """Let a value be used beyond the next boundary."""
+        self.kinds[value] = kind
+        return value
 
     def do(self, instruction: str) -> None:
         self.lines.append(instruction)
@@ -61,9 +84,12 @@ class Function:
         self.declarations.add(f"declare {result} @llvm.{name}({', '.join(kind for kind, _ in args)})")
         return f"call {flags} {result} @llvm.{name}({', '.join(map(' '.join, args))})"
 
-    def compile(self, result: str, parameters: str, *, hasty: bool = False) -> Code:
-        header = f"define {result} @run({parameters}) {_ATTRIBUTES} {{"
-        return Code("\n".join([*sorted(self.declarations), header, *self.lines, "}"]), self.processor, hasty=hasty)
+    def compile(self, definitions: list[str], *, hasty: bool = False) -> Code:
+        return Code("\n".join([*sorted(self.declarations), *definitions]), self.processor, hasty=hasty)
+
+
+def definition(signature: str, lines: list[str], first_block: str = "entry") -> str:
+    return "\n".join([f"define {signature} {_ATTRIBUTES} {{", f"{first_block}:", *lines, "}"])
 
 
 class Lanes:
@@ -99,15 +125,15 @@ class Lanes:
             if node.op is e.LITERAL:
                 self.values[node] = self.constant(node.payload)
             elif node in self.truths:
-                self.values[node] = self.select(self.truths[node], self.constant(1.0), self.zero)
+                self.values[node] = self.select(self.truth(node), self.constant(1.0), self.zero)
             else:
                 self.values[node] = self.fetch(node)
-        return self.values[node]
+        return self.function.lasting(self.values[node], self.type)
 
     def truth(self, node: Expr) -> str:
         if node not in self.truths:
             self.truths[node] = self.compare("une", self.value(node), self.zero)
-        return self.truths[node]
+        return self.function.lasting(self.truths[node], self.flag)
 
     def compute(self, node: Expr) -> None:
         op, args = node.op, node.args
@@ -186,4 +212,5 @@ def _shared_function(op: Op, arity: int, width: int, processor: Processor) -> Co
             value = function.let(f"call double {callee}({''.join(f'double {arg}, ' for arg in args)}i32 0)")
             result = value if width == 1 else function.let(f"insertelement {kind} {result}, double {value}, i32 {lane}")
     function.do(f"ret {kind} {result}")
-    return function.compile(kind, ", ".join(f"{kind} {name}" for name in names))
+    parameters = ", ".join(f"{kind} {name}" for name in names)
+    return function.compile([definition(f"{kind} @run({parameters})", function.lines)])

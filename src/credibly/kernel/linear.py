@@ -84,11 +84,13 @@ def project(matrix: Any, value: Value) -> Value:
         if e.is_literal(node, 0):
             continue
         if linear := as_product(node, size):
-            result += product(matrix @ linear[0], linear[1])
+            # Terms that share no rows, such as the curves of two levels of a factor, need no code at all.
+            if (columns := matrix @ linear[0]).any():
+                result = result + product(columns, linear[1])
         elif lookup := as_lookup(node):
             source, index = lookup[1].args
             entries = sparse.csr_array((lookup[0], index.payload, np.arange(size + 1)), shape=(size, source.size))
-            result += _sparse_product(matrix @ entries, source)
+            result = result + _sparse_product(matrix @ entries, source)
         else:
-            result += _sparse_product(matrix, node)
+            result = result + _sparse_product(matrix, node)
     return result

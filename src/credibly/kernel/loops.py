@@ -27,10 +27,12 @@ class LoopEmitter:
 
     def emit(self) -> None:
         out, lanes, body = self.out, self.lanes, self.loop.body
+        numbers = [
+            arg for node in body for arg in node.args if arg.size is None and arg.op not in (e.LITERAL, e.MATRIX)
+        ]
+        for arg, value in {arg: out.scalar(arg) for arg in numbers}.items():
+            lanes.values[arg] = lanes.splat(value)
         for node in body:
-            for arg in node.args:
-                if arg.size is None and arg.op not in (e.LITERAL, e.MATRIX) and arg not in lanes.values:
-                    lanes.values[arg] = lanes.splat(out.scalar(arg))
             if node.op in (e.SCATTER, e.VECMAT):
                 out.cleared(node, self.register if node.op is e.VECMAT else 1)
         sums = [node for node in body if node.op is e.SUM]
@@ -38,25 +40,33 @@ class LoopEmitter:
         with out.counting(end, self.width, len(sums), self.width) as (self.row, running):
             remaining = self.let(f"sitofp i64 {self.let(f'sub i64 {end}, {self.row}')} to double")
             self.inside = lanes.compare("olt", self._lane_numbers(), lanes.splat(remaining))
-            steps: dict[e.Op, Callable[[Expr], None]] = {
-                e.GATHER: self._gather,
-                e.SCATTER: self._scatter,
-                e.MATVEC: self._matvec,
-                e.VECMAT: self._vecmat,
-                e.POSITION: self._position,
-            }
-            for node in body:
-                if node.op is not e.SUM:
-                    steps.get(node.op, lanes.compute)(node)
-                if node in self.stored and node.op not in REDUCTIONS:
-                    out.store(lanes.value(node), out.address(node), self.row, self.width)
+            out.function.lasting(self.row, "i64")
+            out.function.lasting(self.inside, lanes.flag)
+            with out.function.divisible():
+                self._body()
             for position, node in enumerate(sums):
                 running[position] = self.let(f"fadd {lanes.type} {running[position]}, {self._masked(node)}")
         for node, value in zip(sums, running, strict=True):
             out.scalars.values[node] = out.across_lanes(value, self.width)
         for node in body:
             if node.op is e.VECMAT:
+                out.function.boundary()
                 self._finish_vecmat(node)
+
+    def _body(self) -> None:
+        steps: dict[e.Op, Callable[[Expr], None]] = {
+            e.GATHER: self._gather,
+            e.SCATTER: self._scatter,
+            e.MATVEC: self._matvec,
+            e.VECMAT: self._vecmat,
+            e.POSITION: self._position,
+        }
+        for node in self.loop.body:
+            if node.op is not e.SUM:
+                steps.get(node.op, self.lanes.compute)(node)
+            if node in self.stored and node.op not in REDUCTIONS:
+                self.out.store(self.lanes.value(node), self.out.address(node), self.row, self.width)
+            self.out.function.boundary()
 
     def _fetch(self, node: Expr) -> str:
         return self.out.load(self.out.address(node), self.row, self.width)
