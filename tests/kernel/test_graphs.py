@@ -9,8 +9,8 @@ import pytest
 from kernel.slopes import assert_gradient
 
 from credibly.errors import ModelError
-from credibly.kernel import expr as e
 from credibly.kernel import compiled, external, machine, parts
+from credibly.kernel import expr as e
 from credibly.kernel import functions as f
 from credibly.kernel.compiled import Compiled
 from credibly.kernel.evaluate import evaluate

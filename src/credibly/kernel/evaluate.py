@@ -67,6 +67,8 @@ def _step(node: Expr, args: list[Any], given: Mapping[str, np.ndarray]) -> Any:
             for i, reach in enumerate(np.minimum(args[2], len(weights)).tolist()):
                 result[i] += np.einsum("kd,kd->d", weights[:reach], result[i - reach : i][::-1])
             return result
+        case e.STAGE:
+            return node.payload.evaluate(args[0], args[1], node.size)
         case e.VECMAT:
             return args[1].T @ args[0]
         case e.MATVEC:

@@ -40,7 +40,7 @@ def grouped(boundaries: Sequence[Boundary]) -> Iterator[Part]:
 
 
 class Division:
-    """`kinds` has the type of each value that may be needed across a boundary. Every part takes the same `arguments`."""
+    """`kinds` has the type of each value that may cross a boundary. Every part takes the same `arguments`."""
 
     def __init__(self, lines: Sequence[str], parts: Sequence[Part], kinds: Mapping[str, str], arguments: str) -> None:
         self.lines, self.kinds, self.arguments = list(lines), kinds, arguments

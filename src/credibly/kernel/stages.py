@@ -1,5 +1,6 @@
 """Steps that are no map over rows, written as plain loops with a reverse pass of their own."""
 
+import ctypes
 from collections.abc import Callable
 
 import numpy as np
@@ -9,6 +10,7 @@ from credibly.kernel.expr import STAGE, Expr, as_expr
 
 # source, its length, data, target, and for the reverse pass the forward one's result and its adjoint
 _SIGNATURE = "void(CPointer(f8), i8, CPointer(f8), CPointer(f8), CPointer(f8), CPointer(f8))"
+_FORWARD = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, *[ctypes.c_void_p] * 4)
 
 
 class Pass:
@@ -17,9 +19,18 @@ class Pass:
     def __init__(self, function: Callable[..., None], reverse: "Pass | None" = None) -> None:
         self.compiled, self.reverse = CFunction(function, _SIGNATURE), reverse
 
+    def evaluate(self, source: np.ndarray, data: np.ndarray, size: int) -> np.ndarray:
+        """The forward pass of each column of `source`."""
+        function = _FORWARD(self.compiled.address)
+        sources, data = np.ascontiguousarray(source.T, dtype=float), np.ascontiguousarray(data, dtype=float)
+        targets = np.zeros((len(sources), size))
+        for each, target in zip(sources, targets, strict=True):
+            function(each.ctypes.data, len(each), data.ctypes.data, target.ctypes.data, None, None)
+        return targets.T
+
 
 class Stage:
-    """A function from one vector to another, for the sampler alone. The reverse pass may overwrite the adjoint."""
+    """A function from one vector to another. The reverse pass may overwrite the adjoint."""
 
     def __init__(self, forward: Callable[..., None], reverse: Callable[..., None]) -> None:
         self.forward = Pass(forward, Pass(reverse))
