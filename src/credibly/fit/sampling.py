@@ -8,7 +8,6 @@ import numpy as np
 from credibly.draws import Draws, Indexed
 from credibly.fit.diagnostics import Attempt
 from credibly.fit.settings import Settings
-from credibly.fit.streams import sampling_seed
 from credibly.memory import require_memory
 from credibly.model.blocks import Parameter
 from credibly.model.density import Density
@@ -17,6 +16,7 @@ from credibly.model.story import Story
 from credibly.sampler.chain import Plan
 from credibly.sampler.chains import run_chains
 from credibly.sampler.nuts import STATISTICS
+from credibly.streams import fingerprint
 
 ACCEPTANCES = (0.9, 0.97, 0.995)  # for the first attempt and each rerun
 NEAR_A_CLIFF = (0.97, 0.99, 0.998)
@@ -67,7 +67,7 @@ def sample(source: Source, settings: Settings, keep: np.ndarray | None = None) -
     outline, ndraws = source.outline, settings.chains * settings.kept
     names = [*(name for each in outline.reported() for name in each.names), "lprior"]
     require_memory((len(names) + len(STATISTICS)) * ndraws, "The draws", "Lower `iter`, or set `thin`.")
-    settings = replace(settings, seed=sampling_seed(source, settings, keep))
+    settings = replace(settings, seed=fingerprint(settings.seed, source.ingredients(), keep))
     rng = np.random.default_rng(settings.seed)
     copies = _prior_copies(outline, rng, ndraws) if settings.sample_prior == "yes" else {}
     table = np.zeros((len(names) + len(copies) + len(STATISTICS), ndraws))

@@ -59,6 +59,10 @@ class Argument:
     def is_text(self) -> bool:
         return isinstance(self.value, Factor | str)
 
+    def anchored(self) -> "Argument":
+        """Its value before the rows were moved to take a slope, if they were."""
+        return self.scope.anchor.evaluate(self.node) if self.scope and self.scope.anchor else self
+
     def numbers(self) -> np.ndarray:
         """One number, or one a row."""
         if isinstance(self.value, Factor):

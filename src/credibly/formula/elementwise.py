@@ -39,12 +39,20 @@ def _of_two(operation: np.ufunc, x: Argument, y: Argument) -> Value:
     return _map(lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, operation(a, b)), x, y)
 
 
-for _name in ("log2", "log10", "log1p", "exp", "expm1", "sqrt", "abs", "sign", "floor", "trunc"):
+for _name in ("log2", "log10", "log1p", "exp", "expm1", "sqrt", "abs", "sin", "cos", "tan", "tanh"):
     function(_name)(partial(_of_one, getattr(np, _name)))
-for _name, _ufunc in {"ceiling": np.ceil, "sin": np.sin, "cos": np.cos, "tan": np.tan, "tanh": np.tanh}.items():
-    function(_name)(partial(_of_one, _ufunc))
-for _name, _binary in {"*": np.multiply, "/": np.divide, "^": np.power, "%%": np.mod, "%/%": np.floor_divide}.items():
+for _name, _ufunc in {"sign": np.sign, "floor": np.floor, "ceiling": np.ceil, "trunc": np.trunc}.items():
+    function(_name, stepwise=True)(partial(_of_one, _ufunc))
+for _name, _binary in {"*": np.multiply, "/": np.divide, "^": np.power}.items():
     function(_name)(partial(_of_two, _binary))
+function("%/%", stepwise=True)(partial(_of_two, np.floor_divide))
+
+
+@function("%%")
+def remainder(x: Argument, y: Argument) -> Value:
+    if x.scope is None or x.scope.anchor is None or not (x.by_row or y.by_row):
+        return _of_two(np.mod, x, y)
+    return x.numbers() - y.numbers() * np.floor_divide(x.anchored().numbers(), y.anchored().numbers())
 
 
 @function("(", "I")
@@ -70,7 +78,7 @@ def log(x: Argument, base: Argument = NULL) -> Value:
     return _map(lambda a, b: np.where(b == 10, np.log10(a), np.log2(a) / np.log2(b)), x, base)
 
 
-@function("round")
+@function("round", stepwise=True)
 def round_(x: Argument, digits: Argument = ZERO) -> Value:
     def nearest(numbers: np.ndarray, places: np.ndarray) -> np.ndarray:
         # Whichever neighbour is nearer as a float, so that 0.15, which is stored just below, gives 0.1 as in R.
@@ -127,19 +135,19 @@ def pmax(x: Argument, *others: Argument, na_rm: Argument = FALSE) -> Value:
     return _map(lambda *columns: reduce(np.fmax if na_rm.flag() else np.maximum, columns), x, *others)
 
 
-@function("!")
+@function("!", stepwise=True)
 def negate(x: Argument) -> Value:
     return _truth(x.numbers() == 0, np.isnan(x.numbers()))
 
 
-@function("&", "&&")
+@function("&", "&&", stepwise=True)
 def both(x: Argument, y: Argument) -> Value:
     a, b = x.numbers(), y.numbers()
     false = (a == 0) | (b == 0)
     return _truth(~false, ~false & (np.isnan(a) | np.isnan(b)))
 
 
-@function("|", "||")
+@function("|", "||", stepwise=True)
 def either(x: Argument, y: Argument) -> Value:
     a, b = x.numbers(), y.numbers()
     true = (np.abs(a) > 0) | (np.abs(b) > 0)
@@ -185,10 +193,10 @@ def _listed_numbers(x: Argument, listed: Argument) -> np.ndarray:
 
 _RELATIONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 for _name, _relation in {**_RELATIONS, "==": np.equal, "!=": np.not_equal}.items():
-    function(_name)(partial(_compare, _relation))
+    function(_name, stepwise=True)(partial(_compare, _relation))
 
 
-@function("%in%")
+@function("%in%", stepwise=True)
 def among(x: Argument, table: Argument) -> Value:
     if isinstance(x.value, Factor):
         return _truth(np.isin(x.value.codes, _listed_levels(x, table)), missing(x.value))
@@ -202,7 +210,8 @@ def is_na(x: Argument) -> Value:
 
 @function("ifelse")
 def ifelse(test: Argument, yes: Argument, no: Argument) -> Value:
-    holds, unknown = test.numbers() != 0, np.isnan(test.numbers())
+    tested = test.anchored().numbers()
+    holds, unknown = tested != 0, np.isnan(tested)
     if all(side.is_text or not side.by_row for side in (yes, no)) and (yes.is_text or no.is_text):
         first, second = yes.factor(), no.factor()
         codes = np.where(holds, first.codes, np.where(second.codes < 0, -1, second.codes + len(first.levels)))
@@ -224,19 +233,19 @@ def as_numeric(x: Argument) -> np.ndarray:
     return spelt_numbers(x.value, x.subject, x.rows)
 
 
-@function("as.integer")
+@function("as.integer", stepwise=True)
 def as_integer(x: Argument) -> Value:
     return np.asarray(np.trunc(as_numeric(x)))
 
 
-@function("as.logical")
+@function("as.logical", stepwise=True)
 def as_logical(x: Argument) -> Value:
     if isinstance(x.value, Factor):
         return conform(x.value, Logical(np.empty(0)), x.subject, x.rows)
     return _truth(x.numbers() != 0, np.isnan(x.numbers()))
 
 
-@function("as.character")
+@function("as.character", stepwise=True)
 def as_character(x: Argument) -> Value:
     factor = x.factor()
     return undeclared_factor(factor.codes, list(map(label_text, factor.levels))) if x.by_row else label_text(x.label())

@@ -1,7 +1,7 @@
 """Computing an expression's value from its tree, and finding the rows where it has none."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from credibly.formula.columns import Column, Factor, cell_text, missing, stored
 from credibly.formula.dates import with_new_dates
 from credibly.formula.nodes import Call, Constant, Name, Node, fold, is_call, variables, variables_in, walk
 from credibly.formula.printing import shown
-from credibly.formula.registry import parameter_name, resolve
+from credibly.formula.registry import FUNCTIONS, parameter_name, resolve
 from credibly.formula.table import Table
 
 # What these names mean where the data has no such column.
@@ -29,15 +29,25 @@ def check_functions(node: Node) -> None:
             resolve(part)
 
 
+def stepwise_in(nodes: Iterable[Node]) -> tuple[str, ...]:
+    """The names at whose values one of the expressions may jump."""
+    calls = (part for node in nodes for part in walk(node) if isinstance(part, Call) and part.function in FUNCTIONS)
+    return variables_in(call for call in calls if FUNCTIONS[call.function].stepwise)
+
+
 class Scope:
     """Where an expression finds its columns and its frozen constants.
 
     Without `training`, the columns of the training data with no rows, this is the training data, and `constants` is
-    filled as functions learn.
+    filled as functions learn. `anchor` holds the same rows before they were moved a little to take a slope. Stepwise
+    functions keep the values that they have there, so that the slope never crosses a jump.
     """
 
-    def __init__(self, table: Table, constants: dict[Node, Any], training: Table | None = None) -> None:
+    def __init__(
+        self, table: Table, constants: dict[Node, Any], training: Table | None = None, anchor: Table | None = None
+    ) -> None:
         self.table, self.constants, self.training = table, constants, training
+        self.anchor = None if anchor is None else Scope(anchor, constants, training)
 
     @property
     def rows(self) -> np.ndarray:
@@ -54,6 +64,8 @@ class Scope:
         if isinstance(node, Name):
             return Argument(node, self.look_up(node), self)
         function, positional = resolve(node), len(node.args)
+        if function.stepwise and self.anchor:
+            return Argument(node, self.anchor.evaluate(node).value, self)
         keywords = {parameter_name(key): part for (key, _), part in zip(node.keywords, parts[positional:], strict=True)}
         freeze = [partial(self.freeze, node)] if function.learns else []
         return Argument(node, function.apply(*freeze, *parts[:positional], **keywords), self)

@@ -49,8 +49,10 @@ class Frame:
     are shared, and must not be written to.
     """
 
-    def __init__(self, table: Table, lessons: _Lessons, dropped: np.ndarray = _NO_ROWS) -> None:
-        self.table, self.dropped, self._lessons = table, dropped, lessons
+    def __init__(
+        self, table: Table, lessons: _Lessons, dropped: np.ndarray = _NO_ROWS, anchor: Table | None = None
+    ) -> None:
+        self.table, self.dropped, self._lessons, self._anchor = table, dropped, lessons, anchor
         self._forms: dict[tuple[str, Node], Any] = {}
         self._whole: tuple[Frame, Rows] | None = None
 
@@ -78,12 +80,13 @@ class Frame:
         frame._forms.update((("raw", node), value) for node, value in values.items())
         return frame
 
-    def on(self, data: Any, nodes: Sequence[Node]) -> "Frame":
+    def on(self, data: Any, nodes: Sequence[Node], anchor: Table | None = None) -> "Frame":
         """The same expressions on new data, which must be complete. Only the columns of `nodes` are read.
 
-        An unseen level is refused when the values are asked for, since a grouping column may have new ones.
+        An unseen level is refused when the values are asked for, since a grouping column may have new ones. Stepwise
+        functions are evaluated on `anchor`, if it is given: the same rows before they were moved to take a slope.
         """
-        frame = Frame(read_table(data, columns_used(nodes, self._lessons.columns.names)), self._lessons)
+        frame = Frame(read_table(data, columns_used(nodes, self._lessons.columns.names)), self._lessons, anchor=anchor)
         for node in nodes:
             frame._raw(node)
         return frame
@@ -169,7 +172,7 @@ class Frame:
 
     def _raw(self, node: Node) -> Column:
         def evaluate(frame: Frame) -> Column:
-            scope = Scope(frame.table, frame._lessons.constants, frame._lessons.columns)
+            scope = Scope(frame.table, frame._lessons.constants, frame._lessons.columns, frame._anchor)
             value = _value(scope, node)
             for subject, rows in _gaps(scope, {node: value}).items():
                 raise DataError(

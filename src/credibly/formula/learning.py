@@ -118,7 +118,7 @@ def _labelled(factor: Factor, labels: Argument) -> Factor:
     return factor.relabelled(labels.labels())
 
 
-@function("factor", learns=True)
+@function("factor", learns=True, stepwise=True)
 def factor(
     freeze: Freeze, x: Argument, levels: Argument = NULL, labels: Argument = NULL, *, ordered: Argument = NULL
 ) -> Factor:
@@ -134,12 +134,12 @@ def factor(
     return replace(_labelled(found, labels), ordered=ordered.flag() if ordered.given else found.ordered, declared=True)
 
 
-@function("as.factor", learns=True)
+@function("as.factor", learns=True, stepwise=True)
 def as_factor_(freeze: Freeze, x: Argument) -> Factor:
     return x.value if isinstance(x.value, Factor) and x.value.declared else factor(freeze, x)
 
 
-@function("ordered", "as.ordered", learns=True)
+@function("ordered", "as.ordered", learns=True, stepwise=True)
 def ordered(freeze: Freeze, x: Argument, levels: Argument = NULL, labels: Argument = NULL) -> Value:
     return factor(freeze, x, levels, labels, ordered=TRUE)
 
@@ -163,7 +163,7 @@ def relevel(freeze: Freeze, x: Argument, ref: Argument) -> Value:
     return found.selected([first, *(position for position in range(len(found.levels)) if position != first)])
 
 
-@function("interaction", learns=True)
+@function("interaction", learns=True, stepwise=True)
 def interaction(freeze: Freeze, x: Argument, *others: Argument, sep: Argument = _DOT, drop: Argument = TRUE) -> Value:
     """Combinations that no row has are always left out, whatever `drop` says: they could have no coefficient."""
     crossed, joint = as_factor(x.column()), label_text(sep.label())
@@ -180,7 +180,7 @@ def interaction(freeze: Freeze, x: Argument, *others: Argument, sep: Argument = 
     return _frozen_levels(freeze, crossed, x)
 
 
-@function("cut", learns=True)
+@function("cut", learns=True, stepwise=True)
 def cut(
     freeze: Freeze,
     x: Argument,

@@ -18,10 +18,14 @@ Implementation = TypeVar("Implementation", bound=Callable[..., Value])
 
 @dataclass(frozen=True)
 class Function:
-    """A function of `Argument`s. One that `learns` from whole columns is first given a `Freeze`."""
+    """A function of `Argument`s.
+
+    One that `learns` from whole columns is first given a `Freeze`. One that is `stepwise` is constant between jumps.
+    """
 
     apply: Callable[..., Value]
     learns: bool
+    stepwise: bool
 
     @cached_property
     def signature(self) -> inspect.Signature:
@@ -55,11 +59,11 @@ _HINTS = {
 }
 
 
-def function(*names: str, learns: bool = False) -> Callable[[Implementation], Implementation]:
+def function(*names: str, learns: bool = False, stepwise: bool = False) -> Callable[[Implementation], Implementation]:
     """Offer the decorated function under these names. R's `na.rm` is the parameter `na_rm`."""
 
     def register(apply: Implementation) -> Implementation:
-        FUNCTIONS.update(dict.fromkeys(names, Function(apply, learns)))
+        FUNCTIONS.update(dict.fromkeys(names, Function(apply, learns, stepwise)))
         return apply
 
     return register

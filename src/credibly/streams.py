@@ -1,16 +1,13 @@
 """Random streams that depend on what is being computed, as well as on the seed.
 
 Two fits that drew the same random numbers would have correlated draws, and their difference would look far surer than
-it is. So the seed is mixed with a fingerprint of the model and the data.
+it is. So would two predictions. The seed is therefore mixed with a fingerprint of the model and the data.
 """
 
 import hashlib
 import json
 
 import numpy as np
-
-from credibly.fit.settings import Settings
-from credibly.model.source import Source
 
 LANES = 1021  # a prime, so that a design's repeating pattern doesn't line up with it
 
@@ -33,6 +30,6 @@ def fingerprint(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:16])
 
 
-def sampling_seed(source: Source, settings: Settings, keep: np.ndarray | None = None) -> int:
-    """The seed of all that is random in one fit, of the rows under `keep`."""
-    return fingerprint(settings.seed, source.ingredients(), keep)
+def stream(*parts: object) -> np.random.Generator:
+    """Random numbers that are independent of those for any other parts."""
+    return np.random.default_rng(fingerprint(*parts))
