@@ -15,6 +15,15 @@ from credibly.formula.labels import TEMPORAL, label_number, label_text, match_le
 # Numbers as people type them: 12,5 and 1 200 and $3 and 40%.
 _NUMBER_LIKE = re.compile(r"\s*[+-]?[$€£]?[.,]?\d[\d.,\s]*([eE][+-]?\d+)?[%€]?\s*")
 _DATE_LIKE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4})([ T]\d.*)?")
+# Labels for a range of numbers: 3+ and <1 and 5-9 and "4 or more".
+_RANGE = re.compile(
+    r"\d+ ?\+|[<>≤≥]=? ?\d+|\d+ ?(-|\N{EN DASH}|to) ?\d+|\d+ (or|and) \w+|(over|under|\w+ than) \d+", re.I
+)
+_NO_ANSWER = re.compile(
+    r"\W*|#.*|n[./]?[ad]\.?|nan|null|missing|unknown|refused|dk|don.?t know|not? (answer|data|a[pv]).*|prefer not.*",
+    re.I,
+)
+_MOST_LABELS, _FEWEST_REPEATS = 15, 3
 _TRUTH_VALUES = Factor(np.empty(0, dtype=np.intp), (False, True))
 
 
@@ -60,11 +69,27 @@ def spelt_numbers(column: Factor, subject: str, rows: np.ndarray) -> np.ndarray:
     )
 
 
+def has_recurring_labels(column: Factor) -> bool:
+    """Whether text that mixes whole numbers and words is a few categories, rather than numbers with stray words."""
+    if not 0 < len(column.levels) <= min(_MOST_LABELS, len(column) / 2):
+        return False
+    texts = [label_text(level).strip() for level in column.levels]
+    words = [at for at, text in enumerate(texts) if not re.fullmatch(r"[-+]?\d+", text)]
+    if not 0 < len(words) < len(texts):
+        return False
+    often = np.bincount(column.codes + 1, minlength=len(texts) + 1)[1:] >= max(_FEWEST_REPEATS, len(column) / 50)
+    not_labels = (_NO_ANSWER, _NUMBER_LIKE, _DATE_LIKE)
+    return all(
+        _RANGE.fullmatch(texts[at]) or (often[at] and not any(each.fullmatch(texts[at]) for each in not_labels))
+        for at in words
+    )
+
+
 def as_predictor(column: Column, subject: str, rows: np.ndarray) -> np.ndarray | Factor:
     """Numbers or categories. Text that is mostly numbers or dates is refused: it would get a coefficient a value."""
     if isinstance(column, Logical):
         return as_factor(column)
-    if not isinstance(column, Factor) or column.declared:
+    if not isinstance(column, Factor) or column.declared or column.recurring:
         return column
     measured = sum(
         isinstance(level, TEMPORAL) or bool(_NUMBER_LIKE.fullmatch(text) or _DATE_LIKE.fullmatch(text))

@@ -31,12 +31,14 @@ class Factor:
     """Categories: each row's position among the levels, or -1 for missing.
 
     `declared` is false for plain text and dates, where nobody has said that categories are meant, or in what order.
+    `recurring` is true for text such as 0, 1, 2, 3+, whose few and often-repeated labels show that they are.
     """
 
     codes: np.ndarray
     levels: tuple[Label, ...]
     ordered: bool = False
     declared: bool = True
+    recurring: bool = False
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -125,11 +127,12 @@ def column_state(column: Column) -> dict[str, Any]:
     if not isinstance(column, Factor):
         return {"kind": "logical" if isinstance(column, Logical) else "numbers", "values": stored(column)}
     levels = {"levels": labels_state(column.levels), "ordered": column.ordered, "declared": column.declared}
-    return {"kind": "factor", "values": column.codes, **levels}
+    return {"kind": "factor", "values": column.codes, **levels} | ({"recurring": True} if column.recurring else {})
 
 
 def column_from_state(state: Mapping[str, Any]) -> Column:
     """The column that `column_state` described."""
     if state["kind"] == "factor":
-        return Factor(state["values"], labels_from_state(state["levels"]), state["ordered"], state["declared"])
+        levels = labels_from_state(state["levels"])
+        return Factor(state["values"], levels, state["ordered"], state["declared"], "recurring" in state)
     return Logical(state["values"]) if state["kind"] == "logical" else state["values"]

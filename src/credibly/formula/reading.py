@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from credibly.errors import DataError
-from credibly.formula.coercion import first_cell
+from credibly.formula.coercion import first_cell, has_recurring_labels
 from credibly.formula.columns import Column, Factor, Logical, undeclared_factor
 from credibly.formula.labels import REAL, match_levels, plain_label
+from credibly.formula.nodes import Call, Name, Node, walk
 from credibly.formula.table import Table, no_such_column
 
 _LARGEST_EXACT_INTEGER = 2**53
@@ -23,8 +25,11 @@ def column_names(data: Any) -> tuple[str, ...]:
     return tuple(map(str, _keys(data)))
 
 
-def read_table(data: Any, columns: Iterable[str]) -> Table:
-    """The named columns of the user's data. Those of type float64 are shared with it until `Table.copy`."""
+def read_table(data: Any, columns: Iterable[str], nodes: Sequence[Node] = ()) -> Table:
+    """The named columns of the user's data. Those of type float64 are shared with it until `Table.copy`.
+
+    Numbers must be finite, except in columns that the expressions in `nodes` only test with is.na().
+    """
     wanted = list(dict.fromkeys(columns))
     if isinstance(data, Table):
         return Table({name: data[name] for name in wanted}, data.rows, data.integers.intersection(wanted))
@@ -45,10 +50,15 @@ def read_table(data: Any, columns: Iterable[str]) -> Table:
         if isinstance(column, np.ndarray):
             if integer:
                 integers.append(name)
-            elif (infinite := np.isinf(column)).any():
+            elif (infinite := np.isinf(column)).any() and not _is_only_tested(name, nodes):
                 cell = first_cell(column, infinite, rows)
                 raise DataError(f"{name!r} has {cell}, which isn't finite. Correct the value or mark it as missing.")
     return Table(read, rows, integers)
+
+
+def _is_only_tested(name: str, nodes: Sequence[Node]) -> bool:
+    uses = Counter(part for node in nodes for part in walk(node))
+    return 0 < uses[Name(name)] == uses[Call("is.na", (Name(name),))]
 
 
 def _keys(data: Any) -> list[Any]:
@@ -186,4 +196,5 @@ def _read_labels(array: Any, name: str) -> tuple[Column, bool]:
             if labels and all(isinstance(label, bool) for label in labels):
                 return Logical(numbers), False
             return numbers, integer
-    return undeclared_factor(codes, labels), False
+    factor = undeclared_factor(codes, labels)
+    return replace(factor, recurring=has_recurring_labels(factor)), False
