@@ -59,7 +59,8 @@ def _fingerprints(arrays: Sequence[np.ndarray]) -> np.ndarray:
     rng, total = np.random.default_rng(0), np.zeros(len(arrays[0]))
     for array in arrays:
         columns = array.reshape(len(array), -1)
-        total += np.einsum("ij,j->i", columns, rng.uniform(1, 2, columns.shape[1]))
+        with np.errstate(invalid="ignore"):  # a row's bounds may be -Inf and Inf
+            total += np.einsum("ij,j->i", columns, rng.uniform(1, 2, columns.shape[1]))
     return total
 
 
