@@ -120,6 +120,9 @@ UNTAKEN = {
     "number": lambda a, u, v: e.where(a < 5, a, f.sqrt(a - 5) * f.log(-v).sum()),
     "nested": lambda a, u, v: e.where(v > 5, e.where(v > 0, f.sqrt(-v), 1 / (v - v)), v),
     "through a lookup": lambda a, u, v: e.where(v > 5, f.sqrt(-u)[np.arange(v.size) % 5], v),
+    "elements that no row looks up": lambda a, u, v: f.sqrt(u * [1, 1, -1, 1, 0])[np.resize([0, 1, 3], v.size)] * v,
+    "elements outside a slice": lambda a, u, v: f.log(a * u * [0, 1, 1, 1, 1])[1:],
+    "all but one element": lambda a, u, v: f.sqrt(a * u * [-1, 1, -1, -1, 0])[1] * v,
     "through a product": lambda a, u, v: e.where(v > 5, np.ones((v.size, 5)) @ f.sqrt(-u), v),
     "missing data": lambda a, u, v: e.where(np.arange(v.size) % 2, a * np.resize([nan, 2], v.size), v),
     "weight of zero": lambda a, u, v: e.scale(np.arange(v.size) % 2, f.sqrt(v - np.resize([5, 0], v.size))),
@@ -138,6 +141,13 @@ def test_code_for_finite_data_is_not_reused_for_data_with_gaps(gap):
     for untaken in (1, gap):
         output = e.where(np.arange(21) % 2, a * np.resize([untaken, 2.0], 21), v * v).sum()
         assert_compiles_right(output, [a, v], np.random.default_rng(0))
+
+
+def test_code_that_looks_up_every_element_is_not_reused_where_one_is_skipped():
+    _, u, _ = inputs(21)
+    for last, looked_up in ((1, 5), (-1, 4)):
+        output = f.sqrt(u * [1, 1, 1, 1, last])[np.arange(21) % looked_up].sum()
+        assert_compiles_right(output, [u], np.random.default_rng(0))
 
 
 def test_a_choice_of_rows_tells_short_lived_arrays_apart():

@@ -12,7 +12,7 @@ from credibly.kernel import expr as e
 from credibly.kernel.emit import emit
 from credibly.kernel.emitter import Emitter, Slot, block_rows
 from credibly.kernel.expr import Expr
-from credibly.kernel.gradient import gradient
+from credibly.kernel.gradient import gradient, skips_elements
 from credibly.kernel.graph import merged, ordered
 from credibly.kernel.machine import LOCK, Code, Processor, host
 
@@ -92,6 +92,8 @@ class Compiled:
                 detail = lengths.setdefault(node.payload, len(lengths))
             elif node.op is e.INPUT:
                 detail = positions[node.payload]
+            elif node.op is e.GATHER:
+                detail = skips_elements(node)  # its derivative is guarded only if so
             elif isinstance(detail, np.ndarray):
                 detail = data.setdefault(id(detail), len(data))
                 if detail == len(self._arrays):

@@ -4,12 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
+import numpy as np
+
 from credibly.errors import ModelError
 from credibly.kernel import expr as e
 from credibly.kernel.expr import Expr, Value
 from credibly.kernel.graph import ordered
 
 _TESTS = (e.less, e.less_equal, e.equal, e.both, e.either)
+
+
+def skips_elements(node: Expr) -> bool:
+    """Whether it reads only some of a vector's elements."""
+    if node.op is not e.GATHER:
+        return node.op is e.ELEMENT
+    vector, index = node.args
+    return not np.bincount(index.payload.astype(np.intp, copy=False), minlength=vector.size or 1).all()
 
 
 def gradient(output: Expr, inputs: Sequence[Expr]) -> list[Expr]:
@@ -23,7 +33,7 @@ def gradient(output: Expr, inputs: Sequence[Expr]) -> list[Expr]:
     # Each node's shares of the derivative, kept by the length that they run over until they are all in.
     shares: dict[Expr, dict[int | None, list[Value]]] = defaultdict(lambda: defaultdict(list))
     shares[output][None].append(e.as_expr(1))
-    # Below a branch, a share of exactly 0 must stay 0: the side not taken may hold NaN.
+    # Below a branch or a lookup, a share of exactly 0 must stay 0: what is not taken may hold NaN.
     branched: set[Expr] = set()
 
     def adjoint(node: Expr) -> Expr:
@@ -37,7 +47,7 @@ def gradient(output: Expr, inputs: Sequence[Expr]) -> list[Expr]:
             for arg, share, size in _pull_back(node, adjoint(node), node in branched):
                 if arg in active:
                     shares[arg][size].append(share)
-                    if node in branched or node.op in (e.where, e.scale):
+                    if node in branched or node.op in (e.where, e.scale) or skips_elements(node):
                         branched.add(arg)
     return [adjoint(node) if node.size is None else e.spread(adjoint(node), node.size) for node in inputs]
 
