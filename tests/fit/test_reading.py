@@ -165,8 +165,8 @@ def test_averages_count_a_row_as_often_as_its_weight():
 
 
 def test_an_array_too_large_for_a_container_is_refused(tmp_path, monkeypatch):
-    (limit := tmp_path / "memory.max").write_text("1000000\n")
-    monkeypatch.setattr(memory, "CONTAINER_LIMITS", [limit])
+    (tmp_path / "memory.max").write_text("1000000\n")
+    monkeypatch.setattr(memory, "control_groups", lambda _: [tmp_path])
     with pytest.raises(cb.ArgumentError, match=r"GB.*`ndraws`"):
         fitted("bernoulli").posterior_epred({"x": np.zeros(100_000)})
 

@@ -3,16 +3,29 @@
 import os
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields
+from itertools import product
 from numbers import Real
 from typing import Any
 
 from credibly.arguments import fraction, one_of, whole_number
 from credibly.errors import ArgumentError
+from credibly.memory import control_groups, slurm_number
+
+# For control groups of versions 2 and 1: the files that give a quota of processor time, and then its period.
+_QUOTA_FILES = (("cpu.max",), ("cpu.cfs_quota_us", "cpu.cfs_period_us"))
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The fewest that the processor affinity, a SLURM job and a container allow this process."""
+    counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    counts.append(slurm_number("CPUS_PER_TASK") or slurm_number("CPUS_ON_NODE"))
+    for folder, names in product(control_groups("cpu"), _QUOTA_FILES):
+        with suppress(OSError, ValueError):  # no such group, or one whose quota is "max"
+            quota, period = (int(word) for name in names for word in (folder / name).read_text().split())
+            counts.append(-(-quota // period))
+    return min(count for count in counts if count > 0)
 
 
 @dataclass(frozen=True)
