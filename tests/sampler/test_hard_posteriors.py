@@ -159,3 +159,20 @@ def test_a_group_with_its_own_sigma_and_no_noise_is_refused():
     table = pd.DataFrame({"g": list("aaaaabbbbb"), "y": [1, 2, 3, 4, 5, 2, 2, 2, 2, 2.0]})
     with pytest.raises(cb.ModelError, match="'y' is 2 in every row of the group that row 6 is in"):
         cb.brm(cb.bf("y ~ g", "sigma ~ g"), table)
+
+
+@pytest.mark.parametrize("centred", [lambda a: a - a.mean(), lambda a: a - a[0]], ids=["on the mean", "on the first"])
+@pytest.mark.parametrize("teams", [8, 40])
+def test_a_hierarchy_that_enters_by_differences_is_standardised_by_its_data(rng, centred, teams):
+    home, away = np.nonzero(~np.eye(teams, dtype=bool))
+    attack, defence = rng.normal(0, 0.3, (2, teams))
+    model = cb.Model()
+    base = model.param("base", "normal(5, 1)")
+    model.param("sa", "normal(0, 2)"), model.param("sd", "normal(0, 2)")
+    a, d = (centred(model.param(name, f"normal(0, s{name})", size=teams)) for name in "ad")
+    for name, i, j in (("home", home, away), ("away", away, home)):
+        model.observe(name, "poisson", rng.poisson(np.exp(5 + attack[i] + defence[j])), mu=np.exp(base + a[i] + d[j]))
+    fit = model.sample(seed=1)
+    assert fit.diagnostics.ok
+    gap = fit.draws["a[2]"] - fit.draws["a[1]"]
+    assert abs(gap.mean() - (attack[1] - attack[0])) < 4 * gap.std()

@@ -1,5 +1,6 @@
 """Standardise a told model's hierarchical parameters by their own data, as a regression's group levels are."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,26 @@ from credibly.model.blocks import Block, Given, Parameter
 from credibly.model.mode import settled
 from credibly.model.story import Story
 
-MOST_DENSE, MOST_COEFFICIENTS = 300, 50
+MOST_DENSE, MOST_COEFFICIENTS, MOST_PROBES = 300, 50, 32
+
+
+def _curvatures(bend: Callable[[np.ndarray], np.ndarray], size: int) -> np.ndarray:
+    """The likelihood's curvature in each element. `bend` multiplies columns by its matrix of second derivatives.
+
+    Where each row of data uses one element, a step in all of them at once shows it. Where rows use differences, as
+    after `a - a.mean()`, that step changes nothing, so the elements are moved one at a time. Past `MOST_PROBES` they
+    move in sets, with random signs so that their effects on each other cancel.
+    """
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], size)
+    signs[:2] = (1, -1)[:size]
+    together, apart = bend(np.column_stack([np.ones(size), signs])).T
+    if np.allclose(together, signs * apart, rtol=1e-3, atol=0):
+        return np.maximum(together, 0)
+    alone = np.empty(size)
+    for first in range(min(size, MOST_PROBES)):
+        chosen = np.arange(size) % MOST_PROBES == first
+        alone[chosen] = (signs * bend((signs * chosen)[:, None])[:, 0])[chosen]
+    return np.maximum(np.maximum(together, alone), 0)
 
 
 def _informed(
@@ -31,8 +51,11 @@ def _informed(
     def elements(values: np.ndarray) -> np.ndarray:
         return values[:, 0] if block.size else values[0, 0]
 
-    step = np.maximum(1e-5 * np.abs(given[block.key]).max(keepdims=True), 1e-5)
-    curvature = np.maximum(-elements(slopes(block.key, step) / step), 0)
+    def bend(columns: np.ndarray) -> np.ndarray:
+        return -slopes(block.key, step * (columns if block.size else columns[0])) / step
+
+    step = 1e-5 * max(np.abs(given[block.key]).max(), 1)
+    curvature = elements(_curvatures(bend, block.size or 1)[:, None])
     here = np.broadcast_to(evaluate([slope], given)[0], (block.size or 1, 1)) * near_mode
     pull = np.nan_to_num(elements(here + np.reshape(curvature, (-1, 1)) * given[block.key]), posinf=0, neginf=0)
     for other in coefficients if block.size else ():
