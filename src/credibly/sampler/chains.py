@@ -1,5 +1,6 @@
 """Run chains on threads, with a progress bar and a way to interrupt. No draw depends on how many threads there are."""
 
+import sys
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -17,7 +18,8 @@ from credibly.sampler.start import Climber, Mode, Summit, dispersed
 from credibly.sampler.target import Frame, Target
 
 Result = TypeVar("Result")
-SECONDS_BEFORE_PROGRESS = 1.0
+SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LOOKS = 1.0, 0.1
+NOTEBOOKS = ("ipykernel", "marimo")  # their streams deny being terminals, yet can redraw a line
 # Ctrl-C reaches only the main thread. Whoever fits on other threads passes it on through this.
 INTERRUPTED: ContextVar[Event | None] = ContextVar("interrupted", default=None)
 
@@ -27,6 +29,13 @@ class Run:
     gradients: int
     warmup: int  # the longest of any chain
     modes: tuple[int, ...]  # for each chain, which of the distinct modes it climbed to
+
+
+def _watched() -> bool:
+    """Whether standard error is a terminal or a notebook's cell. In a log or a pipe, a bar would only be clutter."""
+    stream = sys.stderr
+    packages = {kind.__module__.partition(".")[0] for kind in type(stream).__mro__}
+    return stream is not None and (stream.isatty() or not packages.isdisjoint(NOTEBOOKS))
 
 
 class _Crew:
@@ -48,10 +57,10 @@ class _Crew:
 
     def map(self, work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
         futures = [self.pool.submit(work, *row) for row in zip(*arguments, strict=True)]
-        while wait(futures, timeout=0.1).not_done:
+        while wait(futures, timeout=SECONDS_BETWEEN_LOOKS).not_done:
             if (interrupted := INTERRUPTED.get()) and interrupted.is_set():
                 raise KeyboardInterrupt
-            if self.progress and time.perf_counter() - self.began > SECONDS_BEFORE_PROGRESS:
+            if self.progress and time.perf_counter() - self.began > SECONDS_BEFORE_PROGRESS and _watched():
                 self._show()
         return [future.result() for future in futures]
 
