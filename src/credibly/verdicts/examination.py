@@ -15,9 +15,9 @@ from credibly.errors import CrediblyWarning
 from credibly.model.structure import Structure
 from credibly.verdicts import predictive, priors, sampler
 from credibly.verdicts.replicates import Replicates
-from credibly.verdicts.rows import some_draws, some_rows
+from credibly.verdicts.rows import rows_named, some_draws, some_rows
 from credibly.verdicts.verdict import Verdict, Verdicts
-from credibly.wording import counted, joined, reason
+from credibly.wording import counted, reason
 
 _MOST_ROWS, _MOST_LOO_ROWS = 4000, 10_000
 _SLIGHT, _DECISIVE_K = 0.1, 1.2  # a row's share of p_loo, and its Pareto k
@@ -110,11 +110,8 @@ class Examination:
                 "weight to matter."
             )
             return Verdict("pareto_k", "ok", finding + rows.remark, figures=figures)
-        numbers = joined((f"{row + 1}" for row in rows.positions[high[np.argsort(-k[high])]]), most=4)
-        which = (
-            f"Pareto k is above {loo.threshold:.2g} for {counted(len(high), 'row')} of {len(k):,} (number "
-            f"{numbers} of those used)"
-        )
+        named = rows_named(self.fit, rows.positions[high[np.argsort(-k[high])]])
+        which = f"Pareto k is above {loo.threshold:.2g} for {counted(len(high), 'row')} of {len(k):,} ({named})"
         exact = "fit.loo(reloo=True)" if len(high) <= 10 else "fit.kfold()"
         if len(self.fit.parameters) * 10 > self.fit.nobs:
             finding = (

@@ -1,4 +1,4 @@
-"""A choice of rows small enough that checks of a large fit stay quick."""
+"""The rows that checks use, few enough to keep them quick, and the names that the user has for them."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import pandas as pd
 
 from credibly.fit.posterior import Posterior
 from credibly.verdicts.columns import is_serial
+from credibly.wording import joined
 
 SEED = 0  # fixed, so that one fit always gets the same verdicts
 
@@ -32,6 +33,24 @@ def some_rows(fit: Posterior, most: int) -> Rows:
         which = f"a random {most:,}"
     table = data.iloc[positions]
     return Rows(positions, table, table, f" This is from {which} of the {fit.nobs:,} rows.")
+
+
+def _label(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_label, value))})"
+    if isinstance(value, pd.Timestamp):
+        return str(value.date() if value == value.normalize() else value)
+    return repr(value) if isinstance(value, str) else str(value)
+
+
+def rows_named(fit: Posterior, positions: np.ndarray) -> str:
+    """These positions among the rows used, by their labels in the user's table."""
+    index = fit.source.index
+    labels = [_label(value) for value in index[positions].tolist()]
+    if index.is_unique:
+        return f"at index {joined(labels, most=4)}"
+    places = (f"{label} at fit.data.iloc[{at}]" for label, at in zip(labels, positions, strict=True))
+    return f"index {joined(places, most=4)}"
 
 
 def some_draws(fit: Posterior, most: int) -> np.ndarray:
