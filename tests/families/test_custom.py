@@ -1,5 +1,6 @@
 """A user's own family."""
 
+import inspect
 import math
 import pickle
 
@@ -160,3 +161,43 @@ def test_errors(function, options, advice):
 def test_censoring_needs_a_distribution_function():
     with pytest.raises(cb.FormulaError, match="can't be used with the gumbel family"):
         cb.brm("y | cens(c) ~ x", DATA, cb.custom_family(gumbel, {"beta": "log"}))
+
+
+def named(name):
+    """A normal whose log sd, which may be negative, has this name."""
+
+    def log_density(y, mu, log_sd):
+        return -0.5 * ((y - mu) * np.exp(-log_sd)) ** 2 - log_sd - 0.5 * math.log(2 * math.pi)
+
+    kinds = inspect.signature(log_density).parameters
+    log_density.__signature__ = inspect.Signature([kinds["y"], kinds["mu"], kinds["log_sd"].replace(name=name)])
+    return cb.custom_family(log_density)
+
+
+QUIET = {"x": X, "g": np.arange(40) % 8, "y": 3 * X + np.random.default_rng(1).normal(0, 0.2, 40)}
+
+
+@pytest.mark.parametrize("name", ["scale", "sigma", "nu", "zi", "shape", "rate", "theta", "L", "lscale", "ar", "sd"])
+@pytest.mark.parametrize("text", ["flat", "uniform(-5, -0.1)"])
+def test_a_parameter_may_have_any_name(name, text):
+    fit = cb.brm("y ~ x", QUIET, named(name), [cb.prior(text, name), cb.prior("flat", "Intercept")], seed=1)
+    squares = np.sum(np.square(QUIET["y"] - np.polyval(np.polyfit(X, QUIET["y"], 1), X)))
+    exact = 0.5 * (np.log(squares / 2) - special.digamma(38 / 2))
+    assert abs(fit.draws[name].mean() - exact) < 5 * cb.mcse_mean(fit.draws.by_chain(name)[0])
+
+
+@pytest.mark.parametrize(("name", "term"), [("b", "b_x"), ("sd", "sd_g__Intercept")])
+def test_a_parameter_that_is_named_like_a_class_of_terms_keeps_its_own_prior(name, term):
+    model = ("y ~ x + (1 | g)", QUIET, named(name))
+    with pytest.raises(cb.PriorError, match=f"dpar='{name}'"):
+        cb.brm(*model, cb.prior("normal(0, 5)", name))
+    fit = cb.brm(*model, [cb.prior("normal(0, 5)", name), cb.prior("constant(-1.5)", name, dpar=name)], seed=1)
+    fit = pickle.loads(pickle.dumps(fit))
+    assert (fit.draws[name] == -1.5).all() and fit.priors()[term].base.sigma == 5
+    assert fit.posterior_linpred(re_formula="NA").mean(axis=0) == pytest.approx(3 * X, abs=0.2)
+    assert cb.default_prior(*model).query("`class` == 'b' and dpar == ''")["prior"].eq("(flat)").all()
+
+
+def test_values_with_a_probability_of_their_own_are_declared():
+    family = cb.custom_family(gumbel, {"beta": "log"}, mass_at=[0])
+    assert family.distribution(mu=0.0, beta=1.0).has_mass_at(np.array([0.0, 1.0])).tolist() == [True, False]

@@ -1,6 +1,6 @@
 """A user's own family. Its functions are traced once, so it is compiled, differentiated and saved like any other."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from inspect import signature
 from math import inf
@@ -39,6 +39,9 @@ class Traced(Distribution):
 
     def log_density(self, x: Value) -> Value:
         return self._apply("log_density", x)
+
+    def has_mass_at(self, x: np.ndarray) -> np.ndarray:
+        return self.support.whole | np.isin(x, self.definition.get("mass_at", []))
 
     def log_cdf(self, x: Value) -> Value:
         return self._apply("log_cdf", x)
@@ -80,7 +83,8 @@ def from_definition(definition: dict[str, Any]) -> Family:
         typical = middle if position and support.lower < middle < support.upper else 1.0
         positive = support.lower == 0 and support.upper == inf
         prior = SCALED_TO_RESPONSE if positive else "beta(1, 1)" if support.upper == 1 else "student_t(3, 0, 2.5)"
-        return Dpar(name, support, (link,), prior, typical=typical, main=not position)
+        # Nothing is known of what it does, whatever its name, so a flat prior is the user's to judge.
+        return Dpar(name, support, (link,), prior, typical=typical, main=not position, may_be_flat=True)
 
     names = list(definition["links"])
     return Family(
@@ -124,6 +128,7 @@ def custom_family(
     lb: float | None = None,
     ub: float | None = None,
     discrete: bool = False,
+    mass_at: Sequence[float] = (),
     mean: Callable[..., Any] | None = None,
     log_cdf: Callable[..., Any] | None = None,
     quantile: Callable[..., Any] | None = None,
@@ -131,7 +136,8 @@ def custom_family(
     """A family from its log density, a function `(y, mu, ...)` of numbers written with `credibly.math` or NumPy.
 
     `links` gives parameters a link, and so a range: {"sigma": "log"} keeps sigma positive. `lb`, `ub` and `discrete`
-    say what outcomes can be. `log_cdf(y, mu, ...)` allows censoring and truncation. Without `mean(mu, ...)` and
+    say what outcomes can be, and `mass_at` lists those values of a continuous one that have a probability of their own,
+    as a hurdle's 0 does. `log_cdf(y, mu, ...)` allows censoring and truncation. Without `mean(mu, ...)` and
     `quantile(p, mu, ...)`, predictions are worked out numerically, which is slower.
     """
     names = list(signature(log_density).parameters)[1:] if callable(log_density) else []
@@ -139,6 +145,8 @@ def custom_family(
         raise ArgumentError("`log_density` must be a function of the outcome, then `mu`, then any other parameters.")
     if unknown := set(links or ()) - set(names):
         raise ArgumentError(f"`links` names {listing(unknown)}, but the parameters are {listing(names)}.")
+    if np.ndim(mass_at) != 1 or not all(isinstance(value, Real) for value in mass_at):
+        raise ArgumentError(f"`mass_at` is a list of numbers, such as [0], not {mass_at!r:.60}.")
     inputs = [placeholder(each) for each in (OUTCOME, *names)]
     roles = {"log_density": log_density, "log_cdf": log_cdf, "quantile": quantile, "mean": mean}
     functions = {
@@ -154,5 +162,6 @@ def custom_family(
             "ends": _ends(lb, ub, discrete),
             "discrete": bool(discrete),
             "functions": functions,
+            **({"mass_at": [float(value) for value in mass_at]} if len(mass_at) else {}),
         }
     )

@@ -28,6 +28,8 @@ class Dpar:
     log_scale: bool = False  # whether it describes the log of the response
     link_inside: bool = False  # whether the distribution applies the link itself, and so takes it as `link`
     on_request: bool = False  # whether it exists only if a formula predicts it
+    may_be_flat: bool = False  # whether the data can rule out its far values, so that a flat prior will do
+    scales_residuals: bool = False  # whether it is the spread of the outcomes about their predictions
 
     @property
     def link(self) -> Link:

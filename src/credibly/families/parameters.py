@@ -13,7 +13,9 @@ CHANCE = Dpar("mu", PROBABILITY, UNIT_LINKS, main=True)
 PROPORTION = Dpar("mu", UNIT, UNIT_LINKS, main=True)
 RATE = Dpar("mu", NON_NEGATIVE, (*POSITIVE_LINKS, "sqrt"), main=True)
 
-SIGMA = Dpar("sigma", POSITIVE, POSITIVE_LINKS, SCALED_TO_RESPONSE, typical=None)
+SIGMA = Dpar(
+    "sigma", POSITIVE, POSITIVE_LINKS, SCALED_TO_RESPONSE, typical=None, may_be_flat=True, scales_residuals=True
+)
 NU = Dpar("nu", Support(1), ("logm1", "identity"), "gamma(2, 0.1)", "normal(2.7, 0.8)", typical=10)
 DISPERSION = Dpar("shape", POSITIVE, POSITIVE_LINKS, "inv_gamma(0.4, 0.3)")
 SHAPE = Dpar("shape", POSITIVE, POSITIVE_LINKS, "gamma(0.01, 0.01)")

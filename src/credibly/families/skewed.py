@@ -170,7 +170,7 @@ class AsymmetricLaplace(Distribution):
 
 
 ALPHA = Dpar("alpha", REAL, ("identity",), "normal(0, 4)", typical=0)
-BETA = Dpar("beta", POSITIVE, POSITIVE_LINKS, "gamma(1, 0.1)", "normal(1.7, 1.3)", typical=None)
+BETA = Dpar("beta", POSITIVE, POSITIVE_LINKS, "gamma(1, 0.1)", "normal(1.7, 1.3)", typical=None, may_be_flat=True)
 ADDITIONS = (*ANY_SPAN, "mi")
 
 FAMILIES = (

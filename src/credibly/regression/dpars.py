@@ -8,6 +8,7 @@ import numpy as np
 from credibly.errors import FormulaError, suggestion
 from credibly.families.family import BELOW_OUTCOMES, SCALED_TO_RESPONSE, Dpar
 from credibly.kernel.expr import Value
+from credibly.model.blocks import Parameter
 from credibly.regression.scale import Scale, number, response_scale
 from credibly.regression.sheet import Address
 from credibly.regression.terms.context import FURTHER, Context, Rank
@@ -62,16 +63,22 @@ def _start_and_prior(response: "Response", dpar: Dpar) -> tuple[float, str]:
 def declare_single(context: Context, response: "Response", dpar: Dpar, address: Address) -> Value:
     """A parameter that is one number for all rows."""
     name = address.name(stem=dpar.name)
+    if dpar.name in ("Intercept", "lprior") or name.endswith("__"):
+        raise FormulaError(f"A fit has another use for the name {name!r}. Rename that parameter of the family.")
+    # A custom family's names can be anything, so they are kept apart from the keys that terms use, such as "b".
+    key = name + "#dpar" * (response.family.state is not None)
     if dpar.name in response.fixed:
-        value = context.story.derive(name, np.float64(response.fixed[dpar.name]))
+        value = context.story.derive(key, np.float64(response.fixed[dpar.name]))
     else:
         typical, default = _start_and_prior(response, dpar)
         weak = f"exponential({number(1 / typical, 2)})" if dpar.typical is None else ""
         weak = "exponential(0.05)" if default == "gamma(0.01, 0.01)" else weak
         support = replace(dpar.support, upper=2 * typical) if dpar.prior == BELOW_OUTCOMES else dpar.support
-        choice = context.priors.choose(dpar.name, address, default=default, support=support, weak=weak)
+        choice = context.priors.choose_single(dpar.name, address, default=default, support=support, weak=weak)
         response.single_priors[dpar.name] = choice
-        value = context.scalar(name, choice, typical, typical or 1.0)
+        context.story.prior_names.setdefault(f"prior_{name}", name)
+        context.note([name], [choice])
+        value = context.story.add(Parameter(key, choice.distribution, None, (name,), typical, typical or 1.0))
     context.story.report(value, [name], Rank.DPAR, FURTHER)
     return value
 
@@ -89,12 +96,13 @@ def _main_place(response: "Response", dpar: Dpar, address: Address) -> Place:
     family, mains, scale = response.family, response.mains, _scale(response, dpar=dpar)
     if len(mains) > 1 and family.outcome == "number":  # a mixture's components start apart
         scale = replace(scale, centre=scale.centre + scale.width * (2 * mains.index(dpar.name) / (len(mains) - 1) - 1))
+    has_sigma = "sigma" in response.singles and response.dpar("sigma").support.lower >= 0
     return Place(
         address,
         scale,
         dpar.intercept_prior,
         thresholds=len(response.outcome.categories) - 1 if family.outcome == "ordered" else 0,
-        sigma=None if "se" in response.additions else response.singles.get("sigma"),
+        sigma=response.singles["sigma"] if has_sigma and "se" not in response.additions else None,
         has_residuals=dpar.link.name == "identity" and family.name in ("gaussian", "student"),
     )
 

@@ -51,13 +51,14 @@ def refuse_improper(response: Response, observation: Observation, outline: Story
                 f"(separation), so under flat priors the effect runs off to infinity. State {_remedy(flat.address)}."
             )
     for name, choice in response.single_priors.items():
-        if not name.startswith("sigma") and name != "beta" and is_improper(choice.distribution):
+        if not response.dpar(name).may_be_flat and is_improper(choice.distribution):
             raise ModelError(
                 f"The data can never rule out an infinite {name}, so its prior can't be flat. Keep its default."
             )
-    if "sigma" in response.single_priors and "se" not in response.additions:
+    scales = {dpar.name for dpar in response.family.parameters if dpar.scales_residuals}
+    if "sigma" in scales.intersection(response.single_priors) and "se" not in response.additions:
         require_noise(response, rows)
-    if "sigma" in flats:
+    if "sigma" in scales.intersection(flats):
         require_noise_in_each_group(response, rows, flats["sigma"].columns)
 
 

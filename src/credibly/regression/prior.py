@@ -1,7 +1,7 @@
 """A prior as the user states it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, isnan
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -12,13 +12,16 @@ from credibly.arguments import generator, refuse_unknown, whole_number
 from credibly.distributions.base import NUMBER, Distribution
 from credibly.errors import PriorError
 from credibly.families.catalogue import FAMILIES
-from credibly.model.priors import R2D2, DirichletPrior, is_improper, read_prior, within
+from credibly.model.priors import R2D2, DirichletPrior, Lkj, is_improper, read_prior, within
+from credibly.streams import stream
 
 if TYPE_CHECKING:
     from plotnine import ggplot
 
 SELECTORS = ("coef", "group", "resp", "dpar", "nlpar")
 SCALE_CLASSES = ("sd", "sds", "sdgp", "lscale", "sdme")
+# The classes of terms' parameters. A custom family may give one of its own parameters such a name too.
+TERM_CLASSES = (*SCALE_CLASSES, "b", "cor", "rescor", "corme", "meanme", "simo", "ar", "ma")
 STAN_CLASSES = {"L": "cor", "Lrescor": "rescor", "Lme": "corme"}  # as brms's prior_summary() prints them
 ONE_FOR_EACH: dict[type, tuple[str, ...]] = {DirichletPrior: ("alpha",), R2D2: ("cons_D2",)}  # may be vectors
 
@@ -58,7 +61,9 @@ class Prior:
         distribution = self.distribution()
         if is_improper(distribution):
             raise PriorError("A flat prior has no draws or curve. State a proper one, such as 'normal(0, 10)'.")
-        return distribution.random(generator(seed), (whole_number("n", n, 1),))
+        # Two priors drawn with one seed must be independent, or their difference would look too sure.
+        rng = stream(int(generator(seed).integers(2**62)), repr(self))
+        return distribution.random(rng, (whole_number("n", n, 1),))
 
     def plot(self) -> "ggplot":
         """The prior's curve."""
@@ -119,8 +124,10 @@ def prior(
     lb, ub = (None if bound is None else float(bound) for bound in (lb, ub))
     given = {"coef": coef, "group": group, "resp": resp, "dpar": None if dpar == "mu" else dpar, "nlpar": nlpar}
     selectors: dict[str, Any] = {name: str(value) for name, value in given.items() if value is not None}
-    stated = Prior(text, STAN_CLASSES.get(class_, class_), **selectors, lb=lb, ub=ub)
-    stated.distribution()
+    stated = Prior(text, class_, **selectors, lb=lb, ub=ub)
+    # The class's range is left for the model to apply: a custom family's `nu` or `sigma` may have any.
+    if isinstance(bounded(text, lb, ub, -inf, inf, repr(stated)), Lkj):
+        return replace(stated, class_=STAN_CLASSES.get(class_, class_))
     return stated
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from credibly.distributions.base import NUMBER, REAL, Distribution, Support
 from credibly.errors import PriorError, listing, suggestion
-from credibly.model.priors import SLOPES, Fixed
+from credibly.model.priors import SLOPES, Fixed, read_prior
 from credibly.model.source import PRIOR_COLUMNS
-from credibly.regression.prior import Prior, bounded
+from credibly.regression.prior import TERM_CLASSES, Prior, bounded
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class Choice:
     distribution: Distribution
     row: Prior
     slot: Prior  # the narrowest row for this parameter
+    support: Support = REAL  # the parameter's own range, which no prior chose
+    stated: bool = False  # whether the row is the user's
 
 
 class PriorSheet:
@@ -48,6 +50,8 @@ class PriorSheet:
             if self.user.setdefault(each.key, each) != each:
                 raise PriorError(f"{self.user[each.key]!r} and {each!r} are for the same parameter. Keep one.")
         self.defaults = defaults  # as first worked out, so that a saved fit keeps its own
+        self._fresh = not defaults
+        self._namesakes: list[Prior] = []  # classes that are also the name of a family's parameter
         self.rows: dict[tuple[str, ...], tuple[Prior, str]] = {}
         self._weak: dict[tuple[str, ...], Prior] = {}
         self._read: dict[tuple[str, float | None, float | None, Support], Distribution] = {}
@@ -85,7 +89,17 @@ class PriorSheet:
             source = "(vectorized)"
         if weak:
             self.offer(replace(path[-1], text=weak))
-        return Choice(self._distribution(current, support, describes, default), current, path[-1])
+        distribution = self._distribution(current, support, describes, default)
+        return Choice(distribution, current, path[-1], support, any(row.key in self.user for row in path))
+
+    def choose_single(self, name: str, address: Address, *, default: str, support: Support, weak: str) -> Choice:
+        """For a family's parameter, whose class is its name. Where terms have that class too, `dpar` tells it apart."""
+        own = replace(address, dpar=name) if name in TERM_CLASSES else address
+        plain = self.stated(name, address)
+        if own != address and plain and not self.stated(name, own) and read_prior(plain.text).describes == NUMBER:
+            self._namesakes.append(plain)
+            self.user[replace(plain, dpar=name).key] = replace(plain, dpar=name)
+        return self.choose(name, own, default=default, support=support, weak=weak)
 
     def offer(self, weak: Prior) -> None:
         self._weak[weak.key] = weak
@@ -117,6 +131,16 @@ class PriorSheet:
 
     def matched(self, droppable: Sequence[Prior]) -> tuple[Prior, ...]:
         """The user's priors that found a parameter. Only the droppable ones may have failed to."""
+        for plain in self._namesakes:
+            own = self.user.pop(replace(plain, dpar=plain.class_).key)
+            if plain.key not in self.rows:
+                self.user[own.key] = own
+                del self.user[plain.key]
+            elif self._fresh:  # a saved fit keeps the meaning that it was sampled with, which is both
+                raise PriorError(
+                    f"{plain!r} could be for the family's parameter {plain.class_!r}, or for the formula's terms of "
+                    f"that class. For the parameter, write {own!r}. Once it has its own, the plain prior is the terms'."
+                )
         for key, stated in self.user.items():
             if key not in self.rows and stated not in droppable:
                 raise PriorError(
