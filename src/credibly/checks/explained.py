@@ -9,26 +9,28 @@ from credibly.fit.observed import observed_rows
 from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Options
 from credibly.fit.residuals import predictions_and_outcomes
+from credibly.fit.weights import row_weights
 
 
 def bayes_r2(fit: Posterior, newdata: Any = None, **options: Unpack[Options]) -> np.ndarray:
     """Draws of var(means) / (var(means) + var(residuals)), with a column for each response if there are several.
 
-    Rows whose outcome is missing are left out. As in brms, weights are ignored.
+    Rows count by their weights, and those whose outcome is missing are left out.
     """
     prediction, y = predictions_and_outcomes(fit, newdata, "posterior_epred", options, bayes_r2)
     if any(np.any(each.censoring) for each in observed_rows(fit, resp=options.get("resp"))):
         raise ModelError("Censored outcomes have no residuals, and so no R2. Compare models with loo_compare().")
-    known = ~np.isnan(y)
-    if np.min(counts := known.sum(axis=0)) < 2:
+    weights = np.column_stack(row_weights(fit, newdata, options.get("resp")))
+    weights = np.where(np.isnan(y), 0, weights if y.ndim > 1 else weights[:, 0])
+    if np.count_nonzero(weights, axis=0).min() < 2:
         raise ModelError("R2 needs at least two rows.")
-    centre = np.nanmean(y, axis=0)
+    shares, y = weights / weights.sum(axis=0), np.nan_to_num(y)
+    centre = (shares * y).sum(axis=0)
 
     def add_moments(sums: Any, rows: slice, means: np.ndarray) -> np.ndarray:
-        parts = [means - centre, y[rows, None] - means]
-        if not known[rows].all():
-            parts = [np.where(known[rows, None], part, 0) for part in parts]
-        return sums + np.array([[part.sum(axis=0), np.einsum("i...,i...->...", part, part)] for part in parts])
+        parts, own = np.array([means - centre, y[rows, None] - means]), shares[rows, None]
+        return sums + np.array([np.einsum("i...,ki...->k...", own, power) for power in (parts, parts * parts)])
 
-    explained, unexplained = (squares - total**2 / counts for total, squares in prediction.fold(add_moments, 0))
+    first, second = prediction.fold(add_moments, 0)
+    explained, unexplained = second - first**2
     return np.maximum(explained, 0) / (explained + unexplained)

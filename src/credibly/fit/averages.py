@@ -1,93 +1,80 @@
-"""Predictions, contrasts and slopes on the outcome's scale, averaged over rows, as draws."""
+"""Predictions, contrasts and slopes on the outcome's scale, averaged over rows, as draws.
+
+Each result says in `.attrs["estimand"]` what was averaged over.
+"""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
-from credibly.arguments import generator, one_of
-from credibly.errors import ArgumentError, suggestion
-from credibly.fit.prediction import Options, Prediction
-from credibly.fit.predictive import Predictive, as_pandas
+from credibly.arguments import one_of
+from credibly.errors import ArgumentError, ModelError, suggestion
+from credibly.fit.averager import Averager
+from credibly.fit.prediction import Options
+from credibly.fit.predictive import Predictive
 from credibly.formula import label_text
+from credibly.model.source import MARGINAL, Changes
+from credibly.wording import joined
 
 By = str | Sequence[str] | None
+At = Mapping[str, object] | None
+STEPS = 10.0 ** -np.arange(4, 10)  # for a slope, in sds of its column
 
 
-def _weights(fit: Predictive, resp: str | None) -> np.ndarray:
-    observed = [fit.observed(name) for name in (fit.responses if resp is None else [resp])]
-    first, *others = (np.ones(len(each.y)) if each.weights is None else each.weights for each in observed)
-    if not all(np.array_equal(first, other) for other in others):
-        raise ArgumentError("The responses weigh their rows differently. Choose one with `resp`.")
-    return first
+def _names(by: By) -> list[str]:
+    return [by] if isinstance(by, str) else list(by or ())
 
 
-class _Averager:
-    """Averages expectations over the rows of each `by` group, with the same draws for every change to the rows."""
+def _checked(fit: Predictive, at: At, column: str | None = None) -> dict[str, object]:
+    if not isinstance(at, Mapping | None):
+        raise ArgumentError("`at` takes a dict of columns and values, such as {'age': 40}.")
+    for name, value in (at or {}).items():
+        fit.column(name)
+        if is_list_like(value):
+            raise ArgumentError(f"`at` sets {name!r} to one value in every row. Make a call for each of several.")
+        if name == column:
+            raise ArgumentError(f"{name!r} is the column to compare, so `at` can't hold it still. Use `values`.")
+    return dict(at or {})
 
-    def __init__(self, fit: Predictive, newdata: Any, by: By, options: Options, caller: Any) -> None:
-        self.fit, self.caller, self.rows = fit, caller, fit.data if newdata is None else as_pandas(newdata)
-        self.rows = self.rows.reset_index(drop=True)
-        self.options: Options = {
-            "incl_autocor": False,
-            **options,
-            "seed": int(generator(options.get("seed")).integers(2**63)),
-        }
-        by = [by] if isinstance(by, str) else list(by or ())
-        for name in set(by) - set(self.rows.columns):
-            raise ArgumentError(f"`by` names {name!r}, which the data lacks. {suggestion(name, self.rows.columns)}")
-        self.codes = (
-            self.rows.groupby(by, observed=True, dropna=False).ngroup().to_numpy()
-            if by
-            else np.zeros(len(self.rows), int)
-        )
-        self.keys = self.rows[by].iloc[np.unique(self.codes, return_index=True)[1]]
-        weights = np.ones(len(self.rows)) if newdata is not None else _weights(fit, options.get("resp"))
-        self.shares = weights / np.bincount(self.codes, weights)[self.codes]
 
-    def __call__(self, changes: Mapping[str, Any], factors: Any = 1.0) -> np.ndarray:
-        rows = self.rows.copy(deep=False)
-        for name, value in changes.items():
-            self.fit.column(name)
-            rows[name] = value
-        self.prediction = Prediction.plan(self.fit, "epred", rows, self.options, self.caller)
-        shares = self.shares * factors
+def _require_predictor(fit: Predictive, column: str) -> None:
+    columns = fit.source.columns()
+    known = [name for each in columns.roles.values() for name in each.predictors]
+    known += [name for factors in columns.groups.values() for name in factors]
+    if column not in known:
+        raise ArgumentError(f"{column!r} is no predictor in this model. {suggestion(column, known)}")
 
-        def add(sums: Any, block: slice, values: np.ndarray) -> np.ndarray:
-            sums = np.zeros((len(self.keys), *values.shape[1:])) if sums is None else sums
-            for code in np.unique(self.codes[block]):
-                sums[code] += np.tensordot(shares[block] * (self.codes[block] == code), values, 1)
-            return sums
 
-        return self.prediction.fold(add, None)
-
-    def table(self, values: np.ndarray, column: str, **constant: Any) -> pd.DataFrame:
-        return self.prediction.long(self.keys.assign(**constant), values, column).drop(columns=".row")
+def _described(table: pd.DataFrame, average: Averager, quantity: str, at: Mapping[str, object]) -> pd.DataFrame:
+    where = " where " * bool(at) + joined(f"{name} is {label_text(value)}" for name, value in at.items())
+    each = f", for each {joined(average.keys.columns)}" * bool(average.keys.shape[1])
+    table.attrs["estimand"] = average.estimand.describe(f"{quantity[0].upper()}{quantity[1:]}{where}{each}")
+    return table
 
 
 def average_prediction(
-    fit: Predictive,
-    newdata: Any = None,
-    *,
-    at: Mapping[str, Any] | None = None,
-    by: By = None,
-    **options: Unpack[Options],
+    fit: Predictive, newdata: object = None, *, at: At = None, by: By = None, **options: Unpack[Options]
 ) -> pd.DataFrame:
     """Draws of the mean outcome over the rows, as `.epred`. `at` sets columns to one value in every row.
 
-    With re_formula="marginal", the mean is also over the population of groups.
+    It describes those rows, in their own groups. With re_formula="marginal", it is for the population of groups.
     """
-    average = _Averager(fit, newdata, by, options, average_prediction)
-    return average.table(average(at or {}), ".epred")
+    at = _checked(fit, at)
+    average = Averager(fit, newdata, options, average_prediction, by=_names(by), varied=at)
+    table = average.table(average(Changes(at)), ".epred")
+    return _described(table, average, f"the prediction of {average.estimand.subject}", at)
 
 
 def average_contrast(
     fit: Predictive,
     column: str,
-    values: Sequence[Any] | None = None,
-    newdata: Any = None,
+    values: Sequence[object] | None = None,
+    newdata: object = None,
     *,
+    at: At = None,
     by: By = None,
     comparison: str = "difference",
     **options: Unpack[Options],
@@ -95,41 +82,84 @@ def average_contrast(
     """Draws, as `.value`, of how the mean outcome differs when every row has one value of a column and not the first.
 
     `values` defaults to a categorical column's levels, and otherwise to each row's own value and that plus 1.
-    `comparison` is "difference" or "ratio".
+    `comparison` is "difference" or "ratio". The result is for the population of groups, but for those named in `by`,
+    `at` or `column`. With re_formula=None, it is for the fitted groups.
     """
     sign = "-" if one_of("comparison", comparison, ("difference", "ratio")) == "difference" else "/"
-    average, observed = _Averager(fit, newdata, by, options, average_contrast), fit.column(column)
+    observed, at, options = fit.column(column), _checked(fit, at, column), {"re_formula": MARGINAL, **options}
+    _require_predictor(fit, column)
+    average = Averager(fit, newdata, options, average_contrast, by=_names(by), varied=[column, *at])
     if values is None and (column in fit.categorical_columns or observed.nunique() == 2):
         values = observed.dropna().drop_duplicates().sort_values().tolist()
     if values is None and column not in average.rows:
         raise ArgumentError(f"The new data has no column {column!r}. Add it, or give the `values` to compare.")
     if values is None:
-        settings = {column: average.rows[column], f"({column} + 1)": average.rows[column] + 1}
+        settings = {column: Changes(at), f"({column} + 1)": Changes(at, {column: 1.0})}
     else:
-        settings = {label_text(value): value for value in np.ravel(np.array(values, dtype=object))}
+        listed = np.ravel(np.array(values, dtype=object))
+        settings = {label_text(value): Changes(at | {column: value}) for value in listed}
     if len(settings) < 2:
         raise ArgumentError("`values` needs at least two values to compare, with the reference first.")
-    (reference, base), *others = ((label, average({column: value})) for label, value in settings.items())
+    (reference, base), *others = ((label, average(changes)) for label, changes in settings.items())
     compare = np.subtract if sign == "-" else np.divide
     tables = [
         average.table(compare(means, base), ".value", **{".contrast": f"{label} {sign} {reference}"})
         for label, means in others
     ]
-    return pd.concat(tables, ignore_index=True)
+    quantity = f"the {comparison} between values of {column} in {average.estimand.subject}"
+    return _described(pd.concat(tables, ignore_index=True), average, quantity, at)
+
+
+def _slopes(average: Averager, column: str, at: dict[str, object], step: float) -> np.ndarray:
+    observed = average.fit.column(column)
+    x = np.full(len(average.rows), at[column], float) if column in at else average.rows[column].to_numpy(float)
+    spread = float(observed.std()) or 1.0
+    x = np.nan_to_num(x, nan=observed.mean())  # a gap that mi() fills
+    # In a column that is never negative, a log or a root must stay defined.
+    one_sided, near_zero = observed.min() >= 0, np.abs(x) < 1e-6 * spread
+    up = step * np.where(one_sided & ~near_zero, np.minimum(np.abs(x), spread), spread)
+    down = np.where(one_sided & near_zero, 0, -up)
+    above, below = (average(Changes(at, {column: shift}, for_slope=True), 1 / (up - down)) for shift in (up, down))
+    return above - below
+
+
+def _settled_slopes(average: Averager, column: str, at: dict[str, object]) -> np.ndarray:
+    """In each draw, the first slope that a smaller step confirms. A change point may lie within the larger one."""
+    slopes = _slopes(average, column, at, STEPS[0])
+    unsettled = np.ones(slopes.shape, dtype=bool)
+    for step in STEPS[1:]:
+        finer = _slopes(average, column, at, step)
+        spread = np.ptp(np.quantile(finer, [0.25, 0.75], axis=1, keepdims=True), axis=0)
+        unsettled &= ~np.isclose(slopes, finer, rtol=1e-4, atol=1e-3 * spread)
+        if not unsettled.any():
+            return slopes
+        slopes = np.where(unsettled, finer, slopes)
+    raise ModelError(
+        f"In some rows the prediction jumps, or is infinitely steep, at the value of {column!r}, so there is no "
+        "average slope. Compare two values with average_contrast()."
+    )
 
 
 def average_slope(
-    fit: Predictive, column: str, newdata: Any = None, *, by: By = None, **options: Unpack[Options]
+    fit: Predictive, column: str, newdata: object = None, *, at: At = None, by: By = None, **options: Unpack[Options]
 ) -> pd.DataFrame:
-    """Draws, as `.value`, of how fast the mean outcome changes with a numeric column, averaged over the rows."""
-    average, observed = _Averager(fit, newdata, by, options, average_slope), fit.column(column)
-    if column in fit.categorical_columns or column not in average.rows:
+    """Draws, as `.value`, of how fast the mean outcome changes with a numeric column, averaged over the rows.
+
+    A jump, such as I(x >= 40) makes, is no part of a slope. Groups are treated as in `average_contrast`.
+    """
+    fit.column(column)
+    _require_predictor(fit, column)
+    at, options = _checked(fit, at), {"re_formula": MARGINAL, **options}
+    average = Averager(fit, newdata, options, average_slope, by=_names(by), varied=at)
+    if column in fit.categorical_columns or (column not in average.rows and column not in at):
         raise ArgumentError(
             f"A slope needs {column!r} to be a column of numbers. For categories, use average_contrast()."
         )
-    x = average.rows[column].to_numpy(float)
-    # A step that is small beside the value too, so that a log or a root stays defined.
-    step = 1e-4 * np.where(x == 0, observed.std() or 1, np.minimum(np.abs(x), observed.std() or np.inf))
-    below, above = np.where(x == 0, x, x - step), x + step
-    factors = 1 / (above - below)
-    return average.table(average({column: above}, factors) - average({column: below}, factors), ".value")
+    slopes, jumps = _settled_slopes(average, column, at), column in fit.source.columns().stepwise
+    if jumps and not slopes.any():
+        raise ModelError(
+            f"The prediction changes with {column!r} only in jumps, which have no slope. Compare two values with "
+            f"average_contrast({column!r}, [low, high])."
+        )
+    quantity = f"the slope along {column}{', jumps aside,' * jumps} of {average.estimand.subject}"
+    return _described(average.table(slopes, ".value"), average, quantity, at)

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from credibly.arguments import strict
+from credibly.arguments import generator, strict
 from credibly.draws import Convergence, Draws, convergence, gather_draws, spread_draws, summarise
 from credibly.errors import ArgumentError, DataError, ModelError, SamplerWarning, listing, suggestion, warn
 from credibly.fit.diagnostics import Attempt, Diagnostics, diagnose
@@ -18,7 +18,7 @@ from credibly.fit.sampling import sample
 from credibly.fit.settings import Settings
 from credibly.fit.summary import COEFFICIENTS, EXPLANATION, Summary, estimates, in_print_order, summary_columns
 from credibly.formula import evaluate_over
-from credibly.model.source import Columns, Source
+from credibly.model.source import Columns, Request, Source
 from credibly.model.structure import Structure
 
 Fitted = TypeVar("Fitted", bound="Posterior")
@@ -139,7 +139,9 @@ class Posterior:
 
     def reference_row(self) -> pd.DataFrame:
         """One typical row: numbers at their means, dates at the middle one, categories at the first, and one trial."""
-        return typical_row(self.data, self._columns)
+        rows = self.source.observations(Request("outcome"), {}, generator(0)) if self.nobs else []
+        weights = next((each.weights for each in rows if each.weights is not None), None)
+        return typical_row(self.data, self._columns, weights)
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:

@@ -16,7 +16,8 @@ from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Value
 from credibly.memory import require_memory
 from credibly.model.observation import Observation
-from credibly.model.source import Purpose, Request
+from credibly.model.source import Changes, Purpose, Request
+from credibly.streams import fingerprint, stream
 
 Result = TypeVar("Result")
 CELLS_IN_BLOCK = 2**17  # rows by draws; a few arrays of this size stay in the cache
@@ -31,8 +32,8 @@ class Options(TypedDict, total=False):
     re_formula: None for all group terms, "NA" for none, "~ (1 | g)" for some, "marginal" to average over them.
     allow_new_levels: accept groups that the fit hasn't seen. sample_new_levels: draw their effects from the fitted
     normal ("gaussian"), from any fitted level in each draw ("uncertainty"), or from one fitted level ("old_levels").
-    dpar: give this parameter in place of the mean. resp: one of several responses. incl_autocor: whether earlier
-    residuals carry over, in a model with ar() or ma(). seed: for all that is random.
+    dpar, nlpar: give this distributional or non-linear parameter in place of the mean. resp: one of several responses.
+    incl_autocor: whether earlier residuals carry over, in a model with ar() or ma(). seed: for all that is random.
     """
 
     ndraws: int | None
@@ -41,6 +42,7 @@ class Options(TypedDict, total=False):
     allow_new_levels: bool
     sample_new_levels: str
     dpar: str | None
+    nlpar: str | None
     resp: str | None
     incl_autocor: bool
     seed: int | None
@@ -62,9 +64,16 @@ def chosen_draws(fit: Posterior, ndraws: int | None, draw_ids: Any, rng: np.rand
     return np.array([position[draw] for draw in wanted])
 
 
+def parameter_in(options: Options) -> str | None:
+    """The parameter that is asked for in place of the mean, if any is."""
+    if options.get("dpar") is not None and options.get("nlpar") is not None:
+        raise ArgumentError("Give `dpar` or `nlpar`, not both.")
+    return options.get("dpar") or options.get("nlpar")
+
+
 def _request(purpose: Purpose, newdata: Any, options: Options, ndraws: int) -> Request:
     methods = ("gaussian", "uncertainty", "old_levels")
-    dpar, re_formula = options.get("dpar"), options.get("re_formula")
+    dpar, re_formula = parameter_in(options), options.get("re_formula")
     return Request(
         "linpred" if dpar else purpose,
         newdata,
@@ -75,6 +84,7 @@ def _request(purpose: Purpose, newdata: Any, options: Options, ndraws: int) -> R
         options.get("resp"),
         options.get("incl_autocor", True),
         ndraws,
+        nonlinear=options.get("nlpar") is not None,
     )
 
 
@@ -102,19 +112,29 @@ class Prediction:
 
     @classmethod
     def plan(
-        cls, fit: Posterior, purpose: Purpose, newdata: Any, options: Options, caller: Callable[..., Any]
+        cls,
+        fit: Posterior,
+        purpose: Purpose,
+        newdata: Any,
+        options: Options,
+        caller: Callable[..., Any],
+        changes: Changes | None = None,
+        fitted_groups: frozenset[str] = frozenset(),
     ) -> "Prediction":
         refuse_unknown(caller, options, also=Options.__annotations__)
-        rng, dpar = generator(options.get("seed")), options.get("dpar")
+        rng, dpar = generator(options.get("seed")), parameter_in(options)
         if dpar is not None and purpose in ("predict", "log_lik"):
             raise ArgumentError(
-                "`dpar` is for linear predictors and expectations, not for outcomes or log likelihoods."
+                "`dpar` and `nlpar` are for linear predictors and expectations, not for outcomes or log likelihoods."
             )
         columns = chosen_draws(fit, options.get("ndraws"), options.get("draw_ids"), rng)
         request = _request(purpose, newdata, options, len(np.arange(fit.ndraws)[columns]))
+        request = replace(request, changes=changes or Changes(), fitted_groups=fitted_groups)
         given, ids = DrawsByKey(fit, columns), {name: each[columns] for name, each in fit.draws.ids().items()}
+        # The first draws tell this fit from any other, so that two fits never share their random numbers.
+        rng = stream(rng.integers(2**63), fit.draws.values[:8, :8])
         observations = fit.source.observations(request, given, rng)
-        seed = int(rng.integers(2**63))
+        seed = fingerprint(rng.integers(2**63), [each.name for each in observations])
         return cls(purpose, observations, given, ids, _pick(purpose, dpar), seed, fit.settings.threads)
 
     @classmethod

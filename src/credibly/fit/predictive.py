@@ -12,7 +12,7 @@ from credibly.draws import summarise
 from credibly.errors import ArgumentError, listing
 from credibly.fit.observed import Observed, observed_rows, stacked_outcomes
 from credibly.fit.posterior import Posterior
-from credibly.fit.prediction import Options, Prediction
+from credibly.fit.prediction import Options, Prediction, parameter_in
 from credibly.fit.residuals import predictions_and_outcomes
 from credibly.fit.summary import estimates
 from credibly.formula.index import index_of
@@ -45,7 +45,7 @@ class Predictive(Posterior):
     ) -> np.ndarray:
         """The linear predictor, as draws by rows. With `transform`, it is put through the inverse link."""
         prediction = Prediction.plan(self, "linpred", newdata, options, self.posterior_linpred)
-        return (prediction.through_inverse_link(options.get("dpar")) if transform else prediction).array()
+        return (prediction.through_inverse_link(parameter_in(options)) if transform else prediction).array()
 
     def posterior_epred(self, newdata: Any = None, **options: Unpack[Options]) -> np.ndarray:
         """The outcome's mean, as draws by rows: uncertain about the parameters, but free of one outcome's noise."""
@@ -65,7 +65,7 @@ class Predictive(Posterior):
         """`posterior_linpred` as a long table: the data's columns, `.row`, the draw's ids and `.linpred`."""
         prediction = Prediction.plan(self, "linpred", newdata, options, self.linpred_draws)
         return self._long(
-            prediction.through_inverse_link(options.get("dpar")) if transform else prediction, newdata, ".linpred"
+            prediction.through_inverse_link(parameter_in(options)) if transform else prediction, newdata, ".linpred"
         )
 
     def epred_draws(self, newdata: Any = None, **options: Unpack[Options]) -> pd.DataFrame:

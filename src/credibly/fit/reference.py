@@ -17,11 +17,16 @@ def as_days(column: pd.Series) -> np.ndarray | None:
     return None if np.isnan(days).any() else days[codes]
 
 
-def typical_row(data: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+def _mean(values: np.ndarray, weights: np.ndarray | None) -> float:
+    known = ~np.isnan(values)
+    return float(np.average(values[known], weights=None if weights is None else weights[known]))
+
+
+def typical_row(data: pd.DataFrame, columns: Columns, weights: np.ndarray | None) -> pd.DataFrame:
     row = data.iloc[:1].reset_index(drop=True)
     for name in data.columns:
         if name not in columns.categorical:
-            row[name] = 1 if name in columns.exposures else data[name].mean()
+            row[name] = 1 if name in columns.exposures else _mean(data[name].to_numpy(float), weights)
             continue
         if (days := as_days(data[name])) is not None:
             position = np.argsort(days)[len(days) // 2]

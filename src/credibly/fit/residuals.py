@@ -9,7 +9,7 @@ from credibly.arguments import one_of
 from credibly.errors import ModelError
 from credibly.fit.observed import observed_rows, stacked_outcomes
 from credibly.fit.posterior import Posterior
-from credibly.fit.prediction import Options, Prediction
+from credibly.fit.prediction import Options, Prediction, parameter_in
 
 
 def predictions_and_outcomes(
@@ -19,6 +19,6 @@ def predictions_and_outcomes(
     simulated = one_of("method", method, ("posterior_predict", "posterior_epred")) == "posterior_predict"
     prediction = Prediction.plan(fit, "predict" if simulated else "epred", newdata, options, caller)
     observations = observed_rows(fit, newdata, options.get("resp"))
-    if options.get("dpar") or any(each.labels and not isinstance(each.y, tuple) for each in observations):
+    if parameter_in(options) or any(each.labels and not isinstance(each.y, tuple) for each in observations):
         raise ModelError(f"{caller.__name__}() needs an outcome that is a number. For categories, use pp_check().")
     return prediction, stacked_outcomes(observations, exact_only=True)

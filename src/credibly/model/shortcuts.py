@@ -47,7 +47,7 @@ def _by_parts(observation: Observation) -> Value:
             and (arrays := row_data([part]))
             and all(array.ndim == 1 and array.dtype == float for array in arrays)
         ):
-            kept, twin = _distinct([y, *arrays])
+            kept, twin = distinct_rows([y, *arrays])
             total += (np.bincount(twin, weights) * RowChoice(kept)(part)).sum()
         else:
             by_row += part
@@ -64,7 +64,7 @@ def _fingerprints(arrays: Sequence[np.ndarray]) -> np.ndarray:
     return total
 
 
-def _distinct(arrays: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def distinct_rows(arrays: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """One row of each kind, and the number of each row's kind."""
     _, kept, twin = np.unique(_fingerprints(arrays), return_index=True, return_inverse=True)
     columns = (column for array in arrays for column in array.reshape(len(array), -1).T)
@@ -83,6 +83,6 @@ def _collapsed(observation: Observation) -> Observation:
     sample = np.random.default_rng(0).choice(size, min(size, 200 + 10 * int(size**0.5)), replace=False)
     if len(np.unique(_fingerprints([array[sample] for array in arrays]))) == len(sample):
         return observation.take(interleaved(size)) if any(array.dtype.kind == "i" for array in arrays) else observation
-    kept, twin = _distinct(arrays)
+    kept, twin = distinct_rows(arrays)
     order = interleaved(len(kept))
     return replace(observation.take(kept[order]), weights=np.bincount(twin, observation.weights)[order])

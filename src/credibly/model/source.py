@@ -1,7 +1,7 @@
 """What a fit needs from the thing that it was fitted from: a regression, or a model told as a story."""
 
 from collections.abc import Mapping, MutableMapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -11,8 +11,18 @@ from credibly.model.observation import Observation
 from credibly.model.story import Story
 from credibly.model.structure import Structure
 
-Purpose = Literal["linpred", "epred", "predict", "log_lik", "outcome"]
+Purpose = Literal["linpred", "epred", "predict", "log_lik", "outcome", "weights"]
+MARGINAL = "marginal"  # the re_formula that averages over the population of groups
 PRIOR_COLUMNS = ("prior", "class", "coef", "group", "resp", "dpar", "nlpar", "lb", "ub", "source")
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What to do to the rows before predicting for them. Under me() or mi(), it is done to the true values."""
+
+    values: Mapping[str, object] = field(default_factory=dict)  # one for every row, by column
+    shifts: Mapping[str, np.ndarray | float] = field(default_factory=dict)  # to add to each row, by column
+    for_slope: bool = False  # whether step functions keep the values that they have without the shifts
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,10 @@ class Request:
     resp: str | None = None
     incl_autocor: bool = True
     ndraws: int = 1
+    nonlinear: bool = False  # whether `dpar` was asked for as a non-linear parameter
+    fitted_groups: frozenset[str] = frozenset()  # those that re_formula="marginal" leaves at their fitted effects
+    changes: Changes = Changes()
+    fitted_rows: bool = False  # whether `newdata` is the fitted rows, whose unknown true values have draws
 
 
 @dataclass(frozen=True)
@@ -37,6 +51,18 @@ class Columns:
     effects: tuple[tuple[str, ...], ...] = ()  # each predictor, and each pair that interacts
     categorical: tuple[str, ...] = ()
     exposures: tuple[str, ...] = ()  # such as trials: set to 1, they give a prediction for each unit
+    stepwise: tuple[str, ...] = ()  # those at whose values a prediction may jump
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the columns that make each grouping
+    roles: Mapping[str, "Roles"] = field(default_factory=dict)  # by response
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns and groupings that bear on one response."""
+
+    predictors: tuple[str, ...] = ()  # with offsets, exposures and the columns of group-level slopes
+    groups: tuple[str, ...] = ()
+    weights: tuple[str, ...] = ()
 
 
 class Source(Protocol):

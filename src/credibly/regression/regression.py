@@ -11,11 +11,12 @@ import pandas as pd
 
 from credibly.errors import DataError, FormulaError, listing
 from credibly.formula import Constant, Frame, Node, column_names, columns_used, deparse, parse, read_table
+from credibly.formula.evaluation import stepwise_in
 from credibly.formula.formula import split_sides
 from credibly.model.levels import Levels
 from credibly.model.mode import at_highest_mode
 from credibly.model.observation import Observation
-from credibly.model.source import Columns, Request
+from credibly.model.source import Columns, Request, Roles
 from credibly.model.story import Story
 from credibly.model.structure import Structure
 from credibly.regression.dpars import declare_single
@@ -32,6 +33,7 @@ from credibly.regression.specification import Specification, as_specification
 from credibly.regression.standardise import standardised
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.correlations import declare_correlations
+from credibly.regression.terms.group import GroupTerm
 from credibly.regression.terms.term import Term, View
 
 
@@ -170,8 +172,8 @@ class Regression:
 
     def posterior(self, keep: np.ndarray | None = None, *, standardise: bool = True) -> Story:
         gaps = [np.isnan(each.y) if "mi" in each.additions else False for each in self.responses]
-        # A missing value has no prior but its own row, so that row stays. It has no log likelihood to be judged by.
-        masks = [keep if keep is None else keep | (sum(gaps) > 0 if self.factor else own) for own in gaps]
+        # A missing value has no prior but its own row's distribution, so that stays.
+        masks = [keep if keep is None else keep | own for own in gaps]
         observed = {
             each: each.observation(View(self.frame)).keeping(mask)
             for each, mask in zip(self.responses, masks, strict=True)
@@ -209,7 +211,26 @@ class Regression:
         categorical = [name for name in table.names if not isinstance(table[name], np.ndarray)]
         categorical += [name for term in self.terms for name in term.categorical()]
         exposures = [name for each in self.responses for name in each.additions.exposures() if (name,) not in effects]
-        return Columns(tuple(effects), tuple(dict.fromkeys(categorical)), tuple(exposures))
+        groups = {term.spec.name: term.spec.factors for term in self.terms if isinstance(term, GroupTerm)}
+        return Columns(
+            tuple(effects),
+            tuple(dict.fromkeys(categorical)),
+            tuple(exposures),
+            stepwise_in(node for predictor in predictors for node in predictor.nodes),
+            groups,
+            {response.label: self._roles(response) for response in self.responses},
+        )
+
+    def _roles(self, response: Response) -> Roles:
+        table, weights = self.frame.table, response.additions.arguments.get("weights", {}).get("x")
+        groups = [term.spec for term in response.terms if isinstance(term, GroupTerm)]
+        nodes = response.needs(Request("epred", re_formula="NA", incl_autocor=False))
+        nodes += [node for spec in groups for node in spec.predictor.nodes]
+        return Roles(
+            tuple(columns_used(nodes, table)),
+            tuple(dict.fromkeys(spec.name for spec in groups)),
+            tuple(columns_used([weights] if weights else [], table)),
+        )
 
     def ingredients(self) -> dict[str, Any]:
         specification, frame = self.specification.state(), self.frame.state()

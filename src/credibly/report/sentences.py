@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from credibly.errors import ModelError
 from credibly.report.scales import Scale
 from credibly.wording import estimate, percent, rounded_together
 
@@ -15,8 +14,6 @@ def _ratios(logs: np.ndarray) -> list[str]:
 def change(scale: Scale, draws: np.ndarray) -> str:
     """Such as "average y is 3 higher (95% interval 1 to 5 higher). The chance that it is higher is 98%."."""
     draws = draws * scale.factor
-    if not np.isfinite(draws).all():
-        raise ModelError("Some of its predictions are infinite.")
     verb, pronoun = ("are", "they are") if scale.plural else ("is", "it is")
     middle, low, high = np.quantile(draws, [0.5, 0.025, 0.975])
     direction = "higher" if middle > 0 else "lower"

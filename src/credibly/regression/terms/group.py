@@ -6,7 +6,7 @@ from functools import cached_property
 from credibly.errors import ArgumentError, FormulaError, listing
 from credibly.formula import GroupSpec, Node, read_formula
 from credibly.kernel.expr import Value, placeholder
-from credibly.model.source import Request
+from credibly.model.source import MARGINAL, Request
 from credibly.model.structure import Part
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.correlations import require_few_enough
@@ -14,7 +14,7 @@ from credibly.regression.terms.grouping import Grouping
 from credibly.regression.terms.population import column_spreads, read_as_categories
 from credibly.regression.terms.term import Place, Term, View
 
-NO_GROUPS, MARGINAL = ("NA", "~0", "~1"), "marginal"
+NO_GROUPS = ("NA", "~0", "~1")
 
 
 class GroupTerm(Term):
@@ -54,7 +54,8 @@ class GroupTerm(Term):
 
     def chosen(self, request: Request | None) -> list[int]:
         """The coefficients that the request's `re_formula` keeps."""
-        wanted = None if request is None else kept_terms(request.re_formula)
+        whole = request is None or self.spec.name in request.fitted_groups
+        wanted = None if whole or request is None else kept_terms(request.re_formula)
         group = frozenset(self.spec.factors)
         return [at for at, term in enumerate(self._term_of_coef) if wanted is None or (group, term) in wanted]
 
@@ -67,9 +68,12 @@ class GroupTerm(Term):
     def offers(self) -> set[tuple[frozenset[str], frozenset[Node]]]:
         return {(frozenset(self.spec.factors), term) for term in self._term_of_coef}
 
+    def is_averaged_over(self, request: Request) -> bool:
+        return request.re_formula == MARGINAL and self.spec.name not in request.fitted_groups
+
     def needs(self, request: Request) -> Sequence[Node]:
-        if request.re_formula == MARGINAL:
-            return self.spec.predictor.nodes
+        if self.is_averaged_over(request):
+            return self.nodes if self.spec.membership else self.spec.predictor.nodes
         chosen = self.chosen(request)
         return () if not chosen else self.grouping.nodes if self._only_intercept(chosen) else self.nodes
 

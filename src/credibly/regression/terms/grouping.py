@@ -20,6 +20,7 @@ from credibly.model.levels import Effects
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.correlations import declare_correlations
 from credibly.regression.terms.term import LevelSet, View
+from credibly.streams import stream
 
 if TYPE_CHECKING:
     from credibly.regression.terms.group import GroupTerm
@@ -84,6 +85,13 @@ class Grouping:
             require(POSITIVE, weights.sum(axis=0), f"The sum of the weights of {self.name!r}", frame.table.rows)
             weights /= weights.sum(axis=0)
         return list(weights)
+
+    def spread(self, frame: Frame) -> Value:
+        """The sd of a row's weighted sum of effects, over that of one level's."""
+        if not self.spec.membership:
+            return 1
+        members = list(zip(self._factors(frame)[0].codes.reshape(-1, len(frame)), self.weights(frame), strict=True))
+        return np.sqrt(sum(a * b * (first == second) for first, a in members for second, b in members))
 
     def close(self, context: Context) -> None:
         self._report_levels(context)
@@ -159,19 +167,21 @@ class Grouping:
                     "effects, or re_formula='NA' to leave group effects out."
                 )
             levels[unseen] = fitted + np.arange(unseen.sum())
-            self._extend(view, view.request.sample_new_levels, int(unseen.sum()))
+            self._extend(view, view.request.sample_new_levels, _labels(factors, first[unseen]))
         return levels[codes].reshape(len(self.codes), -1), fitted + int(unseen.sum())
 
-    def _extend(self, view: View, method: str, count: int) -> None:
+    def _extend(self, view: View, method: str, labels: Sequence[Any]) -> None:
+        # With one seed, the same new levels get the same effects in every call, and other levels independent ones.
+        rng, count = stream(view.seed, self.name, list(map(label_text, labels))), len(labels)
         keys = [vector.payload for each in self.sets for vector in each.effects.vectors]
         what = f"The effects of {count:,} new levels of {self.name!r}"
         require_memory(3 * len(keys) * count * view.ndraws, what, "Ask for fewer draws with `ndraws`.")
         new: dict[str, np.ndarray] = {}
         if method == "gaussian":
             for each in self.sets:
-                new |= each.effects.simulate(view.rng, view.given, count, view.ndraws)
+                new |= each.effects.simulate(rng, view.given, count, view.ndraws)
         else:
-            borrowed = view.rng.integers(len(self.labels), size=(count, view.ndraws if method == "uncertainty" else 1))
+            borrowed = rng.integers(len(self.labels), size=(count, view.ndraws if method == "uncertainty" else 1))
             new = {key: view.given[key][borrowed, np.arange(view.ndraws)] for key in keys}
         for key in keys:
             view.given[key] = np.vstack([view.given[key], new[key]])

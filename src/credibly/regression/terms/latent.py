@@ -1,15 +1,19 @@
 """Predictors whose true values aren't known: me(x, se) was measured with error, and mi(x) has gaps."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from credibly.distributions.base import POSITIVE
 from credibly.distributions.real import Normal
-from credibly.errors import FormulaError
+from credibly.errors import ArgumentError, FormulaError
 from credibly.families.outcomes import require
-from credibly.formula import Call, Frame, Node, clean_name, deparse
+from credibly.formula import Call, Frame, Name, Node, clean_name, columns_used, deparse, variables
+from credibly.kernel import small_matrices as m
 from credibly.kernel.expr import Expr, Value, placeholder
 from credibly.model.levels import Effects, Levels
 from credibly.model.observation import Observation
+from credibly.model.source import Changes, Request
 from credibly.regression.calls import call_arguments
 from credibly.regression.gaps import with_gaps
 from credibly.regression.scale import number
@@ -21,18 +25,30 @@ from credibly.regression.terms.term import Place, View
 HEADING = "Noise-free Latent Variables"
 
 
+def _is_set(node: Node, changes: Changes) -> bool:
+    return not changes.values.keys().isdisjoint(variables(node))
+
+
 class _TrueValues:
     """The true values of every me() variable, which are jointly normal across rows."""
 
-    def __init__(self) -> None:
+    def __init__(self, columns: Sequence[str]) -> None:
+        self.columns = columns
         self.errors: dict[Node, Node] = {}
 
     @staticmethod
     def key(node: Node) -> str:
         return f"me{clean_name(deparse(node))}"
 
+    def measured(self, node: Node, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
+        """The measured values, and their standard errors."""
+        x, se = frame.numbers(node), frame.numbers(self.errors[node])
+        require(POSITIVE, se, f"The standard error in me({deparse(node)}, ...)", frame.table.rows)
+        return x, se
+
     def close(self, context: Context) -> None:
         frame, story, everywhere = context.frame, context.story, Address()
+        self.means: dict[Node, Expr] = {}
         sds, deviations, pull = [], [], []
         curvature: list[list[Value]] = []
         for node, error in self.errors.items():
@@ -41,7 +57,7 @@ class _TrueValues:
             choice = context.priors.choose(
                 "meanme", everywhere, coef=label, weak=f"normal({number(x.mean(), 3)}, {number(2.5 * width, 2)})"
             )
-            mean = context.scalar(f"meanme_{label}", choice, x.mean(), width)
+            mean = self.means[node] = context.scalar(f"meanme_{label}", choice, x.mean(), width)
             choice = context.priors.choose(
                 "sdme", everywhere, coef=label, support=POSITIVE, weak=f"exponential({number(1 / width, 2)})"
             )
@@ -59,6 +75,26 @@ class _TrueValues:
             context, "corme", "", list(map(self.key, self.errors)), sds, Rank.SIMPLEX, HEADING
         )
         story.blocks.append(Levels([Effects(tuple(deviations), factor)], (), curvature, pull))
+        self.factor = dict(zip(self.errors, factor, strict=True))
+
+    def on_new_rows(self, view: View, frame: Frame, changes: Changes) -> dict[Node, Value]:
+        """Draws of the true values, given the measured ones and the fitted distribution that they come from."""
+        nodes = [
+            node
+            for node, error in self.errors.items()
+            if not _is_set(node, changes) and set(columns_used([node, error], self.columns)) <= set(frame.table.names)
+        ]
+        covariance = [[m.dot(self.factor[a], self.factor[b]) for b in nodes[: i + 1]] for i, a in enumerate(nodes)]
+        precision, pull, noise = m.inverse_product(m.cholesky(covariance)), [], []
+        for i, node in enumerate(nodes):
+            (x, se), key = self.measured(node, frame), f"{self.key(node)}#noise"
+            precision[i][i] += se**-2
+            pull.append((x - self.means[node]) / se**2)
+            view.given[key] = view.rng.standard_normal((len(frame), view.ndraws))
+            noise.append(placeholder(key, len(frame)))
+        factor = m.cholesky(precision)
+        deviations = m.solve_upper(factor, [a + b for a, b in zip(m.solve_lower(factor, pull), noise, strict=True)])
+        return {node: self.means[node] + deviation for node, deviation in zip(nodes, deviations, strict=True)}
 
 
 class Noisy:
@@ -66,28 +102,29 @@ class Noisy:
         arguments = call_arguments(call, ["x", "sdx"], "me(x, se), with the standard errors", required=2)
         self.label, self.node, self.nodes = deparse(call), arguments["x"], [arguments["x"], arguments["sdx"]]
 
-    def _read(self, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
-        x, se = map(frame.numbers, self.nodes)
-        require(POSITIVE, se, f"The standard error in {self.label}", frame.table.rows)
-        return x, se
-
     def declare(self, context: Context, place: Place, name: str) -> np.ndarray:
-        pool = context.pools.setdefault("me()", _TrueValues())
+        pool = context.pools.setdefault("me()", _TrueValues(context.frame.table.names))
         assert isinstance(pool, _TrueValues)
         if pool.errors.setdefault(*self.nodes) != self.nodes[1]:
             raise FormulaError(
                 f"{deparse(self.nodes[0])!r} has different standard errors in two me() terms. Use the same."
             )
-        self.frame, self.key = context.frame, f"Xme_{pool.key(self.nodes[0])}"
-        return self._read(context.frame)[0]
+        self.frame, self.pool = context.frame, pool
+        return pool.measured(self.node, context.frame)[0]
 
-    def value(self, view: View) -> Expr:
-        """For new rows, as in brms, true values are drawn around the measured ones."""
-        key = self.key if view.frame is self.frame else f"{self.key}#new"
-        if key != self.key and key not in view.shared:
-            x, se = self._read(view.frame)
-            view.shared[key] = view.given[key] = view.rng.normal(x[:, None], se[:, None], (len(x), view.ndraws))
-        return placeholder(key, len(view.frame))
+    def value(self, view: View) -> Value:
+        fitted, request = placeholder(f"Xme_{self.pool.key(self.node)}", len(self.frame)), view.request
+        if request is None or view.frame is self.frame:
+            return fitted
+        if _is_set(self.node, request.changes):
+            return view.frame.numbers(self.node)
+        measured = view.unshifted or view.frame
+        shift = view.frame.numbers(self.node) - measured.numbers(self.node)
+        if request.fitted_rows:
+            return fitted + shift
+        if self.pool not in view.shared:
+            view.shared[self.pool] = self.pool.on_new_rows(view, measured, request.changes)
+        return view.shared[self.pool][self.node] + shift
 
 
 class Incomplete:
@@ -107,5 +144,21 @@ class Incomplete:
         absent, filled = (context.frame.numbers(node) for node in with_gaps(self.node))
         return np.where(absent, filled.sum() / (1 - absent).sum(), filled)
 
+    def has_draws(self, request: Request) -> bool:
+        """Whether the request is for the fitted values, with draws in their gaps."""
+        return request.fitted_rows and not _is_set(self.node, request.changes)
+
     def value(self, view: View) -> Value:
-        return self.completed if view.frame is self.frame else view.frame.numbers(self.node)
+        if view.request is None or view.frame is self.frame:
+            return self.completed
+        if not self.has_draws(view.request):
+            return view.frame.numbers(self.node)
+        shifts = view.request.changes.shifts
+        if isinstance(self.node, Name):
+            return self.completed + shifts.get(self.node.name, 0)
+        if not shifts.keys().isdisjoint(variables(self.node)):
+            raise ArgumentError(
+                f"The gaps are filled on the scale of {deparse(self.node)}, so its column can't be moved in those "
+                "rows. Compare given values with average_contrast(), or pass complete rows as `newdata`."
+            )
+        return self.completed

@@ -73,7 +73,8 @@ class Products(SpecialTerm):
         self.coefficients, self.slopes = declare_slopes(context, place, "bsp", names, columns, key=self.label)
 
     def needs(self, request: Request) -> Sequence[Node]:
-        return [*self.nodes, *(part.node for part in self.made[0] if isinstance(part, Incomplete))]
+        incomplete = [part for part in self.made[0] if isinstance(part, Incomplete)]
+        return [*self.nodes, *(part.node for part in incomplete if not part.has_draws(request))]
 
     def parts(self, view: View) -> dict[str, Value]:
         columns = self._columns(view.frame).T if self.design.terms else [1]

@@ -64,6 +64,8 @@ class View:
     rng: Any = None
     ndraws: int = 1
     shared: dict[Any, Any] = field(default_factory=dict)  # what several terms need, worked out once
+    unshifted: Frame | None = None  # the rows before the request's shifts, if it has any
+    seed: int = 0  # for what must be the same whichever rows are asked about, as a new level's effects must
 
     @property
     def sampling(self) -> bool:
