@@ -103,7 +103,7 @@ class Regression:
         responses = _responses(specification, columns)
         nodes = _nodes(responses)
         # A copy, so that later changes to the user's table can't reach the fit.
-        table = read_table(data, columns_used(nodes, set(columns))).copy()
+        table = read_table(data, columns_used(nodes, set(columns)), nodes).copy()
         frame, origin = Frame.learn(table, nodes), Origin.of(data, len(table))
         return cls(specification, priors, frame, {}, origin, responses=responses, droppable=droppable)
 
@@ -125,7 +125,7 @@ class Regression:
                     raise DataError(
                         f"A saved fit holds only the columns that it used, and not {listing(lacking)}. Pass `newdata`."
                     )
-                table = read_table(whole, used).take(table.rows)
+                table = read_table(whole, used, nodes).take(table.rows)
             frame = Frame.learn(table.select(used), nodes)
         return Regression(specification, [*kept, *new], frame, {}, self.origin, responses=responses, droppable=kept)
 
