@@ -118,6 +118,7 @@ class Fit(Checked):
         jobs = {name: (self, priors) for name, priors in alternatives.items()}
         fits = {"original": self} | run_named(_under_priors, jobs, executor, fatal=(ArgumentError, PriorError))[0]
         names = [variable] if isinstance(variable, str) else list(variable or self.summary().table.index)
+        names = self.namesakes.meant(names) if variable else names
         if not summary:
             parts = (fit.gather_draws(*names).assign(**{".prior": name}) for name, fit in fits.items())
             return pd.concat(parts, ignore_index=True).astype({".prior": pd.CategoricalDtype(list(fits))})

@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 
 from credibly.errors import FormulaError
-from credibly.formula import Call, Constant, Name, evaluate_over, parse_over
+from credibly.formula import Call, Constant, Name, evaluate_node, parse_over
 
 X = np.array([-1.0, 0.25, 0.5, 2.0])
 NAMES = ["b_x", "b_woolB", "b_woolB:tensionM", "r_g[a b,Intercept]", "b_Age", "b_Age>35", "theta[2]", "r_g[it's,x]"]
 DRAWS = {name: X + 10 * position for position, name in enumerate(NAMES)}
+
+
+def evaluate_over(text, values):
+    return evaluate_node(parse_over(text, values), values)
 
 
 @pytest.mark.parametrize(

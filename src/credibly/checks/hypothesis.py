@@ -90,6 +90,8 @@ def hypothesis(
     for label, text in labelled:
         node, sign, shown = _read(text, full)
         used = {name: full[name] for name in variables(node) if name in full}
+        if prefix != "b_":
+            used = dict(zip(used, fit.namesakes.meant(list(used.values())), strict=True))
         draws = evaluate_node(node, {name: fit.draws[own] for name, own in used.items()})
         ratio, bounded = _weighed(fit, text, node, used) if sign == "=" else (np.nan, False)
         rows.append([label or shown, *_row(draws, sign, alpha, robust, ratio)])

@@ -87,5 +87,5 @@ def powerscale_sensitivity(
     fit.require_posterior("Power-scaling")
     if variable is None:
         variable = [name for name in fit.parameters if np.ptp(fit.draws[name])]
-    names = [variable] if isinstance(variable, str) else list(variable)
+    names = fit.namesakes.meant([variable] if isinstance(variable, str) else list(variable))
     return sensitivity(fit.values(names), names, log_prior(fit, priors), total_log_lik(fit), threshold)

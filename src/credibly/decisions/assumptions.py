@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from credibly.errors import ArgumentError, listing
+from credibly.fit.namesakes import Namesakes
 from credibly.fit.posterior import Posterior
 from credibly.formula import Call, Node, evaluate_node, parse_over, read_table, variables
 from credibly.formula.nodes import walk
@@ -21,11 +22,11 @@ class Scenario:
     def __init__(self, draws: Any, assume: Assumed) -> None:
         if isinstance(draws, Posterior):
             self.draws: Any = draws.draws
-            self.ndraws = draws.ndraws
+            self.ndraws, self.namesakes = draws.ndraws, draws.namesakes
         else:
             table = read_table(draws, column_names(draws))
             self.draws = {name: table[name] for name in table.names if isinstance(table[name], np.ndarray)}
-            self.ndraws = len(table)
+            self.ndraws, self.namesakes = len(table), Namesakes({}, ())
             if ".draw" in self.draws and len(np.unique(self.draws[".draw"])) < len(table):
                 raise ArgumentError(
                     "The table has several rows for each draw. Filter it to one case, so as not to pool them."
@@ -48,7 +49,7 @@ class Scenario:
         return array.astype(float)
 
     def parse(self, text: str) -> Node:
-        return parse_over(text, ChainMap(self.assumed, self.draws))
+        return self.namesakes.resolved(parse_over(text, ChainMap(self.assumed, self.draws)))
 
     def require_used(self, nodes: list[Node]) -> None:
         used = {name for node in nodes for name in variables(node)}

@@ -13,18 +13,21 @@ from credibly.draws import Convergence, Draws, convergence, gather_draws, spread
 from credibly.errors import ArgumentError, DataError, ModelError, SamplerWarning, listing, suggestion, warn
 from credibly.fit.diagnostics import Attempt, Diagnostics, diagnose
 from credibly.fit.given import draws_from_table
+from credibly.fit.namesakes import Namesakes
 from credibly.fit.reference import typical_row
 from credibly.fit.sampling import sample
 from credibly.fit.settings import Settings
 from credibly.fit.summary import COEFFICIENTS, EXPLANATION, Summary, estimates, in_print_order, summary_columns
-from credibly.formula import evaluate_over
+from credibly.formula import evaluate_node, parse_over
 from credibly.model.source import Columns, Request, Source
 from credibly.model.structure import Structure
 
 Fitted = TypeVar("Fitted", bound="Posterior")
 MOST_REFINEMENTS = 5
 # What the package's other parts call, and users have no need of.
-PLUMBING = frozenset({"column", "require_posterior", "sampled", "sections", "source", "stated", "values", "warned"})
+PLUMBING = frozenset(
+    {"column", "namesakes", "require_posterior", "sampled", "sections", "source", "stated", "values", "warned"}
+)
 
 
 class DrawsByKey(dict[str, np.ndarray]):
@@ -168,15 +171,17 @@ class Posterior:
 
     def spread_draws(self, *specs: str, regex: bool = False) -> pd.DataFrame:
         """A column for each variable named, and for each index: "b_x", "r_g[g,term]"."""
+        self.namesakes.refuse_unclear(specs)
         return spread_draws(self.draws, *specs, regex=regex)
 
     def gather_draws(self, *specs: str, regex: bool = False) -> pd.DataFrame:
         """As `spread_draws`, but long: names go in `.variable`, and draws in `.value`."""
+        self.namesakes.refuse_unclear(specs)
         return gather_draws(self.draws, *specs, regex=regex)
 
     def prob(self, text: str) -> float:
         """The share of draws in which a statement about the variables holds: "b_x > 60 & sigma < 200"."""
-        holds = evaluate_over(text, self.draws)
+        holds = evaluate_node(self.namesakes.resolved(parse_over(text, self.draws)), self.draws)
         if holds.dtype != bool or not holds.ndim:
             raise ArgumentError(
                 f"{text!r} is no statement about the variables. Compare one, as in '{self.parameters[0]} > 0'."
@@ -204,6 +209,11 @@ class Posterior:
                 rows = zip(each.names, each.rows, strict=True)
                 sections.setdefault(each.heading, {}).update((name, row) for name, row in rows if name in self.draws)
         return {title: sections[title] for title in in_print_order(sections) if sections[title]}
+
+    @cached_property
+    def namesakes(self) -> Namesakes:
+        """The summary's labels that are also names of other variables."""
+        return Namesakes.of(self.draws, self.sections())
 
     @strict
     def fixef(self, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:

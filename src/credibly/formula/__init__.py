@@ -3,7 +3,7 @@
 from credibly.draws.labels import labels_from_state, labels_state
 from credibly.formula.columns import Column, Factor, Logical, as_factor
 from credibly.formula.design import Design, DesignTerm, bare_name, clean_name, unique_names
-from credibly.formula.draws import evaluate_node, evaluate_over, parse_over
+from credibly.formula.draws import evaluate_node, parse_over
 from credibly.formula.formula import Formula, GroupSpec, Predictor, columns_used, read_formula
 from credibly.formula.frame import Frame
 from credibly.formula.labels import label_text, match_levels
@@ -36,7 +36,6 @@ __all__ = [
     "columns_used",
     "deparse",
     "evaluate_node",
-    "evaluate_over",
     "label_text",
     "labels_from_state",
     "labels_state",

@@ -27,11 +27,6 @@ _TOKEN = re.compile(
 _NAME_END = re.compile(r"(?:(?<![\w.])|(?![\w.]))(?![\[:])")
 
 
-def evaluate_over(text: str, values: Mapping[str, np.ndarray]) -> np.ndarray:
-    """The value of an expression in each draw: booleans for a condition, and otherwise floats."""
-    return evaluate_node(parse_over(text, values), values)
-
-
 def parse_over(text: str, names: Iterable[str]) -> Node:
     """The tree of an expression, in which the longest known name wins wherever several readings are possible."""
     require_text(text)

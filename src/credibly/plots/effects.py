@@ -55,6 +55,7 @@ def conditional_effects(
     points: bool = False,
     re_formula: str | None = "NA",
     dpar: str | None = None,
+    nlpar: str | None = None,
     resp: str | None = None,
     resolution: int = 100,
     seed: int | None = None,
@@ -71,8 +72,9 @@ def conditional_effects(
     one_of("method", method, _MEANINGS)
     prob, response, data = fraction("prob", prob), fit.observed(resp), fit.data
     structure = structure_of(fit, response)
-    hazards = structure.family == "cox" and method == "posterior_epred" and dpar is None  # it has no mean time
-    dpar = "mu" if hazards else dpar
+    hazards = structure.family == "cox" and method == "posterior_epred" and not (dpar or nlpar)  # it has no mean time
+    parameter = {"dpar": "mu" if hazards else dpar, "nlpar": nlpar}
+    dpar = nlpar or parameter["dpar"]
     if response.categories and method == "posterior_predict":
         raise ArgumentError("Categories have no median or interval. Leave `method` out to plot their probabilities.")
     of_outcome = dpar is None and method != "posterior_linpred"
@@ -89,7 +91,7 @@ def conditional_effects(
     if errors := sorted(standard_errors_of(structure).intersection(data.columns)):
         reference[errors] *= _NO_ERROR
         notes.append("Predictors measured with error stand at their true values.")
-    options = {"re_formula": re_formula, "dpar": dpar, "resp": resp, "seed": seed, "incl_autocor": False}
+    options = {"re_formula": re_formula, **parameter, "resp": resp, "seed": seed, "incl_autocor": False}
     lines = whole_number("ndraws", ndraws or min(_LINES, fit.ndraws), 1, fit.ndraws) if spaghetti else 0
     tables, fans = [], []
     for effect in chosen:

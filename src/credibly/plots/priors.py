@@ -75,6 +75,8 @@ def plot_prior_posterior(fit: "Checked", variable: Names = None, **unknown: Any)
         "Where it hides behind the posterior, the prior made no difference."
     )
     notes = [reading, *remarks, capped]
+    if centred := [name for name in names if name in fit.namesakes.centred]:
+        notes.append(f"{centred[0]} is at the predictors' means, as its prior is. The summary's is where they are 0.")
     return figure(table, parts, y="Density", notes=notes, size=size_for(len(names)), **NO_Y_AXIS)
 
 

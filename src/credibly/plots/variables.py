@@ -17,7 +17,10 @@ _MOST_WHEN_NAMED = 16
 def chosen_variables(
     fit: "Checked", variable: Names, most: int, default: Sequence[str] | None = None
 ) -> tuple[list[str], str]:
-    """The variables to show, and a note if there were too many. An array's name stands for all its members."""
+    """The variables to show, and a note if there were too many. An array's name stands for all its members.
+
+    With a `default`, names are taken as that list has them, and otherwise as the summary does.
+    """
     if variable is None:
         names = [name for name in default or fit.summary().table.index if np.ptp(fit.draws[name])]
         if not names:
@@ -25,6 +28,7 @@ def chosen_variables(
     else:
         asked = [variable] if isinstance(variable, str) or not np.iterable(variable) else variable
         names = list(dict.fromkeys(name for each in asked for name in _members(fit, each)))
+        names = names if default else fit.namesakes.meant(names)
         most = max(most, _MOST_WHEN_NAMED)
         if not names:
             raise ArgumentError("`variable` is empty. Name at least one, or leave it out.")

@@ -46,12 +46,6 @@ class Finding:
     averaged: Estimand | None = None  # None for a coefficient, which is the same in every row
     typical_of: tuple[str, ...] = ()  # the groupings for whose typical level a coefficient holds
 
-    @property
-    def interval(self) -> np.ndarray:
-        """The central 95%, in the units of its sentence."""
-        ends = np.quantile(self.draws * self.scale.factor, [0.025, 0.975])
-        return np.exp(ends) if self.scale.ratio else ends
-
 
 def _own_coefficients(equation: Equation, column: str) -> list[Coefficient]:
     """The coefficients that carry the column, if each can be read alone."""
@@ -192,11 +186,11 @@ class Reader:
         if self.structure.family in scales.ORDINAL:
             first = self._middle_category
             above = " or a higher category" * (first < len(labels) - 1)
-            scale = scales.chance_of(f"the probability that {y} is {labels[first]}{above}", labels[first:])
+            scale = scales.chance_of(f"the probability that {y} is {labels[first]}{above}")
             return [(scale, means[:, first:].sum(axis=1))]
         if self.outcomes.y.ndim > 1:
-            subjects = [scales.chance_of(f"the share of {label}", [label]) for label in labels]
+            subjects = [scales.chance_of(f"the share of {label}") for label in labels]
             means = means / means.sum(axis=1, keepdims=True)
         else:
-            subjects = [scales.chance_of(f"the probability that {y} is {label}", [label]) for label in labels]
+            subjects = [scales.chance_of(f"the probability that {y} is {label}") for label in labels]
         return list(zip(subjects, means.T, strict=True))[:MOST_LEVELS]

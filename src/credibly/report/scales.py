@@ -1,7 +1,6 @@
 """What a coefficient is a change in, for each family and link."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from credibly.formula import Call, Name, deparse, parse
@@ -39,11 +38,10 @@ class Scale:
     factor: float = 1.0
     unit: str = ""
     plural: bool = False
-    categories: tuple[str, ...] = ()  # those whose probability or share it is
 
 
-def chance_of(subject: str, categories: Iterable[str] = ()) -> Scale:
-    return Scale(subject, factor=100, unit=" percentage points", categories=tuple(categories))
+def chance_of(subject: str) -> Scale:
+    return Scale(subject, factor=100, unit=" percentage points")
 
 
 def event(structure: Structure) -> str:

@@ -12,6 +12,7 @@ from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, sugge
 from credibly.fit.observed import Observed
 from credibly.fit.prediction import Options, Prediction
 from credibly.fit.predictive import as_pandas
+from credibly.fit.weights import row_weights
 from credibly.plots.curves import Window, evenly_spaced, share_outside, window_around
 from credibly.plots.response import outcome_labels
 from credibly.plots.text import levels_of, value_labels
@@ -99,10 +100,7 @@ class Comparison:
         """A row of weight 3 stands for three rows, each with a simulated outcome of its own."""
         if self.response.weights is None:
             return
-        if self.is_new:
-            self.notes.append("The new rows count equally, whatever their weights.")
-            return
-        weights = self.response.weights[self.rows]
+        weights = row_weights(self.fit, self.data if self.is_new else None, self.label)[0][self.rows]
         if not repeat:
             self.rows = self.rows[weights > 0]
             self.notes.append("Rows count once each, unless their weight is 0.")
