@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from credibly.regression.terms.timeline import ROWS_ARE_STEPS
+
 State = dict[str, Any]
 
 
@@ -13,6 +15,8 @@ def _from_1(state: State) -> None:
         frame = source["frame"]
         rows = 1 + int(max(frame["table"]["rows"].max(), frame["dropped"].max(initial=0)))
         source["origin"] = {"index": [{"name": None, "range": [0, rows, 1]}], "read_options": {}}
+        # Autocorrelation took each complete row as the step after the one before, whatever lay between them.
+        source["memory"][ROWS_ARE_STEPS] = True
 
 
 # Each changes a fit in place, from the format of its key to the next.

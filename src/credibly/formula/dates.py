@@ -13,20 +13,26 @@ from credibly.formula.coercion import first_cell
 from credibly.formula.columns import Column, Factor, missing
 from credibly.formula.labels import match_levels
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d.*)?")
+_ISO_DATE = re.compile(r"\d{4}-(\d\d-\d\d|W\d\d-\d)([ T]\d.*)?")
 _EPOCH = dt.datetime(1970, 1, 1)
 
 
-def days_since_1970(label: Label) -> float:
-    """NaN unless the label is a date, or spells one in ISO form."""
+def as_date(label: Label) -> dt.date | None:
+    """None unless the label is a date, or spells one in ISO form."""
     if isinstance(label, str) and _ISO_DATE.fullmatch(label):
         try:
-            label = dt.datetime.fromisoformat(label)
+            return dt.datetime.fromisoformat(label)
         except ValueError:
-            return np.nan
-    if isinstance(label, dt.datetime):
-        return (label - (_EPOCH.replace(tzinfo=dt.UTC) if label.tzinfo else _EPOCH)) / dt.timedelta(days=1)
-    return label.toordinal() - _EPOCH.toordinal() if isinstance(label, dt.date) else np.nan
+            return None
+    return label if isinstance(label, dt.date) else None
+
+
+def days_since_1970(label: Label) -> float:
+    """NaN for a label that is no date."""
+    date = as_date(label)
+    if isinstance(date, dt.datetime):
+        return (date - (_EPOCH.replace(tzinfo=dt.UTC) if date.tzinfo else _EPOCH)) / dt.timedelta(days=1)
+    return date.toordinal() - _EPOCH.toordinal() if date else np.nan
 
 
 def dates_as_days(x: Argument) -> Argument:

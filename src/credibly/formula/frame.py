@@ -27,6 +27,7 @@ from credibly.formula.formula import columns_used
 from credibly.formula.nodes import Constant, Name, Node, node_from_state, node_state, variables, walk
 from credibly.formula.printing import shown
 from credibly.formula.reading import read_table
+from credibly.formula.spacing import Times
 from credibly.formula.table import Table, as_rows
 
 Form = TypeVar("Form", bound=Column)
@@ -53,6 +54,7 @@ class Frame:
         self, table: Table, lessons: _Lessons, dropped: np.ndarray = _NO_ROWS, anchor: Table | None = None
     ) -> None:
         self.table, self.dropped, self._lessons, self._anchor = table, dropped, lessons, anchor
+        self._incomplete: list[Table] = []  # the dropped rows' values, as far as those are known
         self._forms: dict[tuple[str, Node], Any] = {}
         self._whole: tuple[Frame, Rows] | None = None
 
@@ -67,6 +69,7 @@ class Frame:
             raise DataError(f"No row is complete, so there is nothing to fit. Missing values: {_counts(gaps)}.")
         _require_defined(scope, values, incomplete)
         dropped = table.rows[incomplete] if gaps else _NO_ROWS
+        left_out = [table.take(np.flatnonzero(incomplete))] if gaps else []
         if gaps:
             warn(f"Dropped {len(dropped)} of {len(table)} rows for missing values: {_counts(gaps)}.", DataWarning)
             kept = np.flatnonzero(~incomplete)
@@ -77,8 +80,31 @@ class Frame:
         values = {node: item.without_unused() if isinstance(item, Factor) else item for node, item in values.items()}
         kinds = {node: value[_NO_ROWS] for node, value in values.items()}
         frame = cls(table, _Lessons(table.take(_NO_ROWS), scope.constants, kinds), dropped)
+        frame._incomplete = left_out
         frame._forms.update((("raw", node), value) for node, value in values.items())
         return frame
+
+    def relearned(self, nodes: Sequence[Node], whole: Table | None = None) -> "Frame":
+        """Other expressions, learned on the same rows. `whole` has all the user's rows, if more columns are needed."""
+        if whole is None:
+            used = columns_used(nodes, self.table.names)
+            table, *left_out = (each.select(used) for each in (self.table, *self._incomplete))
+        else:
+            table, left_out = whole.take(self.table.rows), [whole.take(self.dropped)] * bool(len(self.dropped))
+        frame = Frame.learn(table, nodes)
+        frame.dropped, frame._incomplete = np.union1d(self.dropped, frame.dropped), [*left_out, *frame._incomplete]
+        return frame
+
+    def dropped_rows(self, nodes: Sequence[Node]) -> list["Frame"]:
+        """The dropped rows in which these expressions have values."""
+        frames = []
+        for table in self._incomplete:
+            scope = Scope(table, self._lessons.constants)
+            values = {node: _value(scope, node) for node in nodes}
+            if len(kept := np.flatnonzero(~np.any([missing(value) for value in values.values()], axis=0))):
+                frames.append(Frame(table.take(kept), self._lessons))
+                frames[-1]._forms.update((("raw", node), value[kept]) for node, value in values.items())
+        return frames
 
     def on(self, data: Any, nodes: Sequence[Node], anchor: Table | None = None) -> "Frame":
         """The same expressions on new data, which must be complete. Only the columns of `nodes` are read.
@@ -86,7 +112,9 @@ class Frame:
         An unseen level is refused when the values are asked for, since a grouping column may have new ones. Stepwise
         functions are evaluated on `anchor`, if it is given: the same rows before they were moved to take a slope.
         """
-        frame = Frame(read_table(data, columns_used(nodes, self._lessons.columns.names)), self._lessons, anchor=anchor)
+        frame = Frame(
+            read_table(data, columns_used(nodes, self._lessons.columns.names), nodes), self._lessons, anchor=anchor
+        )
         for node in nodes:
             frame._raw(node)
         return frame
@@ -120,6 +148,10 @@ class Frame:
                 return days
         return self.numbers(node)
 
+    def times(self, node: Node) -> Times:
+        """Numbers, dates, periods or durations, as the times of a series."""
+        return Times.read(self._raw(node), shown(node), self.table.rows)
+
     def column(self, node: Node) -> np.ndarray | Factor:
         """Numbers (truth values as 0 and 1), or categories with the levels of the training data."""
         value = self._conformed(node)
@@ -148,6 +180,7 @@ class Frame:
         return {
             "table": self.table.state(),
             "dropped": self.dropped,
+            "incomplete": [table.state() for table in self._incomplete],
             "columns": lessons.columns.state(),
             "constants": [[node_state(node), _constant_state(value)] for node, value in lessons.constants.items()],
             "kinds": [[node_state(node), column_state(kind)] for node, kind in lessons.kinds.items()],
@@ -161,7 +194,9 @@ class Frame:
             {node_from_state(node): _constant_from_state(value) for node, value in state["constants"]},
             {node_from_state(node): column_from_state(kind) for node, kind in state["kinds"]},
         )
-        return cls(Table.from_state(state["table"]), lessons, state["dropped"])
+        frame = cls(Table.from_state(state["table"]), lessons, state["dropped"])
+        frame._incomplete = [Table.from_state(each) for each in state.get("incomplete", ())]
+        return frame
 
     def _form(self, form: str, node: Node, convert: Callable[["Frame"], Form]) -> Form:
         """Convert a node's values once, and on the whole frame, so that all parts of it agree."""

@@ -1,14 +1,19 @@
 """Residuals that carry over from earlier rows: ar(), ma() and arma(). Those before a series starts count as zero."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from credibly.distributions.base import Distribution
+from credibly.distributions.real import Normal, Symmetric
 from credibly.errors import DataError, FormulaError, warn
-from credibly.formula import Call, Constant, Frame, Node, column_names, match_levels, variables
-from credibly.formula.nodes import is_call
+from credibly.formula import Call, Constant, Frame, Node, column_names, variables
+from credibly.formula.columns import stored
+from credibly.formula.nodes import is_call, variables_in
+from credibly.kernel import functions as f
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value, gather, placeholder, recurrence, spread
 from credibly.kernel.rows import RowChoice
@@ -18,9 +23,11 @@ from credibly.model.source import Request
 from credibly.regression.calls import call_arguments, switch, whole_number
 from credibly.regression.gaps import read_with_gaps, with_gaps
 from credibly.regression.scale import number
+from credibly.regression.terms import kalman
 from credibly.regression.terms.context import Context, Rank
-from credibly.regression.terms.forecast import Timeline, forecast
+from credibly.regression.terms.steps import Steps
 from credibly.regression.terms.term import Place, SpecialTerm, View
+from credibly.regression.terms.timeline import NO_ROWS, Clock, Timeline
 
 if TYPE_CHECKING:
     from credibly.regression.response import Response
@@ -66,7 +73,9 @@ class Autocorrelation(SpecialTerm):
                 f"{self.label} is supported in the main formula of gaussian and student models with the identity link."
             )
         self.frame, self.key = context.frame, place.address.name(stem="residuals")
-        self.timeline = self._timeline(context.frame)
+        self.clock = Clock(self.label, self.time, self.series, context, place.address.name(stem="spacing"))
+        self.timeline, self.rescor = self.clock.fitted, context.rescor
+        self.has_gaps = bool(self.timeline.elapsed.max() > 1)
         self.vectors: dict[str, Expr] = {}
         for class_, count in (("ar", self.p), ("ma", self.q)):
             if count:
@@ -78,28 +87,8 @@ class Autocorrelation(SpecialTerm):
                 context.story.report(self.vectors[class_], names, Rank.SERIAL, HEADING)
                 context.story.index(key, names, range(1, count + 1))
 
-    def _timeline(self, frame: Frame, *, continuing: bool = False) -> Timeline:
-        """With no time column, each row is a step: after the training rows if `continuing`, and else before them."""
-        series = np.zeros(len(frame), dtype=np.intp)
-        if self.series:
-            own, known = frame.factor(self.series), self.frame.factor(self.series).levels
-            matched = match_levels(own.levels, known)
-            series = np.where(matched < 0, len(known) + np.arange(len(matched)), matched)[own.codes]
-        if not self.time:
-            steps = Timeline(series, np.arange(len(frame), dtype=float)).depth * 1.0
-            if frame is not self.frame:
-                steps += (
-                    np.bincount(self.timeline.series, minlength=series.max() + 1)[series] if continuing else -len(frame)
-                )
-            return Timeline(series, steps)
-        timeline = Timeline(series, frame.days(self.time))
-        if len(twins := timeline.repeats()):
-            first, second = frame.table.rows[twins] + 1
-            hint = "" if self.series else " If they belong to different series, name those: gr = g."
-            raise DataError(
-                f"{self.label} needs each time once in a series, but rows {first} and {second} share one.{hint}"
-            )
-        return timeline
+    def ingredients(self) -> dict[str, np.ndarray]:
+        return {f"the gaps in the series of {self.label}": self.timeline.times} if self.has_gaps else {}
 
     def parts(self, view: View) -> dict[str, Value]:
         return {}
@@ -111,6 +100,39 @@ class Autocorrelation(SpecialTerm):
         """New data may give outcomes, for all rows or some. Later rows then follow on from them."""
         given = request.newdata is not None and set(variables(outcome)) <= set(column_names(request.newdata))
         return list(with_gaps(outcome)) if given and request.incl_autocor else []
+
+    def adjusted(
+        self, view: View, response: "Response", parameters: Mapping[str, Value], data: Mapping[str, np.ndarray]
+    ) -> tuple[Value, Distribution | None]:
+        """Each row's mean given the earlier ones, and its distribution if that isn't the family's around that mean."""
+        eta = parameters["mu"]
+        if view.independent:
+            return eta, None
+        if view.frame is not self.frame:
+            return self._forecast(view, response, parameters, data)
+        residuals = response.completed - eta
+        if not self.has_gaps:
+            return eta + self._carried(view, residuals), None
+        steps = self._fitted_steps
+        self._require_exact(response, self.frame, steps, steps.after_gap)
+        if view.sampling:
+            vectors = map(self.vectors.get, ("ar", "ma"))
+            carried, variance = kalman.traced(steps.flags, steps.places, spread(residuals, len(self.frame)), *vectors)
+        else:
+            self._require_memory(view, steps)
+            known = np.zeros((len(steps.flags), view.ndraws))
+            known[steps.places] = evaluate([residuals], view.given)[0]
+            carried, variance = self._as_inputs(view, self._filtered(view, steps, known))
+        return eta + carried, self._widened(view, response, {**parameters, "mu": eta + carried}, data, variance)
+
+    def _carried(self, view: View, residuals: Value) -> Value:
+        """With no gaps the state is known at every step, and the Kalman filter comes down to a regression on it."""
+        errors, carried = self._errors(view, residuals), 0
+        for lag in range(max(self.p, self.q)):
+            rows, reached = self.timeline.lagged(lag + 1)
+            weight = sum(vector[lag] for vector in self.vectors.values() if lag < (vector.size or 0))
+            carried += reached * (weight * (gather(errors, rows) if view.sampling else RowChoice(rows)(errors)))
+        return carried
 
     def _errors(self, view: View, residuals: Value) -> Value:
         """The training residuals, less their moving-average part."""
@@ -127,58 +149,141 @@ class Autocorrelation(SpecialTerm):
         view.given[self.key] = evaluate([errors], view.given)[0]
         return placeholder(self.key, len(order))
 
-    def adjusted(
-        self, view: View, response: "Response", parameters: Mapping[str, Value], data: Mapping[str, np.ndarray]
-    ) -> tuple[Value, Distribution | None]:
-        """Each row's mean given the earlier ones and, for a forecast of outcomes, the paths simulated."""
-        eta = parameters["mu"]
-        if view.frame is not self.frame:
-            return self._forecast(view, response, parameters, data)
-        errors = self._errors(view, response.completed - eta)
-        for lag in range(max(self.p, self.q)):
-            rows, reached = self.timeline.lagged(lag + 1)
-            weight = sum(vector[lag] for vector in self.vectors.values() if lag < (vector.size or 0))
-            eta = eta + reached * (weight * (gather(errors, rows) if view.sampling else RowChoice(rows)(errors)))
-        return eta, None
+    @cached_property
+    def _fitted_steps(self) -> Steps:
+        steps = Steps.of(NO_ROWS, self.timeline, np.ones(len(self.frame), dtype=bool))
+        require_memory(
+            len(steps.flags) * (max(self.p, self.q) + 1) ** 2, f"The gaps of {self.label}", "Use fewer lags."
+        )
+        return steps
 
     def _forecast(
         self, view: View, response: "Response", parameters: Mapping[str, Value], data: Mapping[str, np.ndarray]
     ) -> tuple[Value, Distribution | None]:
-        request, rows, outcome = view.request, len(view.frame), response.outcome.node
+        """A step passes on the residual of its new row if that has an outcome, and else that of its training row."""
+        request, outcome, eta = view.request, response.outcome.node, parameters["mu"]
         assert request is not None
-        require_memory(4 * rows * view.ndraws, f"A forecast with {self.label}", "Ask for fewer draws with `ndraws`.")
-        past = View(self.frame, request, view.given, view.rng, view.ndraws)
-        fitted = self._errors(past, response.completed - response.value("mu", past, {}))
-        noise = None
-        if request.purpose == "predict":
-            noise = response.distribution(view, {**parameters, "mu": 0}, data).evaluated(view.given)
+        given = bool(self.outcome_nodes(request, outcome))
+        y = read_with_gaps(view.frame, outcome) if given else np.full(len(view.frame), np.nan)
+        observed = ~np.isnan(y)
+        past, new = self.clock.with_new(view.frame, continuing=not observed.any())
+        steps = Steps.of(past, new, observed, None if self.q else self.p)
+        if request.purpose != "log_lik":
+            self._warn_of_later_outcomes(response, past, new, observed)
+        # With one lag, an outcome is the whole state, whatever came before it.
+        if request.purpose == "log_lik" or self.q or self.p > 1:
+            self._require_exact(response, view.frame, steps, steps.after_gap)
+        self._require_memory(view, steps)
+        known = np.zeros((len(steps.flags), view.ndraws))
+        if len(steps.past_rows):
+            earlier = View(self.frame, request, view.given, view.rng, view.ndraws)
+            residuals = RowChoice(steps.past_rows)(response.completed - response.value("mu", earlier, {}))
+            known[steps.past_places] = evaluate([residuals], view.given)[0]
+        if observed.any():
+            known[steps.places[observed]] = evaluate([y - eta], view.given)[0][observed]
+        carried, variance = self._as_inputs(view, self._filtered(view, steps, known))
+        if request.purpose != "predict":
+            return eta + carried, self._widened(view, response, {**parameters, "mu": eta + carried}, data, variance)
+        self._require_steady(response, view.frame, steps, steps.skipped)
+        innovations = self._innovations(view, steps, response.distribution(view, parameters, data))
+        paths = self._filtered(view, steps, known, innovations)[:1]
+        return eta + carried, Fixed(eta + self._as_inputs(view, paths, ["paths"])[0])
 
-        def drawn(value: Value, count: int) -> np.ndarray:
-            return np.broadcast_to(evaluate([value], view.given)[0], (count, view.ndraws))
+    def simulated(self, view: View, independent: Distribution, outcomes: np.ndarray) -> np.ndarray:
+        """Outcomes of the training rows, drawn from `independent` ones, made into series. No observed one enters."""
+        assert isinstance(independent, Symmetric)
+        steps = Steps.of(NO_ROWS, self.timeline, np.zeros(len(self.frame), dtype=bool))
+        shifts, means = self._innovations(view, steps, independent), evaluate([independent.mu], view.given)[0]
+        shifts[steps.places] = outcomes - means
+        return means + self._filtered(view, steps, np.zeros_like(shifts), shifts)[0]
 
-        def innovation(row: int) -> Any:
-            if noise is None:
-                return 0.0
-            own = noise.map(lambda value: np.broadcast_to(value, (rows, view.ndraws))[row])
-            return own.random(view.rng, (view.ndraws,))
+    def _filtered(self, view: View, steps: Steps, known: np.ndarray, shifts: np.ndarray | None = None) -> np.ndarray:
+        weights = np.zeros((view.ndraws, 2, max(self.p, self.q)))
+        for kind, vector in self.vectors.items():
+            weights[:, int(kind == "ma"), : vector.size] = view.given[vector.payload].T
+        shifts = np.empty((0, view.ndraws)) if shifts is None else np.ascontiguousarray(shifts)
+        return kalman.filtered(steps.flags, known, shifts, weights, steps.places)
 
-        y = read_with_gaps(view.frame, outcome) if self.outcome_nodes(request, outcome) else np.full(rows, np.nan)
-        timeline = self._timeline(view.frame, continuing=bool(np.isnan(y).all()))
-        last = timeline.times == timeline.times.max()
-        if request.purpose != "log_lik" and (~np.isnan(y) & ~last & (timeline.times > self.timeline.times.max())).any():
+    def _as_inputs(self, view: View, arrays: np.ndarray, names: Sequence[str] = ("means", "variances")) -> list[Expr]:
+        """Each depends on all the rows before it, so they are worked out once and not for each block of rows."""
+        keys = [f"{self.key}#{name}" for name in names]
+        view.given.update(zip(keys, arrays, strict=True))
+        return [placeholder(key, len(view.frame)) for key in keys]
+
+    @staticmethod
+    def _innovations(view: View, steps: Steps, distribution: Distribution) -> np.ndarray:
+        """For each step. One with no row takes the spread of the next that has."""
+        noise = replace(distribution, mu=0).map(RowChoice(steps.next_rows))
+        return noise.evaluated(view.given).random(view.rng, (len(steps.flags), view.ndraws))
+
+    @staticmethod
+    def _widened(
+        view: View,
+        response: "Response",
+        parameters: Mapping[str, Value],
+        data: Mapping[str, np.ndarray],
+        variance: Value,
+    ) -> Distribution | None:
+        """After a gap, a row also has the variance of the innovations that weren't seen."""
+        if view.request and view.request.purpose not in ("predict", "log_lik"):
+            return None
+        plain = response.distribution(view, parameters, data)
+        return replace(plain, sigma=plain.sigma * f.sqrt(variance)) if isinstance(plain, Normal) else None
+
+    def _require_memory(self, view: View, steps: Steps) -> None:
+        numbers = (2 * len(steps.flags) + 4 * len(steps.places)) * view.ndraws
+        require_memory(numbers, f"Predictions with {self.label}", "Ask for fewer draws with `ndraws`.")
+
+    def _require_exact(self, response: "Response", frame: Frame, steps: Steps, after_gap: np.ndarray) -> None:
+        """The Kalman filter is exact only for normal innovations of known variance, one response at a time."""
+        if not after_gap.any():
+            return None
+        if response.family.distribution is not Normal:
+            cause, other = f"the {response.family.name} family", "use the gaussian family"
+        elif self.rescor:
+            cause, other = "correlated residuals", "pass rescor=False"
+        else:
+            return self._require_steady(response, frame, steps, after_gap)
+        raise DataError(
+            f"{self._gap(frame, steps, after_gap)}, and {self.label} has no exact likelihood across a gap with "
+            f"{cause}. {self._filling(response, frame)}, or {other}."
+        )
+
+    def _require_steady(self, response: "Response", frame: Frame, steps: Steps, marked: np.ndarray) -> None:
+        """A step with no row has the sigma of its series, so the series of the marked steps must have just one."""
+        nodes = [node for name in response.involved(["sigma"]) for node in response.predictors[name].nodes]
+        nodes += [response.additions.arguments["se"]["x"]] if "se" in response.additions else []
+        for rows in dict.fromkeys([self.frame, frame] if nodes and marked.any() else []):
+            line = Timeline(self.clock.series(rows), np.arange(len(rows)))
+            for name in (name for name in variables_in(nodes) if name in rows.table):
+                values = stored(rows.table[name])
+                varying = line.series[values != values[line.previous]]
+                if (unknown := marked & np.isin(steps.series, varying)).any():
+                    raise DataError(
+                        f"{self._gap(frame, steps, unknown)}. {self.label} needs the sd of every step's noise, but "
+                        f"that changes with {name!r}, which a gap lacks. {self._filling(response, frame)}."
+                    )
+
+    def _gap(self, frame: Frame, steps: Steps, marked: np.ndarray) -> str:
+        row = frame.table.rows[steps.next_rows[np.argmax(marked)]] + 1
+        return f"The series has a gap before row {row}{' of the new data' * (frame is not self.frame)}"
+
+    def _filling(self, response: "Response", frame: Frame) -> str:
+        if frame is not self.frame:
+            return "Give the new data a row for every step, with outcomes up to a point and none after it"
+        return (
+            f"Give every step a row, with all but the outcome filled in, and write '{response.label} | mi() ~ ...' "
+            "to estimate the missing outcomes"
+        )
+
+    def _warn_of_later_outcomes(
+        self, response: "Response", past: Timeline, new: Timeline, observed: np.ndarray
+    ) -> None:
+        ends = np.full(max(past.series.max(initial=0), new.series.max()) + 1, np.inf)
+        ends[past.series[past.order]] = past.times[past.order]
+        followed = np.isin(np.arange(len(observed)), new.previous[new.depth > 0])
+        if (observed & followed & (new.times > ends[new.series])).any():
             warn(
                 f"The new data holds {response.label!r} past the fitted times, so each row is predicted only one step "
                 "ahead, from the outcomes before it. For a forecast, leave that column out."
             )
-        centre, none = drawn(parameters["mu"], rows), np.empty((0, view.ndraws))
-        carried, innovations = forecast(
-            self.timeline,
-            timeline,
-            lambda chosen: drawn(RowChoice(chosen)(fitted), len(chosen)),
-            y[:, None] - centre,
-            [view.given[self.vectors[kind].payload] if kind in self.vectors else none for kind in ("ar", "ma")],
-            innovation,
-        )
-        means, paths = (placeholder(f"{self.key}#{kind}", rows) for kind in ("means", "paths"))
-        view.given[means.payload], view.given[paths.payload] = centre + carried, centre + carried + innovations
-        return means, Fixed(paths) if noise else None

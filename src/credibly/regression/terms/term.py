@@ -64,6 +64,7 @@ class View:
     rng: Any = None
     ndraws: int = 1
     shared: dict[Any, Any] = field(default_factory=dict)  # what several terms need, worked out once
+    independent: bool = False  # whether to leave out what earlier residuals carry over
     unshifted: Frame | None = None  # the rows before the request's shifts, if it has any
     seed: int = 0  # for what must be the same whichever rows are asked about, as a new level's effects must
 

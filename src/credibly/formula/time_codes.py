@@ -1,0 +1,131 @@
+"""Numbers whose digits spell a time, such as 201912, 2019.4 or 20191231, and so don't count steps."""
+
+import numpy as np
+import pandas as pd
+
+from credibly.errors import DataError
+from credibly.formula.printing import number_text
+
+FIRST_YEAR, LAST_YEAR = 1600, 2400
+DATE_CODES = {
+    "YYYYDDD": "%Y%j",
+    "YYYYMMDD": "%Y%m%d",
+    "YYYYMMDDHH": "%Y%m%d%H",
+    "YYYYMMDDHHMM": "%Y%m%d%H%M",
+    "YYYYMMDDHHMMSS": "%Y%m%d%H%M%S",
+}
+# Each has what makes it a whole number, the base of its last digits, and how many periods a year has at least.
+PERIOD_CODES = {
+    "YYYYQ": (1, 10, 4),
+    "YYYYMM": (1, 100, 12),
+    "YYYYWW": (1, 100, 52),
+    "YYYY.Q": (10, 10, 4),
+    "YYYY.MM": (100, 100, 12),
+    "YYYY.WW": (100, 100, 52),
+}
+CYCLES = (4, 12, 24, 28, 29, 30, 31, 52, 53, 60)  # the counts at which two digits of a date or a time start again
+
+
+def decoded(values: np.ndarray, code: str) -> np.ndarray:
+    """Days since 1970 for a date, and a running count for a period. NaN where a value isn't of the code."""
+    if code in DATE_CODES:
+        distinct, places = np.unique(values, return_inverse=True)
+        texts = [f"{value:.0f}" if value % 1 == 0 and len(f"{value:.0f}") == len(code) else "" for value in distinct]
+        dates = pd.to_datetime(texts, format=DATE_CODES[code], errors="coerce")
+        return ((dates - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy()[places]
+    year, period = _year_and_period(values, code)
+    if (periods := PERIOD_CODES[code][2]) < 52:
+        return np.where((period >= 1) & (period <= periods), year * periods + period, np.nan)
+    weeks = _weeks_before(year) + period
+    return np.where((period >= 1) & (weeks <= _weeks_before(year + 1)), weeks, np.nan)
+
+
+def code_of(values: np.ndarray, series: np.ndarray, subject: str, *, forecast: bool = False) -> str:
+    """The code that the times are written in, or "" if their differences can be taken as they are.
+
+    Times that look like a code but can be read in more than one way are refused. With `forecast`, some are the times
+    of new rows, which may well jump ahead to round numbers.
+    """
+    order = np.lexsort((values, series))
+    values, follows = values[order], np.diff(series[order]) == 0
+    for code in DATE_CODES:
+        years = np.array([values.min(), values.max()]) / 10 ** (len(code) - 4)
+        if _are_years(years) and all(not np.isnan(decoded(part, code)).any() for part in (values[:20], values)):
+            return code
+    if not (follows := follows & (np.diff(values) > 0)).any():
+        return ""
+    doubtful = None
+    for code, (_, _, periods) in PERIOD_CODES.items():
+        year, period = _year_and_period(values, code)
+        if np.isnan(year).any() or not (turns := follows & (np.diff(year) > 0)).any():
+            continue
+        counts = decoded(values, code)
+        evident = period.max() >= periods or _runs_on(counts, follows, turns)
+        if not np.isnan(counts).any() and evident and not (periods == 52 and _skips_week_53(year, period)):
+            return code
+        if period.max() <= periods + 1 and not _runs_on(values, follows, turns):
+            doubtful = int(np.argmax(turns))
+    if (jump := _restart(values, follows, forecast) if doubtful is None else doubtful) is not None:
+        raise DataError(
+            f"{subject} jumps from {number_text(values[jump])} to {number_text(values[jump + 1])}, as a code for a "
+            "date or a time of day does, so the number of steps between them is unclear. Give the times as dates, or "
+            "as a running count such as 12 * year + month. If the gap is real, add its rows, with the outcome missing."
+        )
+    return ""
+
+
+def _are_years(years: np.ndarray) -> bool:
+    return bool(years.min() >= FIRST_YEAR and years.max() < LAST_YEAR)
+
+
+def _whole(values: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(values - np.rint(values)) < 1e-6, np.rint(values), np.nan)
+
+
+def _year_and_period(values: np.ndarray, code: str) -> tuple[np.ndarray, np.ndarray]:
+    factor, base, _ = PERIOD_CODES[code]
+    digits = _whole(values * factor)
+    year = np.floor(digits / base)
+    year[(year < FIRST_YEAR) | (year >= LAST_YEAR)] = np.nan
+    return year, digits - base * year
+
+
+def _weeks_before(year: np.ndarray) -> np.ndarray:
+    """ISO weeks from 1970. A year's first week holds its first Thursday, as 1 January 1970 was."""
+    start = (np.nan_to_num(year) - 1970).astype(np.int64).astype("datetime64[Y]").astype("datetime64[D]")
+    return np.where(np.isnan(year), np.nan, np.ceil(start.astype(float) / 7))
+
+
+def _skips_week_53(year: np.ndarray, week: np.ndarray) -> bool:
+    """Whether the times pass the end of a year of 53 ISO weeks, with no sign that they count that week."""
+    ended = np.arange(year.min(), year.max())
+    return bool(week.max() < 53 and (_weeks_before(ended + 1) - _weeks_before(ended) == 53).any())
+
+
+def _runs_on(values: np.ndarray, follows: np.ndarray, turns: np.ndarray) -> bool:
+    """Whether one of the turns, such as from one year to the next, is a single step."""
+    differences = np.diff(values)
+    return bool(differences[turns].min() < 1.5 * differences[follows].min())
+
+
+def _restart(values: np.ndarray, follows: np.ndarray, forecast: bool) -> int | None:
+    """A place where the last digits stop short and start again, as from 1912 to 2001 or from 959 to 1000."""
+    digits = next((whole for scale in (1, 10, 100) if not np.isnan(whole := _whole(values * scale)).any()), None)
+    if digits is None or digits.min() < 0:
+        return None
+    differences = np.diff(digits)
+    step = differences[follows].min()
+    single = np.pad(~follows | (differences == step), 1, constant_values=True)
+    for base in 10 ** np.arange(1, len(f"{digits.max():.0f}")):
+        block, rest = np.divmod(digits, base)
+        if not (turns := follows & (np.diff(block) > 0)).any() or _runs_on(digits, follows, turns):
+            continue
+        low, high = rest.min(), rest.max()
+        margin = 0.15 * (high - low)
+        restarts = turns & single[:-2] & single[2:] & (rest[:-1] >= high - margin) & (rest[1:] <= low + margin)
+        cycle = high - low + step
+        familiar = (low, high) == (1, 4) if base == 10 else 100 * cycle / base in CYCLES
+        repeated = len(np.unique(block[1:][restarts])) > 1 and high - low <= 0.6 * base
+        if restarts.any() and ((familiar and block.min() > 0) if forecast else (familiar or repeated)):
+            return int(np.argmax(restarts))
+    return None
