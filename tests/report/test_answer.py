@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from report import coverage
+from report.designs import designs
 from scipy.special import expit, ndtr
 
 import credibly as cb
@@ -100,3 +102,21 @@ def test_an_unsettled_direction_is_said_to_be_so():
         "average y is 10 lower (95% interval 9 higher to 29 lower). "
         "The chance that it is lower is 75%, so the direction isn't settled."
     )
+
+
+@pytest.mark.parametrize("name", ["within_people", "meta_analysis", "meta_analysis_of_shares"])
+def test_the_answer_is_about_the_population_of_groups(name):
+    # A right interval misses in 6 or more of 20 studies about once in 3,000 tries.
+    covered = pd.DataFrame([coverage.study(name, seed) for seed in range(20)]).sum()
+    assert covered.min() >= 15
+
+
+@pytest.mark.filterwarnings("ignore::credibly.SamplerWarning")
+def test_the_answer_says_what_it_averaged_over():
+    design = designs()["logistic_with_groups"]
+    fit = cb.brm(design.formula, design.simulate(np.random.default_rng(1)), design.family, iter=600, seed=1)
+    odds, points, remark = statements(fit)[0].sentences
+    assert odds.startswith("For a typical id, where A is b rather than a, the odds")
+    assert "each with its own x" in remark and "whole population of id" in remark
+    exact = np.quantile(100 * fit.average_contrast("A")[".value"], [0.025, 0.975])
+    np.testing.assert_allclose(coverage.stated_interval(points), exact, atol=0.6)

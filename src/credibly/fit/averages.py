@@ -21,7 +21,7 @@ from credibly.wording import joined
 
 By = str | Sequence[str] | None
 At = Mapping[str, object] | None
-STEPS = 10.0 ** -np.arange(4, 10)  # for a slope, in sds of its column
+STEPS = 10.0 ** -np.arange(4, 12)  # for a slope, in sds of its column
 
 
 def _names(by: By) -> list[str]:

@@ -32,7 +32,7 @@ def check_functions(node: Node) -> None:
 def stepwise_in(nodes: Iterable[Node]) -> tuple[str, ...]:
     """The names at whose values one of the expressions may jump."""
     calls = (part for node in nodes for part in walk(node) if isinstance(part, Call) and part.function in FUNCTIONS)
-    return variables_in(call for call in calls if FUNCTIONS[call.function].stepwise)
+    return variables_in(call for call in calls if FUNCTIONS[call.function].stepwise or call.function == "%%")
 
 
 class Scope:

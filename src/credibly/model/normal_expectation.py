@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
 from itertools import product
+from operator import itemgetter
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from credibly.errors import ModelError
 from credibly.kernel import expr as e
 from credibly.kernel import functions as f
 from credibly.kernel import small_matrices as m
-from credibly.kernel.expr import Expr, Value
-from credibly.kernel.graph import Rewrite, inputs_of, ordered
+from credibly.kernel.evaluate import Evaluator
+from credibly.kernel.expr import Expr, Op, Value
+from credibly.kernel.graph import Rewrite, ordered
 
 HERMITE_NODES = {2: 15, 3: 7, 4: 5}  # along each axis, by the number of inputs
 SOBOL_PAIRS = 256
@@ -70,18 +72,43 @@ def _rule(dimensions: int) -> tuple[np.ndarray, np.ndarray]:
     return points, weights / weights.sum()
 
 
-class _WithInputs(Rewrite):
-    """Replace some inputs. Parts that don't use them are shared, not copied."""
+class _WithValues(Rewrite):
+    """Replace some nodes. Parts that use none of them are shared, not copied."""
 
-    def __init__(self, values: Mapping[str, Value]) -> None:
+    def __init__(self, values: Mapping[Expr, Expr]) -> None:
         super().__init__()
-        self.values = values
+        self.image.update(values)
 
     def rebuilt(self, node: Expr, args: tuple[Expr, ...]) -> Expr:
-        if node.op is e.INPUT and node.payload in self.values:
-            return e.spread(self.values[node.payload], node.size or 1)
         unchanged = all(new is old for new, old in zip(args, node.args, strict=True))
         return node if unchanged else Expr(node.op, args, node.size, node.payload)
+
+
+def _quadrature(
+    parts: Sequence[Expr], constants: Sequence[Expr], inputs: Sequence[Expr], means: Sequence[Value], factor: m.Lower
+) -> list[Expr]:
+    """The parts' expectations. `constants` are all that they read besides the normal `inputs`.
+
+    The loop over the points runs inside one operation, so that the graph stays small however many there are.
+    """
+    named = {node: e.placeholder(f"#{at}", node.size) for at, node in enumerate(constants)}
+    integrand, (points, weights) = Evaluator(list(map(_WithValues(named), parts))), _rule(len(inputs))
+
+    def integrate(*arrays: np.ndarray) -> list[np.ndarray]:
+        values = iter(arrays)
+        given = {each.payload: next(values) for each in named.values()}
+        normals = [
+            (each.payload, next(values), [next(values) for _ in row]) for each, row in zip(inputs, factor, strict=True)
+        ]
+        sums = [np.zeros(())] * len(parts)
+        for z, weight in zip(points.tolist(), weights.tolist(), strict=True):
+            given |= {key: mean + m.dot(row, z) for key, mean, row in normals}
+            sums = [total + weight * value for total, value in zip(sums, integrand(given), strict=True)]
+        return sums
+
+    arguments = [*constants, *(value for mean, row in zip(means, factor, strict=True) for value in (mean, *row))]
+    integrals = Expr(Op("integrals", integrate), tuple(map(e.as_expr, arguments)), inputs[0].size)
+    return [Op("integral", itemgetter(at))(integrals) for at in range(len(parts))]
 
 
 @dataclass(frozen=True)
@@ -93,35 +120,37 @@ class NormalInputs:
 
     def expectation(self, value: Value) -> Value:
         """It is exact where the value is linear or exponential in the inputs, and otherwise found by quadrature."""
-        parts = value if isinstance(value, tuple) else (value,)
-        keys = [key for key in self.means if key in inputs_of(*parts)]
-        forms = {self._form_of(part) for part in parts}
-        if forms <= {Form.CONSTANT, Form.SHIFTED, Form.LINEAR}:
-            points, weights = [self.means], [1.0]
-        elif forms <= {Form.CONSTANT, Form.EXPONENTIAL}:
-            points, weights = [{key: self.means[key] + 0.5 * self._covariance(key, key) for key in keys}], [1.0]
-        else:
-            points, weights = self._quadrature(keys)
-        at_points = [_WithInputs(point) for point in points]
-        averages = tuple(m.dot(weights, [at(part) for at in at_points]) for part in parts)
-        return averages if isinstance(value, tuple) else averages[0]
-
-    def _form_of(self, value: Value) -> Form:
-        root = e.as_expr(value)
+        parts = [e.as_expr(part) for part in (value if isinstance(value, tuple) else (value,))]
         forms: dict[Expr, Form] = {}
-        for node in ordered([root]):
-            is_normal = node.op is e.INPUT and node.payload in self.means
+        inputs = []
+        for node in ordered(parts):
+            if is_normal := node.op is e.INPUT and node.payload in self.means:
+                inputs.append(node)
             forms[node] = Form.SHIFTED if is_normal else _form(node, [forms[arg] for arg in node.args])
-        return forms[root]
+        keys, found = [node.payload for node in inputs], {forms[part] for part in parts}
+        if Form.OTHER in found or (Form.EXPONENTIAL in found and len(found) > 1):
+            read = [*parts, *(arg for node, form in forms.items() if form is not Form.CONSTANT for arg in node.args)]
+            constants = [
+                node for node in dict.fromkeys(read) if forms[node] is Form.CONSTANT and node.op is not e.LITERAL
+            ]
+            averages = _quadrature(parts, constants, inputs, [self.means[key] for key in keys], self._factor(keys))
+        else:
+            shifts = [0.5 * self._covariance(key, key) if Form.EXPONENTIAL in found else 0 for key in keys]
+            at = {
+                node: e.spread(self.means[node.payload] + shift, node.size or 1)
+                for node, shift in zip(inputs, shifts, strict=True)
+            }
+            averages = list(map(_WithValues(at), parts))
+        return tuple(averages) if isinstance(value, tuple) else averages[0]
 
     def _covariance(self, a: str, b: str) -> Value:
         return m.dot(self.loadings[a], self.loadings[b])
 
-    def _quadrature(self, keys: Sequence[str]) -> tuple[list[Mapping[str, Value]], list[float]]:
-        # The small additions keep the factor finite where an input has no variance, or none beyond the others'.
-        covariance = [
-            [*(self._covariance(a, b) for b in keys[:i]), self._covariance(a, a) * (1 + 1e-12) + 1e-200]
-            for i, a in enumerate(keys)
-        ]
-        rows, (points, weights) = list(zip(keys, m.cholesky(covariance), strict=True)), _rule(len(keys))
-        return [{key: self.means[key] + m.dot(row, z) for key, row in rows} for z in points.tolist()], weights.tolist()
+    def _factor(self, keys: Sequence[str]) -> m.Lower:
+        # The small additions keep it finite where an input has no variance, or none beyond the others'.
+        return m.cholesky(
+            [
+                [*(self._covariance(a, b) for b in keys[:i]), self._covariance(a, a) * (1 + 1e-12) + 1e-200]
+                for i, a in enumerate(keys)
+            ]
+        )
