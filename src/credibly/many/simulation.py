@@ -15,10 +15,11 @@ from credibly.fit.predictive import Predictive
 from credibly.fit.settings import Settings
 from credibly.formula import Column, Factor, Name, Node, Table, clean_name, columns_used, deparse
 from credibly.many.frozen import on_table
+from credibly.model.source import Request
 from credibly.model.told import Told
 from credibly.regression.regression import Regression
 from credibly.regression.response import Response
-from credibly.regression.terms.forecast import Timeline, forecast
+from credibly.regression.terms.term import View
 
 Simulable = Regression | Told
 _ONE_THREAD = Settings(cores=1, seed=0)
@@ -70,20 +71,11 @@ def at_truth(source: Simulable, truth: Draws) -> Predictive:
     return Predictive(source, truth, _ONE_THREAD)
 
 
-def _carried_forwards(response: Response, fit: Predictive, y: np.ndarray) -> np.ndarray:
+def _carried_forwards(response: Response, fit: Predictive, y: np.ndarray, seed: int) -> np.ndarray:
     """Independent outcomes made into a series. No observed residual enters it."""
     assert response.serial is not None
-    mean = fit.posterior_linpred(resp=response.label, incl_autocor=False)[0]
-    given, vectors = DrawsByKey(fit), response.serial.vectors
-    carried, _ = forecast(
-        Timeline(np.empty(0, np.intp), np.empty(0)),
-        response.serial.timeline,
-        np.empty_like,
-        np.full((len(y), 1), np.nan),
-        [given[vectors[kind].payload] if kind in vectors else np.empty((0, 1)) for kind in ("ar", "ma")],
-        (y - mean).__getitem__,
-    )
-    return y + carried[:, 0]
+    view = View(response.frame, Request("predict", incl_autocor=False), DrawsByKey(fit), np.random.default_rng(seed))
+    return response.serial.simulated(view, response.observation(view).distribution, y[:, None])[:, 0]
 
 
 def _outcomes(source: Regression, truth: Draws, seed: int) -> list[np.ndarray]:
@@ -96,7 +88,8 @@ def _outcomes(source: Regression, truth: Draws, seed: int) -> list[np.ndarray]:
             for at, each in enumerate(source.responses)
         ]
     return [
-        _carried_forwards(each, fit, y) if each.serial else y for each, y in zip(source.responses, drawn, strict=True)
+        _carried_forwards(each, fit, y, job_seed(seed, len(drawn) + 1 + at)) if each.serial else y
+        for at, (each, y) in enumerate(zip(source.responses, drawn, strict=True))
     ]
 
 

@@ -35,6 +35,7 @@ from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.correlations import declare_correlations
 from credibly.regression.terms.group import GroupTerm
 from credibly.regression.terms.term import Term, View
+from credibly.regression.terms.timeline import ROWS_ARE_STEPS
 
 
 def _responses(specification: Specification, columns: Sequence[str]) -> list[Response]:
@@ -83,6 +84,7 @@ class Regression:
     def _declare(self, context: Context) -> Any:
         """Returns the Cholesky factor of the residual correlations, if there are any."""
         rescor, common = wants_rescor(self.responses, self.specification.rescor), dict[str, Any]()
+        context.rescor = rescor
         for response in self.responses:
             response.learn(context)
         if rescor and (nu := next((dpar for dpar in self.responses[0].family.parameters if dpar.name == "nu"), None)):
@@ -120,14 +122,14 @@ class Regression:
         responses, frame = _responses(specification, columns), self.frame
         if set(nodes := _nodes(responses)) != set(_nodes(self.responses)):
             used = columns_used(nodes, set(columns))
-            if lacking := [name for name in used if name not in table]:
-                if whole is None:
-                    raise DataError(
-                        f"A saved fit holds only the columns that it used, and not {listing(lacking)}. Pass `newdata`."
-                    )
-                table = read_table(whole, used, nodes).take(table.rows)
-            frame = Frame.learn(table.select(used), nodes)
-        return Regression(specification, [*kept, *new], frame, {}, self.origin, responses=responses, droppable=kept)
+            if (lacking := [name for name in used if name not in table]) and whole is None:
+                raise DataError(
+                    f"A saved fit holds only the columns that it used, and not {listing(lacking)}. Pass `newdata`."
+                )
+            frame = frame.relearned(nodes, read_table(whole, used, nodes) if lacking else None)
+        # Under other priors, the likelihood stays the one that was sampled.
+        memory = {ROWS_ARE_STEPS: True} if formula is None and ROWS_ARE_STEPS in self.memory else {}
+        return Regression(specification, [*kept, *new], frame, memory, self.origin, responses=responses, droppable=kept)
 
     def without_prior(self, name: str) -> "Regression":
         slot, row = self.choices[name].slot, self.choices[name].row
@@ -242,6 +244,9 @@ class Regression:
             # Whole numbers give the same model whether they were stored as integers or not.
             **{f"the column {each['name']!r}": each | {"integer": None} for each in frame["table"]["columns"]},
             "what the formula learns from the data": frame["constants"],
+            **{
+                name: part for each in self.responses if each.serial for name, part in each.serial.ingredients().items()
+            },
         }
 
     def data(self) -> pd.DataFrame:
