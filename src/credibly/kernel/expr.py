@@ -41,6 +41,9 @@ class Op:
             assert compute is not None
             with np.errstate(all="ignore"):
                 return compute(*args)
+        for arg in args:
+            if isinstance(arg, Expr) and arg.op is WRAPPER:
+                return arg.operate(self, args)
         nodes = tuple(map(as_expr, args))
         if self.simplify and (simpler := self.simplify(*nodes)) is not None:
             return simpler
@@ -80,6 +83,10 @@ class Expr:
     __neg__, __abs__ = _forward("negative"), _forward("absolute")
     __hash__ = object.__hash__
     __pandas_priority__ = 5000  # a Series on the left hands the operation over
+
+    def operate(self, op: Op, args: Sequence[Value]) -> Value:
+        """An operation among whose arguments this is a `WRAPPER`."""
+        raise NotImplementedError
 
     def __eq__(self, other: Value) -> Expr:  # type: ignore[override]
         return equal(self, other)
@@ -141,6 +148,7 @@ REVERSE_RECURRENCE = Op("reverse recurrence")  # the transpose, which runs from 
 
 STACK = Op("stack", expand=lambda *values: sum(only_at(at, value, len(values)) for at, value in enumerate(values)))
 STAGE = Op("stage")
+WRAPPER = Op("wrapper")  # never in a graph: it marks a subclass that wraps a node and applies operations itself
 ROWS = "rows"  # the payload of a sum over rows
 MOST_INSPECTED = 50  # parts of a sum, in search of one that may be infinite
 

@@ -1,37 +1,20 @@
 """The numbers, labels and expressions that a user hands to a `Model`, checked."""
 
+from collections.abc import KeysView, Mapping, Set
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from credibly.distributions.base import REAL, Support
-from credibly.errors import DataError, listing
+from credibly.errors import DataError
 from credibly.families.outcomes import require
-from credibly.formula import Factor, as_factor, match_levels, read_table
-from credibly.kernel.expr import DATA, MATRIX, Expr, Value, gather
+from credibly.formula import Factor, as_factor, read_table
+from credibly.kernel.expr import DATA, MATRIX, Expr, Value
 from credibly.kernel.graph import ordered
+from credibly.model.alignment import Labels
 
 ANY_NUMBER = Support(closed=(True, True))  # infinities too
-
-
-class Labelled(Expr):
-    """A vector parameter that is indexed by its levels' labels."""
-
-    __slots__ = ("levels",)
-    levels: tuple[Any, ...]
-
-    def __getitem__(self, labels: Any) -> Expr:
-        if isinstance(labels, slice):
-            return gather(self, labels)
-        factor = checked_labels(np.atleast_1d(np.asarray(labels, dtype=object)))
-        positions = match_levels(factor.levels, self.levels)
-        if (positions < 0).any():
-            unseen = np.array(factor.levels, dtype=object)[positions < 0]
-            raise DataError(f"{self!r} has no level {listing(unseen)}. Its levels are {listing(self.levels)}.")
-        return gather(self, positions[factor.codes] if np.ndim(labels) else positions[0])
-
-    def __iter__(self) -> Any:
-        return (gather(self, position) for position in range(len(self.levels)))
 
 
 def checked_labels(labels: Any) -> Factor:
@@ -39,6 +22,20 @@ def checked_labels(labels: Any) -> Factor:
     if (factor.codes < 0).any():
         raise DataError(f"The label in row {np.argmin(factor.codes) + 1} is missing. Fill it in, or drop the row.")
     return factor
+
+
+def declared_labels(levels: Any) -> Labels:
+    """The levels in the order given if each is listed once, and otherwise sorted as a factor's are."""
+    if isinstance(levels, Set | Mapping):
+        levels = list(levels) if isinstance(levels, KeysView | Mapping) else checked_labels(list(levels)).levels
+    factor = checked_labels(levels)
+    if not len(factor.codes) or len(np.unique(factor.codes)) < len(factor.codes):
+        return Labels(factor.levels, declared=True)
+    codes = factor.codes.tolist()
+    if unused := sorted(set(range(len(factor.levels))) - set(codes)):  # categories that no row has
+        return Labels(tuple(factor.levels[code] for code in codes + unused), declared=True)
+    rows = levels.index if isinstance(levels, pd.Series) else None
+    return Labels(tuple(factor.levels[code] for code in codes), declared=True, rows=rows)
 
 
 def checked_value(value: Any, label: str, support: Support = REAL) -> Value:

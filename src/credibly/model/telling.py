@@ -1,28 +1,35 @@
 """Tell a model as a story: parameters, what follows from them, and what was observed."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from credibly.arguments import whole_number
 from credibly.distributions.base import COUNT, NON_NEGATIVE, NUMBER, Distribution, Support
-from credibly.errors import ArgumentError, DataError, ModelError, PriorError, listing, suggestion
+from credibly.errors import ArgumentError, DataError, FormulaError, ModelError, PriorError, listing, suggestion
 from credibly.families.catalogue import family_state, read_family
 from credibly.families.family import Family
 from credibly.families.outcomes import check_outcomes
 from credibly.formula import Call, label_text, labels_state, parse, variables
-from credibly.kernel.expr import GATHER, INPUT, Expr, Value, size_of
+from credibly.kernel.expr import GATHER, INPUT, Expr, Value, as_expr, placeholder, size_of
 from credibly.kernel.graph import graph_state, ordered
+from credibly.model.alignment import Labels
 from credibly.model.blocks import Parameter
-from credibly.model.inputs import ANY_NUMBER, Labelled, checked_labels, checked_value
+from credibly.model.inputs import ANY_NUMBER, checked_value, declared_labels
 from credibly.model.observation import Observation
 from credibly.model.priors import Flat, read_prior, within
+from credibly.model.quantity import Quantity, aligned, separated
 from credibly.model.story import Story
 
 Step = tuple[str, dict[str, Any], dict[str, Any]]  # a call's name, its plain arguments and the graph of its others
+Levels = tuple[Any, ...] | None
+LONGEST = 10**7
 
 
 class Stated(NamedTuple):
@@ -52,6 +59,8 @@ class Telling:
     def __init__(self) -> None:
         self._story = Story()
         self._named: dict[str, Value] = {}
+        self._quantities: dict[str, Quantity] = {}  # what the user was handed, with its labels
+        self._indexes: dict[str, pd.Index] = {}  # of the outcomes that had one
         self._priors: dict[str, Stated] = {}
         self._families: dict[str, Family] = {}
         self._steps: list[Step] = []
@@ -66,37 +75,62 @@ class Telling:
         lb: Any = None,
         ub: Any = None,
         **values: Any,
-    ) -> Expr:
+    ) -> Quantity:
         """Declare a parameter and its prior, and get it to calculate with.
 
         The prior's arguments may name earlier parameters, as in "normal(mu, tau)", or any of `values`. With `size` it
-        is a vector, indexed by positions from 0. With `levels`, a column of labels, it has an element for each label
-        and is indexed by them. `lb` and `ub` cut the prior off. So does its use as a scale, a rate or a probability.
+        is a vector, indexed by positions from 0. With `levels` it has an element for each label, in the order given
+        if each is listed once. It is then indexed by them, and a Series, a dict or another vector with levels is paired
+        with it by label. `lb` and `ub` cut the prior off. So does its use as a scale, a rate or a probability.
         """
         self._claim(name)
-        bounds = {key: value for key, value in (("lb", lb), ("ub", ub)) if value is not None}
-        values = self._own({key: checked_value(each, repr(key), ANY_NUMBER) for key, each in (values | bounds).items()})
+        values |= {key: value for key, value in (("lb", lb), ("ub", ub)) if value is not None}
+        earlier = {key: self._quantities[key] for key in _names_in(prior) if key in self._quantities.keys() - values}
+        given, own = {repr(key): value for key, value in (earlier | values).items()}, f"the parameter {name!r}"
+        if levels is not None:
+            labels = declared_labels(levels)
+            given = {own: Quantity(placeholder(name, len(labels.levels or ())), labels), **given}
+        elif size is not None:
+            given = {own: Quantity(placeholder(name, whole_number("size", size, 1, LONGEST))), **given}
+        plain, shared = aligned(given, own, declaring=True)
+        # An earlier vector in another order is recorded as a value, so that telling the model again needs no labels.
+        moved = [key for key, value in earlier.items() if plain[repr(key)] is not separated(value)[0]]
+        if shared and levels is None and size is not None:
+            shared = replace(shared, declared=False)  # `size` asks for positions
+        values = {key: plain[repr(key)] for key in (*values, *moved)}
+        self._param(name, prior, size, shared.levels if shared and shared.declared else None, values)
+        return self._handed(name, shared)
+
+    def _param(self, name: str, prior: str, size: int | None, levels: Levels, values: Mapping[str, Value]) -> None:
+        self._claim(name)
+        values = self._own({key: checked_value(each, repr(key), ANY_NUMBER) for key, each in values.items()})
         stated = self._read(prior, values)
-        levels = None if levels is None else checked_labels(levels).levels
         parameter = Parameter(name, stated.cut(name), _length(name, stated, size, levels))
         self._confine(list(zip(stated.distribution.values(), stated.distribution.domains, strict=False)))
-        if levels is not None:
-            parameter.value = Labelled(INPUT, size=len(levels), payload=name)
-            parameter.value.levels = levels
         parameter.names = tuple(self._report(parameter.value, levels, "Parameters"))
         self._story.prior_names |= {f"prior_{each}": each for each in parameter.names}
         self._named[name], self._priors[name] = self._story.add(parameter), stated
         plain = {"name": name, "prior": prior, "size": parameter.size, "levels": levels and labels_state(levels)}
         self._record("param", plain, values)
-        return parameter.value
 
     def derived(self, name: str, value: Value) -> Value:
         """Keep the draws of a quantity that follows from the parameters, such as a difference."""
+        value, labels = separated(value)
+        self._derived(name, value, labels.levels if labels and labels.declared else None)
+        return self._handed(name, labels)
+
+    def _derived(self, name: str, value: Value, levels: Levels) -> None:
         self._claim(name)
         value = self._own({name: checked_value(value, repr(name))})[name]
-        self._report(self._story.derive(name, value), None, "Derived Quantities")
+        self._report(self._story.derive(name, value), levels, "Derived Quantities")
         self._named[name] = value
-        self._record("derived", {"name": name}, {"value": value})
+        self._record("derived", {"name": name} | ({"levels": labels_state(levels)} if levels else {}), {"value": value})
+
+    def _handed(self, name: str, labels: Labels | None) -> Value:
+        """What the user calculates with. It is kept for the priors that name it."""
+        value = self._named[name]
+        if isinstance(value, Expr) or labels:
+            value = self._quantities[name] = Quantity(as_expr(value), labels)
         return value
 
     def observe(self, name: str, family: str | Family, y: Any, *, weights: Any = None, **parameters: Any) -> None:
@@ -104,6 +138,16 @@ class Telling:
 
         No link is applied: `mu` is the mean itself, so write mu=cb.math.exp(a + b * x) for a log link.
         """
+        outcome, others = f"the outcomes {name!r}", parameters | ({} if weights is None else {"weights": weights})
+        plain, _ = aligned({outcome: y, **{repr(key): value for key, value in others.items()}}, outcome)
+        index = y.index.copy() if isinstance(y, pd.Series) else pd.Index(list(y)) if isinstance(y, Mapping) else None
+        self._observe(name, family, index, plain[outcome], {key: plain[repr(key)] for key in others})
+
+    def _observe(
+        self, name: str, family: str | Family, index: pd.Index | None, y: Value, given: Mapping[str, Value]
+    ) -> None:
+        parameters = dict(given)
+        weights = parameters.pop("weights", None)
         self._claim(name)
         family = _plain_family(family)
         supports = {dpar.name: dpar.support for dpar in family.parameters} | dict.fromkeys(family.data, COUNT)
@@ -120,6 +164,8 @@ class Telling:
         self._confine([(values[dpar.name], dpar.support) for dpar in family.parameters])
         self._story.observations.append(observation)
         self._families[name] = family
+        if index is not None:
+            self._indexes[name] = index
         self._record("observe", {"name": name, "family": family_state(family)}, values)
 
     def __repr__(self) -> str:
@@ -200,9 +246,16 @@ class Telling:
         self._steps.append((call, plain, deepcopy(graph_state(values))))
 
 
+def _names_in(prior: str) -> Sequence[str]:
+    """A prior that can't be parsed is refused, with the reason, when it is read."""
+    with suppress(FormulaError):
+        return list(variables(parse(prior))) if isinstance(prior, str) else []
+    return []
+
+
 def _length(name: str, stated: Stated, size: int | None, levels: Sequence[Any] | None) -> int | None:
     sizes = {size_of(value) for value in (*stated.distribution.values(), stated.lower, stated.upper)}
-    sizes |= {None if levels is None else len(levels), None if size is None else whole_number("size", size, 1, 10**7)}
+    sizes |= {None if levels is None else len(levels), None if size is None else whole_number("size", size, 1, LONGEST)}
     if len(known := sorted(each for each in sizes if each is not None)) > 1:
         raise ModelError(f"The size, levels, bounds and prior of {name!r} disagree on its length: {listing(known)}.")
     return known[0] if known else None

@@ -10,7 +10,9 @@ import pandas as pd
 from credibly.errors import ArgumentError, ModelError, listing, suggestion
 from credibly.families.catalogue import family_from_state
 from credibly.formula import labels_from_state
+from credibly.formula.index import index_from_state, index_state
 from credibly.kernel.graph import graph_from_state, inputs_of
+from credibly.model.alignment import Labels
 from credibly.model.blocks import Parameter
 from credibly.model.hierarchy import standardised
 from credibly.model.observation import Observation
@@ -37,14 +39,17 @@ class Told(Telling):
         return Told.from_state(self.state())
 
     def _retell(self, call: str, plain: dict[str, Any], graph: dict[str, Any]) -> None:
-        arguments = plain | graph_from_state(graph, self._named)
-        if call == "observe":
-            arguments["family"] = family_from_state(plain["family"])
-        elif plain.get("levels"):
-            labels = pd.Index(labels_from_state(plain["levels"]), dtype=object, tupleize_cols=False)
-            arguments["levels"] = pd.Categorical(labels, labels)
-        calls: dict[str, Any] = {"param": self.param, "derived": self.derived, "observe": self.observe}
-        calls[call](**arguments)
+        """The recorded values are already paired, so they go by position."""
+        name, values = plain["name"], graph_from_state(graph, self._named)
+        levels = tuple(labels_from_state(plain["levels"])) if plain.get("levels") else None
+        if call == "param":
+            self._param(name, plain["prior"], plain["size"], levels, values)
+        elif call == "derived":
+            self._derived(name, values["value"], levels)
+        else:
+            self._observe(name, family_from_state(plain["family"]), None, values.pop("y"), values)
+        if name in self._named:
+            self._handed(name, Labels(levels, declared=True) if levels else None)
 
     @property
     def nobs(self) -> int:
@@ -52,7 +57,11 @@ class Told(Telling):
 
     @property
     def index(self) -> pd.Index:
-        return pd.RangeIndex(self.nobs)
+        """That of each observation's outcomes in turn, if they all have the same one."""
+        first, *others = [self._indexes.get(name) for name in self._families] or [None]
+        if first is None or not all(first.equals(other) for other in others):
+            return pd.RangeIndex(self.nobs)
+        return first.append(others)
 
     @property
     def read_options(self) -> dict[str, Any]:
@@ -121,7 +130,8 @@ class Told(Telling):
         return pd.DataFrame(rows, columns=list(PRIOR_COLUMNS))
 
     def state(self) -> dict[str, Any]:
-        return {"kind": "model", "steps": self._steps, "flattened": self._flattened}
+        indexes = {name: index_state(index) for name, index in self._indexes.items()}
+        return {"kind": "model", "steps": self._steps, "flattened": self._flattened, "indexes": indexes}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
@@ -129,6 +139,7 @@ class Told(Telling):
         told = cls()
         for step in state["steps"]:
             told._retell(*step)
+        told._indexes = {name: index_from_state(index) for name, index in state.get("indexes", {}).items()}
         told._flattened = list(state["flattened"])
         for block in told.outline.blocks:
             if isinstance(block, Parameter):
