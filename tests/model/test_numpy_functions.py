@@ -82,7 +82,7 @@ def test_every_function_is_right_or_refused():
                 faults.append((function.__name__, number, got, expected))
             answered.add(function)
     assert not faults
-    assert answered >= {*FUNCTIONS, *UFUNCS}
+    assert answered >= {*FUNCTIONS, *UFUNCS} - {np.bitwise_and, np.bitwise_or, np.invert}  # which take no floats
 
 
 EXPECTED = {
@@ -102,6 +102,7 @@ EXPECTED = {
     "diff": lambda v, a: np.diff(v, 2) + np.diff(v, prepend=0)[2:],
     "powers": lambda v, a: v ** np.int64(3) + v ** np.arange(5) + v**0 + 2**v,
     "filters": lambda v, a: np.convolve(DATA, v)[:5] + np.interp(DATA / 2, np.arange(5), v) + np.polyval(v, DATA / 7),
+    "logic": lambda v, a: v * ((DATA > 2) & (v > 0) | (DATA < 2) | np.invert(v > -1)),
     "masks": lambda v, a: v[DATA > 2] * len(v) / v.shape[0] + v[-1],
     "angles": lambda v, a: np.arctan2(v, np.roll(v, 1)) + np.arcsinh(v) + np.arccos(v / 3),
 }
