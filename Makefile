@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test calibrate bench docs
+.PHONY: install demo test calibrate calibrate-fits calibrate-report bench docs
 
 install: .venv/.installed
 
@@ -15,8 +15,13 @@ test: .venv/.dev-installed
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2
 
-calibrate: .venv/.installed
+calibrate: calibrate-fits calibrate-report
+
+calibrate-fits: .venv/.installed
 	PYTHONPATH=tests $(BIN)/python -m many.calibrate_all $(ARGS)
+
+calibrate-report: .venv/.installed
+	PYTHONPATH=tests $(BIN)/python -m report.coverage $(ARGS)
 
 bench: .venv/.dev-installed
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,4 +1,4 @@
-"""Calibrate every family and term, or those that match the patterns, and write one table: `make calibrate`."""
+"""Calibrate every family and term, or those that match the patterns, and write one table: `make calibrate-fits`."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""How often each interval that the report states holds the truth that its sentence names: part of `make calibrate`."""
+"""How often each interval that the report states holds the truth that its sentence names: `make calibrate-report`."""
 
 import argparse
 import os
