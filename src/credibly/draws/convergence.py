@@ -53,6 +53,15 @@ def mcse_mean(x: ArrayLike) -> float:
     return float(draws.std(ddof=1) / np.sqrt(ess[0]))
 
 
+def relative_efficiency(x: np.ndarray) -> np.ndarray:
+    """The ESS for a mean as a share of the draws, given as items by chains by iterations. It is 1 where unknown."""
+    _, chains, iterations = x.shape
+    if iterations < 6:
+        return np.ones(len(x))
+    efficiency = _rhat_and_ess(_split_chains(x).copy())[1] / (chains * iterations)
+    return np.where(efficiency > 0, efficiency, 1.0)
+
+
 def convergence(x: np.ndarray) -> Convergence:
     """R-hat, bulk ESS and tail ESS of draws given as variables by chains by iterations."""
     variables, chains, iterations = x.shape

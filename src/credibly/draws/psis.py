@@ -23,9 +23,9 @@ def pareto_k_threshold(ndraws: int) -> float:
     return min(1 - 1 / math.log10(max(ndraws, 2)), 0.7)
 
 
-def tail_length(ndraws: int, r_eff: float = 1.0) -> int:
-    """How many of the largest weights are smoothed."""
-    return min(math.ceil(min(0.2 * ndraws, 3 * math.sqrt(ndraws / r_eff))), ndraws - 1)
+def tail_lengths(ndraws: int, r_eff: np.ndarray) -> np.ndarray:
+    """How many of the largest weights are smoothed, at each relative efficiency."""
+    return np.minimum(np.ceil(np.minimum(0.2 * ndraws, 3 * np.sqrt(ndraws / r_eff))), ndraws - 1).astype(np.intp)
 
 
 def psis(log_ratios: ArrayLike, r_eff: ArrayLike = 1) -> tuple[np.ndarray, np.ndarray]:
@@ -50,53 +50,62 @@ def psis(log_ratios: ArrayLike, r_eff: ArrayLike = 1) -> tuple[np.ndarray, np.nd
     log_weights[unbounded] = np.where(log_weights[unbounded] == np.inf, 0.0, -np.inf)
     log_weights -= np.where(unbounded, 0.0, largest)[:, None]
     equal = log_weights.min(axis=1) > -EQUAL_SPAN
-    lengths = np.broadcast_to([tail_length(draws, value) for value in efficiency.flat], items)
     pareto_k = np.where(equal & ~unbounded, 0.0, np.inf)
-    for length in np.unique(lengths):
-        rows = np.flatnonzero((lengths == length) & ~equal & ~unbounded)[:, None]
-        top = log_weights[rows[:, 0]].argpartition(-length - 1, axis=1)[:, -length - 1 :]
+    if len(rows := np.flatnonzero(~equal & ~unbounded)[:, None]):
+        lengths = np.broadcast_to(tail_lengths(draws, efficiency), items)[rows[:, 0]]
+        first = draws - lengths.max() - 1
+        top = log_weights[rows[:, 0]].argpartition(first, axis=1)[:, first:]
         top = np.take_along_axis(top, log_weights[rows, top].argsort(axis=1), axis=1)
-        smoothed, pareto_k[rows[:, 0]] = smooth_tails(np.exp(log_weights[rows, top]))
-        fitted = np.isfinite(pareto_k[rows[:, 0]])  # the others keep their logs, which may have underflowed in exp
-        with np.errstate(divide="ignore"):
-            log_weights[rows[fitted], top[fitted, 1:]] = np.log(smoothed[fitted])
+        largest = np.exp(log_weights[rows, top])
+        smoothed, pareto_k[rows[:, 0]] = smooth_tails(largest, lengths)
+        with np.errstate(divide="ignore"):  # weights that stay keep their logs, which may have underflowed in exp
+            logs = np.where(smoothed == largest[:, 1:], log_weights[rows, top[:, 1:]], np.log(smoothed))
+        log_weights[rows, top[:, 1:]] = logs
     log_weights -= logsumexp(log_weights, axis=1, keepdims=True)
     return ratios, pareto_k.reshape(ratios.shape[:-1])
 
 
-def smooth_tails(largest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The smoothed tails and Pareto k. Each row holds the cutoff and then the tail, in rising order up to 1."""
-    cutoff, tail = largest[:, :1], largest[:, 1:]
-    length = tail.shape[1]
-    if length < _SHORTEST_TAIL:
-        return tail, np.full(len(tail), np.inf)
+def smooth_tails(largest: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From each row's largest weights, in rising order up to 1: all but the first of them, and Pareto k.
+
+    The last `lengths` are the row's tail, and come back smoothed. The one before those is its cutoff.
+    """
+    weights, length = largest[:, 1:], lengths[:, None]
+    if lengths.max() < _SHORTEST_TAIL:
+        return weights, np.full(len(weights), np.inf)
+    start = weights.shape[1] - length
+    cutoff, place = np.take_along_axis(largest, start, axis=1), np.arange(weights.shape[1]) - start
     with np.errstate(all="ignore"):
-        shape, scale = _fit_generalised_pareto((tail - cutoff) / (1 - cutoff))
+        shape, scale = _fit_generalised_pareto(np.maximum(weights - cutoff, 0) / (1 - cutoff), length)
         shape = (shape * length + 0.5 * 10) / (length + 10)  # a weak prior: 10 observations at 0.5
-        exponential = -np.log1p(-(np.arange(length) + 0.5) / length)
+        exponential = -np.log1p(-(place + 0.5) / length)
         quantiles = cutoff + (1 - cutoff) * scale * exponential * exprel(shape * exponential)
-    fitted = np.isfinite(shape) & (tail[:, :1] < 1)
-    return np.where(fitted, np.minimum(quantiles, 1), tail), np.where(fitted, shape, np.inf)[:, 0]
+    fitted = np.isfinite(shape) & (np.take_along_axis(weights, start, axis=1) < 1) & (length >= _SHORTEST_TAIL)
+    return np.where(fitted & (place >= 0), np.minimum(quantiles, 1), weights), np.where(fitted, shape, np.inf)[:, 0]
 
 
-def _fit_generalised_pareto(excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Shape and scale from rows that rise to 1, by averaging theta = -shape / scale over its profile likelihood."""
-    length = excess.shape[1]
-    points = 30 + math.isqrt(length)
-    quartile = excess[:, int(length / 4 + 0.5) - 1, None]
-    grid = 1 + (1 - np.sqrt(points / (np.arange(points) + 0.5))) / (3 * quartile)
+def _fit_generalised_pareto(excess: np.ndarray, length: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Shape and scale, by averaging theta = -shape / scale over its profile likelihood.
+
+    Each row ends in `length` values that rise to 1. The zeros before those add nothing to any sum.
+    """
+    points = 30 + np.sqrt(length).astype(np.intp)
+    quartile = np.take_along_axis(excess, excess.shape[1] - length + (length + 2) // 4 - 1, axis=1)
+    steps = np.arange(points.max())
+    grid = 1 + (1 - np.sqrt(points / (np.minimum(steps, points - 1) + 0.5))) / (3 * quartile)
     shapes = np.zeros(grid.shape)
-    _add_mean_logs(excess, grid, np.empty(points), shapes)
+    _add_logs(excess, grid, np.empty(len(steps)), shapes)
+    shapes /= length
     profile = length * (np.log(-grid / shapes) - shapes)
-    weights = np.exp(profile - profile.max(axis=1, keepdims=True))
+    weights = np.exp(profile - profile.max(axis=1, keepdims=True)) * (steps < points)
     theta = (grid * weights).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
-    shape = np.log1p(-theta * excess).mean(axis=1, keepdims=True)
+    shape = np.log1p(-theta * excess).sum(axis=1, keepdims=True) / length
     return shape, -shape / theta
 
 
 @jit
-def _add_mean_logs(excess: np.ndarray, grid: np.ndarray, products: np.ndarray, means: np.ndarray) -> None:
-    """The mean of log(1 - theta x) for each theta, with one logarithm for as many factors as can't overflow."""
+def _add_logs(excess: np.ndarray, grid: np.ndarray, products: np.ndarray, sums: np.ndarray) -> None:
+    """The sum of log(1 - theta x) for each theta, with one logarithm for as many factors as can't overflow."""
     items, length = excess.shape
     points = grid.shape[1]
     for item in range(items):
@@ -110,4 +119,4 @@ def _add_mean_logs(excess: np.ndarray, grid: np.ndarray, products: np.ndarray, m
                 for point in range(points):
                     products[point] *= 1 - grid[item, point] * x
             for point in range(points):
-                means[item, point] += math.log(products[point]) / length
+                sums[item, point] += math.log(products[point])
