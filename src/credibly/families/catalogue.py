@@ -23,6 +23,19 @@ from credibly.formula import Call, Constant, Name, Node, deparse, parse
 _MODULES = (basic, counts, positive, skewed, circular, proportions, inflated, ordinal, nominal, survival)
 FAMILIES = {family.name: family for module in _MODULES for family in module.FAMILIES}
 ALIASES = {"normal": "gaussian", "student_t": "student", "inverse_gaussian": "inverse.gaussian"}
+# Families known from elsewhere, for which the nearest name here would be another model.
+IN_PLACE_OF = {
+    "quasipoisson": "For counts with more spread than a Poisson has, use 'negbinomial'.",
+    "quasibinomial": "For successes with more spread than a binomial has, use 'beta_binomial'; for shares, 'beta'.",
+    "zero_inflated_gamma": "For a gamma with zeros, use 'hurdle_gamma'.",
+    "zero_inflated_lognormal": "For a lognormal with zeros, use 'hurdle_lognormal'.",
+    "laplace": "Use 'asym_laplace' with its quantile fixed: cb.bf(formula, quantile=0.5).",
+    **dict.fromkeys(
+        ("com_poisson", "discrete_weibull", "zero_inflated_beta_binomial", "zero_inflated_asym_laplace"),
+        "No other family is the same model. Write its density with cb.custom_family().",
+    ),
+    **dict.fromkeys(("hurdle_cumulative", "dirichlet_multinomial", "logistic_normal"), "No other is the same model."),
+}
 
 
 def read_family(family: str | Family) -> Family:
@@ -67,7 +80,7 @@ def _read(node: Node) -> Family:
         return _read_mixture(call)
     name = ALIASES.get(call.function, call.function)
     if name not in FAMILIES:
-        raise ArgumentError(f"There is no family {name!r}. {suggestion(name, FAMILIES)}")
+        raise ArgumentError(f"There is no family {name!r}. {IN_PLACE_OF.get(name) or suggestion(name, FAMILIES)}")
     family = FAMILIES[name]
     first, *others = (dpar.name for dpar in family.parameters)
     options = {"link": first} | {f"link_{other}": other for other in others}

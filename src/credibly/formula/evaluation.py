@@ -122,7 +122,7 @@ class Scope:
             problem, advice = "is infinite" if infinite else "is undefined", "Correct the value or change the term"
         raise DataError(
             f"{shown(node)} {problem} in row {self.rows[row] + 1}{where and ', where '}{where}. "
-            f"{advice}, or leave the row out."
+            f"{advice}. Leaving such rows out would give a result for the other rows alone."
         )
 
 

@@ -34,27 +34,43 @@ class Function:
 
 FUNCTIONS: dict[str, Function] = {}
 
-_WHOLE_TERMS = {"s", "t2", "gp", "mo", "me", "mi", "cs", "mm", "mvbind", "cbind", "ar", "ma", "arma"}
-_UNSUPPORTED_TERMS = {"te", "ti", "cse", "mmc", "cosy", "unstr", "sar", "car", "fcor", "Surv"}
+_WHOLE_TERMS = {"s", "t2", "gp", "mo", "me", "mi", "cs", "mm", "mvbind", "cbind", "Surv", "ar", "ma", "arma"}
+_UNSUPPORTED_TERMS = {"te", "ti", "cse", "mmc", "cosy", "unstr", "sar", "car", "fcor"}
+_INVERSES = [prefix + name for prefix in ("a", "arc") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")]
 _HINTS = {
     "C": "Write factor(g) for categories, and relevel(factor(g), ref = 'a') to choose the reference level.",
     "Q": "Put an unusual column name in backticks: `my name`.",
     "center": "Write scale(x, scale = FALSE).",
     "standardize": "Write scale(x).",
-    "Surv": "Write time | cens(1 - status) ~ x.",
-    "te": "Use t2().",
+    "Surv": "It stands alone as the response: Surv(time, status) ~ x.",
+    "te": "t2() is a tensor product too, with other penalties.",
     "ln": "Write log(x).",
-    "power": "Write I(x^2).",
-    "pow": "Write I(x^2).",
+    **dict.fromkeys(("power", "pow"), "Write the power with ^ inside I(): I(x^3) for the third."),
+    "square": "Write I(x^2).",
+    "logit": "Write qlogis(p).",
+    "probit": "Write qnorm(p).",
+    **dict.fromkeys(("expit", "logistic", "inv_logit", "invlogit"), "Write plogis(x)."),
+    "log1m": "Write log1p(-x).",
+    "maximum": "Write pmax(a, b).",
+    "minimum": "Write pmin(a, b).",
+    "strata": "For a shape that differs by group, give it a formula: cb.bf('Surv(t, status) ~ g', 'shape ~ g').",
+    "rcs": "For a restricted cubic spline, write ns(x, df = knots - 1).",
+    "cr": "For a natural cubic spline, write ns(x, df = 4).",
+    # The nearest name would be that of quite another function.
+    **dict.fromkeys(
+        ("lag", "lead", "diff", "cumsum", "cummax", "cummin", "sinh", "cosh", *_INVERSES),
+        "Compute it as a column of the data.",
+    ),
     "where": "Write ifelse(test, yes, no).",
     "std": "Write sd(x).",
-    "cbind": "For counts of successes, write successes | trials(total) ~ x.",
+    "cbind": "For successes and failures, write successes | trials(successes + failures) ~ x.",
     "offset": "An offset is a term of its own: y ~ x + offset(log(t)).",
     "gr": "It belongs after the bar of a group term: (1 | gr(g)).",
     "=": "Compare with <, > or ==.",
     "~": "A formula has one ~.",
     **dict.fromkeys(
-        ("trials", "weights", "se", "cens", "rate"), "It belongs after the response: y | weights(w) + trials(n) ~ x."
+        ("trials", "weights", "se", "cens", "rate"),
+        "It belongs after the response and a bar, as weights() does in y | weights(w) ~ x.",
     ),
 }
 

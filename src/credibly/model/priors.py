@@ -160,7 +160,7 @@ def _from_call(call: Node, values: Mapping[str, Value]) -> Distribution:
     if kind is None:
         half = call.function.lower().startswith("half")
         advice = (
-            "Write the whole one: a positive parameter cuts it at 0 itself."
+            "Write the whole one: a positive parameter cuts it at 0 itself, and any other needs lb=0."
             if half
             else suggestion(call.function, PRIORS)
         )
