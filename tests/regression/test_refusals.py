@@ -55,7 +55,7 @@ def test_unsupported_options_are_refused_by_name(option):
         ("r ~ 0 + x", "cumulative", "thresholds"),
         ("r ~ x", "cumulative(threshold = 'equidistant')", "threshold"),
         ("n | trials(m1) ~ x", "binomial", "more than its"),
-        ("cbind(m1, m2) ~ x", "binomial", r"successes \| trials\(total\)"),
+        ("cbind(m1, m2) ~ x", "binomial", r"m1 \| trials\(m1 \+ m2\)"),
         ("m1 ~ x", "binomial", r"trials\(n\)"),
         ("m1 | trials(n) ~ x", "multinomial", "cbind"),
         ("y | trunc(lb = 30) ~ x", "gaussian", r"trunc\(lb = 30\) excludes"),

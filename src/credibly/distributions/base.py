@@ -129,6 +129,10 @@ class Distribution:
         """Whether the least value has a probability of its own."""
         return self.support.whole
 
+    def has_mass_at(self, x: np.ndarray) -> np.ndarray:
+        """Where `log_density` is that of a probability. Elsewhere it is a density, which depends on x's units."""
+        return self.support.whole | (self.has_mass_at_least & (x == self.support.lower))
+
     def bounds(self) -> tuple[Value, Value]:
         """The ends of the support, which may depend on the arguments."""
         return self.support.lower, self.support.upper
@@ -190,6 +194,9 @@ class Wrapper(Distribution):
     @property
     def has_mass_at_least(self) -> bool:
         return self.base.has_mass_at_least
+
+    def has_mass_at(self, x: np.ndarray) -> np.ndarray:
+        return super().has_mass_at(x) | self.base.has_mass_at(x)
 
     def bounds(self) -> tuple[Value, Value]:
         return self.base.bounds()

@@ -29,6 +29,9 @@ class Censored(Wrapper):
             total = where(self.kinds == kind, self._log_likelihood(kind, x), total)
         return total
 
+    def has_mass_at(self, x: np.ndarray) -> np.ndarray:
+        return (self.kinds != EXACT) | self.base.has_mass_at(x)
+
     def mean(self) -> Value:
         return self.base.mean()
 

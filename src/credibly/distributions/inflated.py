@@ -97,6 +97,9 @@ class ZeroOneInflated(Wrapper):
         at_end = f.log(self.zoi) + f.log_chance(equal(x, 1), self.coi)
         return where(between, f.log1m(self.zoi) + self.base.log_density(where(between, x, 0.5)), at_end)
 
+    def has_mass_at(self, x: np.ndarray) -> np.ndarray:
+        return (x == 0) | (x == 1)
+
     def mean(self) -> Value:
         return self.zoi * self.coi + (1 - self.zoi) * self.base.mean()
 

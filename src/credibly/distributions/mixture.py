@@ -25,6 +25,9 @@ class Mixture(Distribution):
     def has_mass_at_least(self) -> bool:
         return self.components[0].has_mass_at_least
 
+    def has_mass_at(self, x: np.ndarray) -> np.ndarray:
+        return self.components[0].has_mass_at(x)
+
     def bounds(self) -> tuple[Value, Value]:
         return self.components[0].bounds()
 

@@ -13,6 +13,28 @@ from credibly.kernel.rows import RowChoice
 
 
 @dataclass(frozen=True, eq=False)
+class Untransformed:
+    """Outcomes as the table has them, before the formula transformed them or numbered their categories."""
+
+    values: np.ndarray
+    slope: np.ndarray | float = 1.0  # the derivative of the modelled outcomes with respect to them
+
+
+@dataclass(frozen=True, eq=False)
+class Provenance:
+    """How a formula's response in the fitted rows relates to the user's table."""
+
+    positions: np.ndarray  # of the rows in that table
+    columns: frozenset[str]  # those that the outcomes are computed from
+    predictors: frozenset[str]  # the names that its distribution depends on
+    untransformed: Callable[[], Untransformed]
+    completed: Value  # the outcomes, with a parameter in each gap
+
+    def predicts(self, other: "Provenance | None") -> bool:
+        return other is not None and not self.columns.isdisjoint(other.predictors)
+
+
+@dataclass(frozen=True, eq=False)
 class Observation:
     name: str
     size: int
@@ -26,6 +48,7 @@ class Observation:
     censoring: np.ndarray | None = None  # in each row: -1 left, 0 none, 1 right, 2 within an interval
     discrete: bool = False
     first_row: int = 0  # among all of a model's rows, where different observations have different ones
+    provenance: Provenance | None = None
 
     def log_density(self) -> Value:
         return self.distribution.log_density(self.y) + self.distribution.log_validity()

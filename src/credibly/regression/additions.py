@@ -15,12 +15,14 @@ from credibly.families.outcomes import require
 from credibly.formula import Call, Frame, Name, Node, deparse, label_text
 from credibly.model.source import Purpose
 from credibly.regression.calls import call_arguments, switch
-from credibly.regression.gaps import read_with_gaps, with_gaps
+from credibly.regression.gaps import read_ends, with_ends
+from credibly.regression.surv import is_surv, status_nodes, survival_censoring
 
 ANY_NUMBER = Support(closed=(True, True))
 PREDICTING: tuple[Purpose, ...] = ("epred", "predict", "log_lik")
 CENSORING = {"left": LEFT, "none": EXACT, "right": RIGHT, "interval": INTERVAL, "false": EXACT, "true": RIGHT}
 CENSORING |= {str(code): code for code in (LEFT, EXACT, RIGHT, INTERVAL)}
+FOR_A_STATUS = "For a status that marks events, coded 0/1 or 1/2, write Surv(time, status) ~ x without cens()"
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Additions:
             )
         if "mi" in self and "cens" in self:
             raise FormulaError(
-                "mi() and cens() can't be used together. A missing outcome is one censored at its lowest value."
+                "mi() and cens() can't be used together. Without mi(), the rows whose outcome is missing are dropped."
             )
 
     def __contains__(self, name: str) -> bool:
@@ -76,11 +78,13 @@ class Additions:
         ]
 
     def needs(self, purpose: Purpose) -> list[Node]:
-        return [
-            each
-            for _, option, node in self._columns(purpose)
-            for each in (with_gaps(node) if option == "y2" else [node])
-        ]
+        nodes: list[Node] = []
+        for _, option, node in self._columns(purpose):
+            if option in ("y2", "lb", "ub"):
+                nodes += with_ends(node, gaps=option == "y2")
+            else:
+                nodes += status_nodes(node) if is_surv(node) else [node]
+        return nodes
 
     def exposures(self) -> list[str]:
         """The columns that say how many units a row holds."""
@@ -91,13 +95,15 @@ class Additions:
         """The columns that the purpose needs, each under its addition's name or its own."""
         columns, rows = {}, frame.table.rows
         for name, option, node in self._columns("log_lik" if purpose == "outcome" and frame is training else purpose):
-            if name == "cens":
-                columns["y2" if option == "y2" else name] = (
-                    read_with_gaps(frame, node) if option == "y2" else _kinds(frame, node)
-                )
+            if option in ("y2", "lb", "ub"):
+                columns[option] = read_ends(frame, node, gaps=option == "y2")
+            elif name == "cens":
+                columns[name] = survival_censoring(node, frame, training) if is_surv(node) else _kinds(frame, node)
             else:
                 values = columns[name if option == "x" else option] = frame.numbers(node)
                 require(KINDS[name].columns[option], values, deparse(self.calls[name]), rows)
+        if "y2" in columns:  # an interval with no upper end is right censoring
+            columns["cens"] = np.where((columns["cens"] == INTERVAL) & (columns["y2"] == inf), RIGHT, columns["cens"])
         if "weights" in columns:
             mean = training.numbers(self.arguments["weights"]["x"]).mean()
             if not mean:
@@ -114,14 +120,12 @@ class Additions:
         problems = []
         if "lb" in data or "ub" in data:
             outside = (y < data.get("lb", -inf)) | (y > data.get("ub", inf))
-            problems.append(
-                (outside, f"which {deparse(self.calls['trunc'])} excludes. Move the bound, or drop the row")
-            )
+            cause = f"which {deparse(self.calls['trunc'])} excludes. If the value is right, move the bound"
+            problems.append((outside, cause))
         if "cens" in data:
             unended = (data["cens"] == INTERVAL) & ~(data.get("y2", np.nan) > y)
-            problems.append(
-                (unended, "and censored within an interval, so cens(kind, upper_end) needs an end above that")
-            )
+            cause = "and censored within an interval, so it needs an end above that"
+            problems.append((unended, cause if "y2" in data else f"{cause}: cens(kind, upper_end). {FOR_A_STATUS}"))
         for wrong, cause in problems:
             if wrong.any():
                 raise DataError(
@@ -133,7 +137,8 @@ class Additions:
         if "lb" in data or "ub" in data:
             distribution = Truncated(distribution, data.get("lb", -inf), data.get("ub", inf))
         if "cens" in data:
-            distribution = Censored(distribution, data["cens"], np.nan_to_num(data["y2"]) if "y2" in data else 0)
+            ends = np.nan_to_num(data["y2"], posinf=0, neginf=0) if "y2" in data else 0
+            distribution = Censored(distribution, data["cens"], ends)
         return distribution
 
 
@@ -145,9 +150,16 @@ def _kinds(frame: Frame, node: Node) -> np.ndarray:
         value, row = label_text(factor.levels[factor.codes[first]]), frame.table.rows[first] + 1
         raise DataError(
             f"{deparse(node)!r} is {value!r} in row {row}, but cens() takes {listing(list(CENSORING)[:4])}, or -1, 0, "
-            "1 and 2 for those."
+            f"1 and 2 for those. {FOR_A_STATUS}."
         )
     return codes
+
+
+def censoring_counts(kinds: np.ndarray) -> str:
+    """How many rows there are of each kind, so that a reversed coding shows."""
+    names = {RIGHT: "right", LEFT: "left", INTERVAL: "interval"}
+    censored = [f"{count} {name}-censored" for kind, name in names.items() if (count := np.sum(kinds == kind))]
+    return f"{np.sum(kinds == EXACT)} observed; {', '.join(censored) or 'none censored'}"
 
 
 def _arguments(call: Call, family: Family) -> dict[str, Node]:

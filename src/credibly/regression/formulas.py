@@ -11,6 +11,7 @@ from credibly.formula.formula import split_left, split_sides
 from credibly.formula.nodes import is_call, walk
 from credibly.regression.predictor import SPECIAL_FUNCTIONS, LinearPredictor, NonLinearPredictor, Predictor
 from credibly.regression.specification import BrmsFormula
+from credibly.regression.surv import as_additions, is_surv
 
 _MAIN = "(main)"
 
@@ -24,6 +25,9 @@ class Formulas:
         if left is None or response is None:
             raise FormulaError(f"{specification.formula!r} has no response. Put it before the ~, as in 'y ~ x'.")
         self.response, self.text, self.columns, self.on_left = response, specification.formula, columns, variables(left)
+        self.survival = is_surv(response)
+        if is_surv(response):
+            self.response, self.additions = as_additions(response, self.additions, family)
         self.sides = _further_sides(specification)
         self.nlpars = self._non_linear_parameters(family)
         self.sides[_MAIN] = right
@@ -58,7 +62,7 @@ class Formulas:
                     "A group term can't stand in non-linear arithmetic. Put it in a parameter's own formula."
                 )
             return NonLinearPredictor(side, self.nlpars)
-        if name == _MAIN:
+        if name == _MAIN and not self.survival:
             return LinearPredictor(read_formula(self.text, self.columns, SPECIAL_FUNCTIONS))
         columns = [column for column in self.columns if column not in self.on_left]
         return LinearPredictor(

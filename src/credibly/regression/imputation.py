@@ -12,6 +12,7 @@ from credibly.kernel.expr import Value, scatter
 from credibly.kernel.graph import inputs_of
 from credibly.model.blocks import Given, Parameter
 from credibly.model.priors import Flat
+from credibly.regression.terms.autocorrelation import Autocorrelation
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.term import View
 
@@ -39,6 +40,24 @@ class Imputed(Parameter):
         return ()
 
 
+@dataclass(eq=False)
+class ImputedSeries(Imputed):
+    """With autocorrelation they rest on each other, so a prior draw of them is part of one of the whole series."""
+
+    response: "Response | None" = None
+
+    def needs(self) -> Sequence[str]:
+        assert self.response and self.response.serial
+        return [*super().needs(), *inputs_of(*self.response.serial.vectors.values())] if self.model else []
+
+    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+        assert self.model and self.response and self.response.serial
+        independent, y = self.model(), self.response.y
+        outcomes = independent.evaluated(given).random(rng, (len(y), ndraws))
+        view = View(self.response.frame, None, dict(given), rng, ndraws)
+        return {self.key: self.response.serial.simulated(view, independent, outcomes)[np.isnan(y)]}
+
+
 def impute(context: Context, response: "Response") -> Value:
     """The response's column, with a parameter in each gap. They are numbered by their place among the rows used."""
     y, seen, key = response.y, response.seen, response.address.name(stem="Ymi")
@@ -50,8 +69,13 @@ def impute(context: Context, response: "Response") -> Value:
     lower = np.maximum(response.data.get("lb", np.full(len(y), -np.inf))[gaps], support.lower)
     upper = np.minimum(response.data.get("ub", np.full(len(y), np.inf))[gaps], support.upper)
     names = tuple(f"{key}[{row}]" for row in rows)
-    block = Imputed(key, Flat(lower, upper), len(gaps), names, seen.mean(), seen.std() or 1.0, local=True)
-    block.model = lambda: response.observation(View(response.frame)).take(gaps).distribution
+    arguments = key, Flat(lower, upper), len(gaps), names, seen.mean(), seen.std() or 1.0
+    if any(isinstance(term, Autocorrelation) for term in response.terms):
+        block: Imputed = ImputedSeries(*arguments, local=True, response=response)
+        block.model = lambda: response.observation(View(response.frame, independent=True)).distribution
+    else:
+        block = Imputed(*arguments, local=True)
+        block.model = lambda: response.observation(View(response.frame)).take(gaps).distribution
     context.story.report(context.story.add(block), names, Rank.LEVEL)
     context.story.index(key, names, rows)
     return np.nan_to_num(y) + scatter(block.value, gaps, len(y))

@@ -12,7 +12,10 @@ from credibly.families.family import Family
 from credibly.formula import Factor, Frame, Name, Node, bare_name, deparse, label_text, match_levels, unique_names
 from credibly.formula.labels import label_number
 from credibly.formula.nodes import is_call
+from credibly.model.observation import Untransformed
 from credibly.regression.gaps import read_with_gaps, with_gaps
+from credibly.regression.surv import either_end, either_end_nodes, is_surv
+from credibly.regression.transformation import before_transformation
 
 MOST_CATEGORIES = 100
 
@@ -34,10 +37,13 @@ class Outcome:
         self.nodes: Sequence[Node] = with_gaps(node) if may_be_missing else (node,)
         if family.outcome == "columns":
             self.categories, self.nodes = zip(*self._matrix(columns), strict=True)
+        elif is_surv(node):
+            self.nodes = either_end_nodes(node)
         elif is_call(node, "cbind"):
+            yes, no = map(deparse, node.args) if len(node.args) == 2 else ("successes", "failures")
             raise FormulaError(
-                f"{self.label} suits only the multinomial and dirichlet families. For counts of successes, write "
-                "successes | trials(total) ~ x; for several responses, mvbind(a, b) ~ x."
+                f"{self.label} suits only the multinomial and dirichlet families. For successes and failures, write "
+                f"{yes} | trials({yes} + {no}) ~ x; for several responses, mvbind(a, b) ~ x."
             )
 
     def _matrix(self, columns: Sequence[str]) -> list[tuple[str, Node]]:
@@ -84,7 +90,8 @@ class Outcome:
         numbers = np.array([label_number(level) for level in levels])
         if np.isnan(numbers).any():
             raise DataError(
-                f"The categories of {self.label!r} have no stated order: {listing(levels, 6)}. State it, as in "
+                f"The categories of {self.label!r} have no stated order: {listing(levels, 6)}. State it, listing every "
+                "category as it is spelt there, as in "
                 "pd.Categorical(y, ['low', 'mid', 'high'], ordered=True) or "
                 "ordered(y, levels = c('low', 'mid', 'high')), or use the categorical family."
             )
@@ -112,8 +119,8 @@ class Outcome:
             raise DataError(
                 f"{self.label!r} must have two values for the {self.family.name} family, but has {len(counts)}: "
                 f"{listing(column.levels)}. The rarest, {label_text(column.levels[rarest])!r}, is first in row "
-                f"{frame.table.rows[np.argmax(column.codes == rarest)] + 1}. Correct it, or state the event, as in "
-                "I(y == 'yes') ~ x, or use the categorical family."
+                f"{frame.table.rows[np.argmax(column.codes == rarest)] + 1}. If it is a mistake, correct it. If not, "
+                "use the categorical family, or set one value against all the others, as in I(y == 'yes') ~ x."
             )
         return column.levels
 
@@ -121,6 +128,8 @@ class Outcome:
         """An array, with NaN for a missing value, or one for each column."""
         if self.family.outcome == "columns":
             return tuple(map(frame.numbers, self.nodes))
+        if is_surv(self.node):
+            return either_end(self.node, frame)
         if not self.categories:
             return read_with_gaps(frame, self.node) if self.may_be_missing else frame.numbers(self.node)
         factor = frame.factor(self.node)
@@ -132,6 +141,20 @@ class Outcome:
                 f"{frame.table.rows[first] + 1}, but the fit knows only {listing(self.categories)}."
             )
         return codes + (0.0 if self.family.outcome == "number" else 1.0)
+
+    def untransformed(self, frame: Frame) -> Untransformed:
+        """The labels in place of their positions, or the values before any one-to-one transformation."""
+        if self.family.outcome == "columns":
+            by_label = dict(zip(self.categories, self.read(frame), strict=True))
+            return Untransformed(np.column_stack([by_label[label] for label in sorted(by_label)]))
+        if is_surv(self.node):
+            return Untransformed(self.read(frame))
+        if not self.categories:
+            return before_transformation(frame, self.node)
+        factor = frame.factor(self.node)
+        numbers = np.array([label_number(level) for level in factor.levels])
+        labels = np.array(list(map(label_text, factor.levels))) if np.isnan(numbers).any() else numbers
+        return Untransformed(labels[factor.codes])
 
     def family_for_categories(self) -> Family:
         """A family of unordered categories has a parameter for each but the first, which it takes as one tuple."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import cast
 
 import numpy as np
@@ -13,35 +12,48 @@ from credibly.errors import FormulaError
 from credibly.kernel.small_matrices import Lower
 from credibly.model.observation import Observation
 from credibly.regression.response import Response
+from credibly.regression.specification import rescor_obstacle
 
 HEADING = "Residual Correlations"
 
 
 def wants_rescor(responses: Sequence[Response], stated: bool | None) -> bool:
-    families = {response.family.name for response in responses}
-    obstacle = ""
-    if len(responses) < 2 or families not in ({"gaussian"}, {"student"}):
-        obstacle = "two or more responses, all gaussian or all student"
-    elif any(not {"cens", "trunc"}.isdisjoint(response.additions.calls) for response in responses):
-        obstacle = "responses that are neither censored nor truncated"
-    elif len({response.additions.calls.get("weights") for response in responses}) > 1:
-        obstacle = "the same weights() for every response"
-    elif any("nu" in response.formulas.sides or "nu" in dict(response.specification.fixed) for response in responses):
-        obstacle = "one estimated nu for all responses"
-    if stated and obstacle:
-        raise FormulaError(f"Residual correlations need {obstacle}. Pass rescor=False.")
-    return not obstacle if stated is None else stated
+    """Unless stated, the families alone decide. Nothing else switches the correlations off."""
+    possible = len(responses) > 1 and {response.family.name for response in responses} in ({"gaussian"}, {"student"})
+    if not (possible if stated is None else stated):
+        return False
+    obstacle = rescor_obstacle([response.specification for response in responses])
+    if obstacle or not possible:
+        default = "Several gaussian or student responses have correlated residuals by default. " * (stated is None)
+        raise FormulaError(
+            f"{default}Residual correlations need "
+            f"{obstacle if possible else 'two or more responses, all gaussian or all student'}. For a model in which "
+            "the responses are independent given the predictors, write cb.mvbf(..., rescor=False)."
+        )
+    return True
 
 
 def joined(observations: Sequence[Observation], factor: Lower) -> Observation:
-    """One observation of all the responses. A row counts only where all of them do."""
-    weights = [each.weights for each in observations if each.weights is not None]
-    parts = tuple(cast(Symmetric, each.distribution) for each in observations)  # as `wants_rescor` saw to
+    """One observation of all the responses. In each row, those with no weight are integrated out."""
+    first, y = observations[0], [each.y for each in observations]
+    margins = tuple(cast(Symmetric, each.distribution) for each in observations)  # as `wants_rescor` saw to
+    distribution, weights = Correlated(margins, tuple(map(tuple, factor))), None
+    if any(each.weights is not None for each in observations):
+        own = np.array([np.ones(first.size) if each.weights is None else each.weights for each in observations])
+        weights = own.max(axis=0)
+        if (absent := own < weights).any():
+            # An imputed value on which a mean depends can't be integrated out, so the row is conditional on it.
+            given = np.zeros_like(absent)
+            for at, each in enumerate(observations):
+                if each.provenance and any(each.provenance.predicts(other.provenance) for other in observations):
+                    given[at], y[at] = absent[at], each.provenance.completed
+            distribution.present, distribution.given = tuple(~absent * 1.0), tuple(given * 1.0) if given.any() else ()
     return replace(
-        observations[0],
+        first,
         name=", ".join(each.name for each in observations),
-        distribution=Correlated(parts, tuple(map(tuple, factor))),
-        y=tuple(each.y for each in observations),
-        weights=reduce(np.minimum, weights) if weights else None,
+        distribution=distribution,
+        y=tuple(y),
+        weights=weights,
         columns=tuple(each.name for each in observations),
+        provenance=None,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -17,17 +18,18 @@ from credibly.formula.formula import split_left, split_sides
 from credibly.formula.nodes import variables_in
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value
-from credibly.model.observation import Observation
+from credibly.model.observation import Observation, Provenance
 from credibly.model.source import Request
 from credibly.model.structure import Structure
 from credibly.regression import dpars
-from credibly.regression.additions import Additions, Data
+from credibly.regression.additions import Additions, Data, censoring_counts
 from credibly.regression.formulas import Formulas
 from credibly.regression.imputation import impute
 from credibly.regression.outcome import Outcome, matrix_columns
 from credibly.regression.shared import SHARED
 from credibly.regression.sheet import Address, Choice
 from credibly.regression.specification import BrmsFormula
+from credibly.regression.surv import is_surv, survival_label
 from credibly.regression.terms.autocorrelation import Autocorrelation
 from credibly.regression.terms.category_specific import CategorySpecific
 from credibly.regression.terms.context import Context
@@ -44,7 +46,7 @@ class Response:
         own = split_left(split_sides(specification.formula)[0])[0]
         outcomes = {*variables_in(others), *(matrix_columns(own, columns) if own else ())}
         self.formulas = Formulas(specification, self.family, [name for name in columns if name not in outcomes])
-        self.label = deparse(self.formulas.response)
+        self.label = survival_label(own) if is_surv(own) else deparse(self.formulas.response)
         self.address = Address(bare_name(self.label) if others else "")
         self.outcome = Outcome(
             self.formulas.response, self.family, columns, may_be_missing="mi" in self.formulas.additions
@@ -214,7 +216,19 @@ class Response:
         if "mi" in self.additions and view.request and view.request.purpose == "log_lik":  # a gap has no likelihood
             weights = ~np.isnan(y) * (1.0 if weights is None else weights)
             y = np.nan_to_num(y, nan=self.seen[0])
-        return replace(observation, y=y, weights=weights, censoring=data.get("cens"))
+        provenance = self._provenance() if view.frame is self.frame and not view.sampling else None
+        return replace(observation, y=y, weights=weights, censoring=data.get("cens"), provenance=provenance)
+
+    def _provenance(self) -> Provenance:
+        own = self.outcome.nodes
+        read = [*self.formulas.sides.values(), *self.additions.needs("predict"), *(own if self.serial else ())]
+        return Provenance(
+            self.frame.table.rows,
+            frozenset(variables_in(own)),
+            frozenset(variables_in(read)),
+            partial(self.outcome.untransformed, self.frame),
+            self.completed,
+        )
 
     def distribution(self, view: View, parameters: Mapping[str, Value], data: Data) -> Distribution:
         arguments = {dpar.name: parameters[dpar.name] for dpar in self.family.parameters if not dpar.on_request}
@@ -247,6 +261,9 @@ class Response:
             lines["Levels"] = (" < " if self.family.outcome == "ordered" else ", ").join(
                 map(label_text, self.outcome.categories)
             )
+        if "cens" in self.data:
+            counts = censoring_counts(self.data["cens"])
+            lines["Events"] = f"{self.label}: {counts}" if self.address.resp else counts
         return lines
 
     def structure(self) -> Structure:

@@ -10,13 +10,22 @@ from credibly.families.catalogue import family_from_state, family_state, read_fa
 from credibly.families.family import Family
 from credibly.formula import deparse, parse, update_formula
 from credibly.formula.formula import split_left, split_sides
-from credibly.formula.nodes import is_call
+from credibly.formula.nodes import is_call, variables_in
+from credibly.regression.surv import is_surv
 
 UNSUPPORTED_OPTIONS = {
-    "center": "For an uncentred intercept, write 0 + Intercept.",
+    "center": "The intercept's prior is for centred predictors, as with center=True. For False, write 0 + Intercept.",
     "autocor": "Add ar(), ma() or arma() to the formula.",
     "rescor": "Pass it to mvbf().",
-    **dict.fromkeys(("cmc", "sparse", "decomp", "loop", "unused", "flist"), "Leave it out."),
+    "cmc": (
+        "A factor in a formula with no intercept has a coefficient for every level, as with cmc=True. For cmc=False, "
+        "write a term for each level but the first, as in 0 + as.numeric(f == 'b') + as.numeric(f == 'c')."
+    ),
+    "sparse": "It changes only how the model is stored, so leave it out.",
+    "decomp": "Correlated predictors need no decomposition here. Without it, priors are for the slopes themselves.",
+    "loop": "A non-linear formula is computed row by row, as with loop=True. Make a column of whatever spans rows.",
+    "unused": "Missing values in other columns drop no rows. To drop those rows, use data.dropna(subset=[...]).",
+    "flist": "Give each further formula as an argument: bf('y ~ x', 'sigma ~ x').",
 }
 
 
@@ -108,10 +117,12 @@ class Specification:
             )
             for part in state["parts"]
         )
-        return cls(tuple(parts), state["rescor"])
+        saved = cls(tuple(parts), state["rescor"])
+        # Format 1 fitted independent residuals wherever it couldn't correlate them, with rescor unstated.
+        return replace(saved, rescor=False) if saved.rescor is None and rescor_obstacle(saved.parts) else saved
 
     def __add__(self, other: "BrmsFormula | Specification") -> "Specification":
-        return mvbf(self, other, rescor=self.rescor)
+        return mvbf(self, other)
 
     def __repr__(self) -> str:
         return "\n".join(map(repr, self.parts))
@@ -141,7 +152,26 @@ def mvbf(*formulas: "str | BrmsFormula | Specification", rescor: bool | None = N
     """Several responses. `rescor` correlates their residuals, and is the default if all are gaussian or all student."""
     if not formulas or rescor not in (None, True, False):
         raise ArgumentError("mvbf() takes one formula for each response, and rescor=True or False.")
-    return Specification(tuple(part for formula in formulas for part in as_specification(formula).parts), rescor)
+    given = list(map(as_specification, formulas))
+    stated = {each.rescor for each in given} - {None} if rescor is None else {rescor}
+    if len(stated) > 1:
+        raise ArgumentError("Some of these formulas have rescor=True and others False. State it once, for them all.")
+    return Specification(tuple(part for each in given for part in each.parts), next(iter(stated), None))
+
+
+def rescor_obstacle(parts: Sequence[BrmsFormula]) -> str:
+    """What residual correlations need and these formulas lack, apart from the right families. Empty if nothing."""
+    if len(parts) < 2:
+        return ""
+    lefts = [split_left(split_sides(part.formula)[0]) for part in parts]
+    if any(is_surv(response) or not {"cens", "trunc"}.isdisjoint(additions) for response, additions in lefts):
+        return "responses that are neither censored nor truncated"
+    if len({additions.get("weights") for _, additions in lefts}) > 1:
+        return "the same weights() for every response"
+    predicted = variables_in(left for part in parts for line in part.more if (left := split_sides(line)[0]))
+    if "nu" in predicted or any("nu" in dict(part.fixed) for part in parts):
+        return "one estimated nu for all responses"
+    return ""
 
 
 def as_specification(formula: Any) -> Specification:

@@ -1,0 +1,69 @@
+"""Undo a one-to-one transformation of the response, such as log(y), so that its density can be given for y."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from credibly.errors import DataError
+from credibly.formula import Call, Frame, Node
+from credibly.model.observation import Untransformed
+from credibly.regression.gaps import read_with_gaps
+
+# The derivative of each function of one argument, from that argument x and the result y.
+SLOPES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray | float]] = {
+    **dict.fromkeys(("(", "I", "+"), lambda x, y: 1.0),
+    "-": lambda x, y: -1.0,
+    "log": lambda x, y: 1 / x,
+    "log2": lambda x, y: 1 / (x * np.log(2)),
+    "log10": lambda x, y: 1 / (x * np.log(10)),
+    "log1p": lambda x, y: 1 / (1 + x),
+    "exp": lambda x, y: y,
+    "expm1": lambda x, y: np.exp(x),
+    "sqrt": lambda x, y: 0.5 / y,
+    "qlogis": lambda x, y: 1 / (x * (1 - x)),
+    "plogis": lambda x, y: y * (1 - y),
+    "qnorm": lambda x, y: np.sqrt(2 * np.pi) * np.exp(0.5 * y**2),
+    "pnorm": lambda x, y: np.exp(-0.5 * x**2) / np.sqrt(2 * np.pi),
+}
+
+
+def before_transformation(frame: Frame, node: Node) -> Untransformed:
+    """The innermost expression of which this one is a known one-to-one function."""
+    slope = np.ones(len(frame))
+    with np.errstate(all="ignore"), suppress(DataError):  # an inner value may be infinite, as in exp(-1 / y) at 0
+        while isinstance(node, Call) and (step := _step(frame, node)):
+            node, slope = step[0], slope * step[1]
+    return Untransformed(read_with_gaps(frame, node), slope)
+
+
+def _step(frame: Frame, call: Call) -> tuple[Node, np.ndarray | float] | None:
+    """The one argument that varies by row, and the call's derivative with respect to it."""
+    known = call.function in (*SLOPES, "scale", "*", "/", "^")
+    varying = [node for node in call.args if known and frame.varies(node)]
+    if len(varying) != 1 or any(frame.varies(node) for _, node in call.keywords):
+        return None
+    inner, y = varying[0], read_with_gaps(frame, call)
+    x, first = read_with_gaps(frame, inner), inner is call.args[0]
+    if call.function == "scale":
+        return inner, np.nanstd(y) / np.nanstd(x)
+    if call.function in SLOPES and len(call.args) == 1 and not call.keywords:
+        return inner, SLOPES[call.function](x, y)
+    others = [*(node for node in call.args if node is not inner), *(node for _, node in call.keywords)]
+    constant = frame.numbers(others[0])
+    match call.function, first:
+        case ("+", _) | ("-", True):
+            return inner, 1.0
+        case "-", False:
+            return inner, -1.0
+        case "*", _:
+            return inner, constant
+        case "/", _:
+            return inner, 1 / constant if first else -y / x
+        case "^", True if not (x < 0).any():
+            return inner, constant * x ** (constant - 1)
+        case "^", False:
+            return inner, y * np.log(constant)
+        case "log", True:
+            return inner, 1 / (x * np.log(constant))
+    return None
