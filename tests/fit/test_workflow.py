@@ -103,7 +103,8 @@ def test_arviz_gets_the_draws_and_the_log_likelihood(name):
     fit = fitted(name)
     exported = fit.to_arviz(posterior_predictive=True)
     (log_lik,) = exported.log_likelihood.data_vars.values()
-    assert np.array_equal(log_lik.to_numpy().reshape(fit.ndraws, ROWS), fit.log_lik())
+    exact = fit.log_lik()
+    assert np.array_equal(log_lik.to_numpy().reshape(fit.ndraws, -1), exact[:, exact.any(axis=0)])
     assert sum(each.size for each in exported.posterior.data_vars.values()) == fit.ndraws * len(fit.parameters)
     for response, y in exported.observed_data.data_vars.items():
         assert exported.posterior_predictive[response].shape[2:] == y.shape

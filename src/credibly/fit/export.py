@@ -1,11 +1,13 @@
 """Hand a fit to ArviZ."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from credibly.arguments import generator, strict
 from credibly.errors import ModelError
@@ -31,6 +33,9 @@ def to_arviz(
 ) -> Any:
     """An xarray DataTree in ArviZ's layout, on which az.summary, az.loo and az.psense_summary work.
 
+    Rows with a missing outcome or no weight are left out. With several responses, az.loo takes them together, and
+    its `var_name` and az.loo_pit take them one at a time.
+
     ArviZ reads a DataTree only from version 1, so where an older one is installed this is its InferenceData.
     """
     try:
@@ -45,33 +50,47 @@ def to_arviz(
         "sample_stats": {name: ((), each > 0 if name == "diverging" else each) for name, each in records.items()},
         "log_prior": {"lprior": ((), fit.draws["lprior"])} if "lprior" in fit.draws else {},
     }
-    observed: Named = {each.name: (_row_dims(fit, each), each.y) for each in map(fit.observed, fit.responses)}
-    if observed and log_likelihood and not fit.prior_only:
-        drawn["log_likelihood"] = {fit.response_name: (("__obs__",), fit.log_lik())}
+    responses = [fit.observed(name) for name in fit.responses]
+    rows = _Rows(fit, responses)
+    observed: Named = {each.name: rows.of(each, _typed(each, each.y), axis=0) for each in responses}
+    own: Named = {}
+    if responses and log_likelihood and not fit.prior_only:
+        drawn["log_likelihood"] = {fit.response_name: (("__obs__",), fit.log_lik()[:, rows.taken["__obs__"]])}
+        if len(responses) > 1:
+            own = {each.name: rows.of(each, fit.log_lik(resp=each.name)) for each in responses}
     if posterior_predictive:
-        drawn["prior_predictive" if fit.prior_only else "posterior_predictive"] = _simulated(fit, observed, seed)
+        pairs = zip(responses, _simulated(fit, responses, seed), strict=True)
+        drawn["prior_predictive" if fit.prior_only else "posterior_predictive"] = {
+            each.name: rows.of(each, _typed(each, values)) for each, values in pairs
+        }
 
     chains = fit.draws.chains
-    coords = {"chain": np.arange(chains), "draw": np.arange(fit.ndraws // chains)}
-    groups = {}
-    for group, members in drawn.items():
-        by_chain = {
-            _allowed(name): (
-                ("chain", "draw", *dims),
-                np.require(each, requirements="W").reshape(chains, -1, *each.shape[1:]),
-            )
+    labels |= {"chain": np.arange(chains), "draw": np.arange(fit.ndraws // chains)} | rows.labels()
+
+    def by_chain(members: Named) -> Named:
+        return {
+            name: (("chain", "draw", *dims), np.require(each, requirements="W").reshape(chains, -1, *each.shape[1:]))
             for name, (dims, each) in members.items()
         }
-        groups[group] = xr.Dataset(by_chain, coords | (labels if members is variables else {}))
-    groups["observed_data"] = xr.Dataset({_allowed(name): each for name, each in observed.items()})
+
+    def dataset(members: Named) -> xr.Dataset:
+        used = {dim: labels[dim] for dims, _ in members.values() for dim in dims if dim in labels}
+        return xr.Dataset({_allowed(name): each for name, each in members.items()}, used)
+
+    groups = {group: dataset(by_chain(members)) for group, members in drawn.items()}
+    groups["observed_data"] = dataset(observed)
+    if own:
+        # az.loo wants one variable and power-scaling adds up all there are, yet az.loo_pit looks up each response by
+        # name. As coordinates, the responses' own can be looked up and aren't counted twice.
+        groups["log_likelihood"] = groups["log_likelihood"].assign_coords(dataset(by_chain(own)).variables)
     tree = xr.DataTree.from_dict({group: each for group, each in groups.items() if each.data_vars})
     return import_module("arviz").from_datatree(tree) if find_spec("arviz") and version("arviz") < "1" else tree
 
 
-def _variables(fit: Predictive) -> tuple[Named, dict[str, list[str]]]:
+def _variables(fit: Predictive) -> tuple[Named, dict[str, ArrayLike]]:
     """The parameters, with those of an array together, and the labels along the arrays' dimensions."""
     arrays: Named = {}
-    labels: dict[str, list[str]] = {}
+    labels: dict[str, ArrayLike] = {}
     in_arrays: set[int] = set()
     for name, array in fit.draws.arrays.items():
         dims = tuple(f"{_allowed(name)}_dim_{axis}" for axis in range(array.rows.ndim))
@@ -82,18 +101,50 @@ def _variables(fit: Predictive) -> tuple[Named, dict[str, list[str]]]:
     return plain | arrays, labels
 
 
-def _row_dims(fit: Predictive, response: Observed) -> tuple[str, ...]:
-    own = _allowed(response.name)
-    return ("__obs__" if len(response.y) == fit.nobs else f"{own}_dim_0", f"{own}_dim_1")[: response.y.ndim]
+class _Rows:
+    """The rows along each dimension. ArviZ can't take those with no likelihood: a missing outcome, or no weight."""
+
+    def __init__(self, fit: Predictive, responses: Sequence[Observed]) -> None:
+        counts = {each.name: _has_likelihood(each) for each in responses}
+        side_by_side = all(len(each) == fit.nobs for each in counts.values())
+        masks = list(counts.values()) or [np.zeros(0, bool)]
+        whole = np.any(masks, axis=0) if side_by_side else np.concatenate(masks)
+        self.dims = {
+            name: "__obs__" if np.array_equal(own, whole) else f"{_allowed(name)}_dim_0" for name, own in counts.items()
+        }
+        self.masks = {"__obs__": whole} | {self.dims[name]: own for name, own in counts.items()}
+        self.taken = {dim: slice(None) if mask.all() else mask for dim, mask in self.masks.items()}
+        self.index = fit.source.index
+
+    def of(self, response: Observed, values: np.ndarray, axis: int = 1) -> tuple[tuple[str, ...], np.ndarray]:
+        dim = self.dims[response.name]
+        dims = (dim, f"{_allowed(response.name)}_dim_1")[: values.ndim - axis]
+        return dims, values[:, self.taken[dim]] if axis else values[self.taken[dim]]
+
+    def labels(self) -> dict[str, np.ndarray]:
+        """The user's index where it can serve as a coordinate, and otherwise positions."""
+        usable = self.index.is_unique and self.index.nlevels == 1
+        return {
+            dim: self.index[: len(mask)][mask].to_numpy() if usable else np.flatnonzero(mask)
+            for dim, mask in self.masks.items()
+        }
 
 
-def _simulated(fit: Predictive, observed: Named, seed: int | None) -> Named:
-    if len(observed) > 1 and all(dims == ("__obs__",) for dims, _ in observed.values()):
-        together = fit.posterior_predict(seed=seed)  # which keeps any correlation between the responses
-        return {name: (("__obs__",), together[..., at]) for at, name in enumerate(observed)}
-    seeds = generator(seed).integers(2**62, size=len(observed)).tolist()
-    pairs = zip(observed.items(), seeds, strict=True)
-    return {name: (dims, fit.posterior_predict(resp=name, seed=own)) for (name, (dims, _)), own in pairs}
+def _has_likelihood(response: Observed) -> np.ndarray:
+    known = ~np.isnan(response.y.reshape(len(response.y), -1)[:, 0])
+    return known if response.weights is None else known & (response.weights > 0)
+
+
+def _typed(response: Observed, values: np.ndarray) -> np.ndarray:
+    """ArviZ tells counts from measurements by their type. A vague prior can give counts too large for any integer."""
+    return values.astype(np.int64) if response.discrete and (np.abs(values) < 2.0**63).all() else values
+
+
+def _simulated(fit: Predictive, responses: Sequence[Observed], seed: int | None) -> list[np.ndarray]:
+    if len(responses) > 1 and all(each.y.shape == (fit.nobs,) for each in responses):
+        return list(np.moveaxis(fit.posterior_predict(seed=seed), -1, 0))  # which keeps any correlation between them
+    seeds = generator(seed).integers(2**62, size=len(responses)).tolist()
+    return [fit.posterior_predict(resp=each.name, seed=own) for each, own in zip(responses, seeds, strict=True)]
 
 
 def _allowed(name: str) -> str:
