@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from draws.simulated import log_liks, r_figures
+from scipy.signal import lfilter
 from scipy.special import logsumexp
 
 from credibly.draws import Elpd, compare_elpd, loo_pointwise, psis
+from credibly.draws.loo import likelihood_efficiency
 from credibly.errors import ArgumentError, ReliabilityWarning
 
 LOG_LIKS = log_liks()
@@ -35,6 +37,10 @@ def test_reference_models_match_r(summaries, reference_folder):
         results[name] = Elpd(loo_pointwise(log_lik), ndraws=1000)
         for column in ("elpd_loo", "mcse_elpd_loo", "p_loo"):
             np.testing.assert_allclose(results[name].pointwise[column], expected["loo"]["pointwise"][column], 1e-9)
+        by_chain, case = loo_pointwise(log_lik, table["chain"].max()), expected["loo_with_r_eff"]
+        np.testing.assert_allclose(likelihood_efficiency(log_lik, table["chain"].max()), case["r_eff"], 1e-9)
+        for column in ("elpd_loo", "mcse_elpd_loo", "p_loo"):
+            np.testing.assert_allclose(by_chain[column], case["pointwise"][column], 1e-9)
         for case in expected["loo"], expected["loo_with_r_eff"]:
             log_weights, k = psis(-log_lik, case["r_eff"])
             np.testing.assert_allclose(k, case["pareto_k"], rtol=1e-9)
@@ -43,6 +49,20 @@ def test_reference_models_match_r(summaries, reference_folder):
         comparison = compare_elpd(results)
     expected = pd.DataFrame(summaries["loo_compare"]).set_index("model")
     pd.testing.assert_frame_equal(comparison[["elpd_diff", "se_diff"]], expected, rtol=1e-9)
+
+
+def test_the_monte_carlo_error_allows_for_autocorrelated_draws():
+    """Each row is the same problem, drawn afresh as four AR(1) chains, so the rows' spread is the true error."""
+    noise = np.random.default_rng(0).normal(size=(300, 4, 1100))
+    mu = 0.1 * lfilter([0.6], [1, -0.8], noise)[..., 100:].reshape(300, -1)
+    log_lik = -0.5 * (1 - mu) ** 2
+    result, naive = loo_pointwise(log_lik, chains=4), loo_pointwise(log_lik)
+    assert result["mcse_elpd_loo"].mean() == pytest.approx(result["elpd_loo"].std(), rel=4 / 600**0.5)
+    assert naive["mcse_elpd_loo"].mean() < 0.4 * result["elpd_loo"].std()
+    # Rows with tails of different lengths are smoothed together, and each must come out as it would alone.
+    r_eff = likelihood_efficiency(log_lik, 4)
+    alone = [psis(-row, each)[1] for row, each in zip(log_lik[:20], r_eff, strict=False)]
+    np.testing.assert_allclose(result["pareto_k"][:20], alone, atol=1e-9)
 
 
 def test_special_rows_among_many():
@@ -92,7 +112,5 @@ def test_comparison():
     table = compare_elpd({"worse": result_with(slope=3), "better": result_with()})
     assert list(table.index) == ["better", "worse"]
     np.testing.assert_allclose(table.loc["worse"], [-380, 2 * 700**0.5, -570, 3 * 700**0.5, 2])
-    with pytest.raises(ArgumentError, match="20 rows and 'b' to 19"):
+    with pytest.raises(ArgumentError, match="20 rows and 'b' has 19"):
         compare_elpd({"a": result_with(), "b": result_with(rows=19)})
-    with pytest.raises(ArgumentError, match="different observations"):
-        compare_elpd({"a": result_with(observations="y"), "b": result_with(observations="log y")})

@@ -1,6 +1,5 @@
 """How well a fit predicts rows that it hasn't seen."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +9,10 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from credibly.arguments import generator, strict, whole_number
+from credibly.checks.scoring import log_likelihood, scored, unshared_predictors
 from credibly.draws import Elpd, compare_elpd, loo_pointwise, psis
+from credibly.draws.loo import likelihood_efficiency
+from credibly.draws.psis import pareto_k_threshold
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, SamplerWarning, warn
 from credibly.fit.parallel import run_named
 from credibly.fit.posterior import Posterior
@@ -20,30 +22,32 @@ from credibly.fit.settings import Settings
 from credibly.model.source import Source
 
 
-def fingerprint(fit: Predictive, resp: str | None = None) -> str:
-    """Equal for fits of the same outcomes, with the same weights and censoring."""
-    observed = [fit.observed(name) for name in (fit.responses if resp is None else [resp])]
-    parts = [part for each in observed for part in (each.y, each.weights, each.censoring) if part is not None]
-    return hashlib.sha256(b"".join(np.ascontiguousarray(part + 0.0).tobytes() for part in parts)).hexdigest()
-
-
 def _log_mean_likelihood(prediction: Prediction) -> np.ndarray:
     return np.concatenate(prediction.map(lambda _, values: logsumexp(values, axis=1))) - np.log(prediction.ndraws)
 
 
-def _held_out(source: Source, settings: Settings, rows: np.ndarray) -> tuple[np.ndarray, bool]:
+def _held_out(source: Source, settings: Settings, rows: np.ndarray, resp: str | None) -> tuple[np.ndarray, bool]:
     """The rows' log predictive densities from a fit without them, and whether that fit passed its checks."""
     keep = np.ones(source.nobs, dtype=bool)
     keep[rows] = False
     refit = Posterior.sampled(source, settings, keep)
-    return _log_mean_likelihood(Prediction.of(refit, "log_lik").taking(rows)), refit.diagnostics.ok
+    return _log_mean_likelihood(log_likelihood(refit, resp).taking(rows)), refit.diagnostics.ok
 
 
-def _refitted(fit: Predictive, folds: Sequence[np.ndarray], executor: Any) -> np.ndarray:
+def _require_all_rows(fit: Predictive, log_lik: Prediction, caller: str) -> None:
+    if log_lik.rows != fit.nobs:
+        raise ArgumentError(
+            f"For a Model() with several observations, {caller} covers them all, so it takes no `resp`."
+        )
+
+
+def _refitted(fit: Predictive, folds: Sequence[np.ndarray], resp: str | None, executor: Any) -> np.ndarray:
     """Each fold's rows, predicted by a fit to all other rows. The other entries, and a failed fold's, are NaN."""
     settings = replace(fit.settings, sample_prior="no", refresh=0, cores=1 if len(folds) > 1 else fit.settings.cores)
     jobs = {f"all but the rows {', '.join(map(str, rows[:3] + 1))}{', ...' * (len(rows) > 3)}": rows for rows in folds}
-    results, _ = run_named(_held_out, {name: (fit.source, settings, rows) for name, rows in jobs.items()}, executor)
+    results, _ = run_named(
+        _held_out, {name: (fit.source, settings, rows, resp) for name, rows in jobs.items()}, executor
+    )
     elpd, doubtful = np.full(fit.nobs, np.nan), 0
     for name, (densities, sound) in results.items():
         elpd[jobs[name]], doubtful = densities, doubtful + (not sound)
@@ -59,20 +63,29 @@ def _refitted(fit: Predictive, folds: Sequence[np.ndarray], executor: Any) -> np
 def loo(fit: Predictive, *, reloo: bool = False, resp: str | None = None, executor: Any = None) -> Elpd:
     """Leave-one-out cross-validation, by Pareto-smoothed importance sampling.
 
-    With `reloo`, the model is refitted without each row for which that approximation fails.
+    With `reloo`, the model is refitted without each row for which that approximation fails. `resp` scores one of
+    several responses.
     """
+    return _loo(fit, resp, reloo=reloo, executor=executor)
+
+
+def _loo(
+    fit: Predictive, resp: str | None = None, given: Sequence[str] = (), *, reloo: bool = False, executor: Any = None
+) -> Elpd:
     fit.require_posterior("LOO")
-    if reloo and resp is not None:
-        raise ArgumentError("`reloo` leaves out whole rows, so it can't be used with `resp`.")
-    blocks = Prediction.of(fit, "log_lik", resp=resp).map(lambda _, values: loo_pointwise(values), cells=2**19)
+    observations, log_lik = scored(fit, resp, given), log_likelihood(fit, resp, given)
+    if reloo:
+        _require_all_rows(fit, log_lik, "reloo=True")
+    blocks = log_lik.map(lambda _, values: loo_pointwise(values, fit.draws.chains), cells=2**19)
     pointwise = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
-    result = Elpd(pointwise, ndraws=fit.ndraws, observations=fingerprint(fit, resp))
-    if reloo and len(bad := np.flatnonzero(pointwise["pareto_k"] > result.threshold)):
-        exact = _refitted(fit, list(bad[:, None]), executor)[bad]
+    bad = np.flatnonzero((pointwise["pareto_k"] > pareto_k_threshold(fit.ndraws)) & reloo)
+    if len(bad):
+        exact = _refitted(fit, list(bad[:, None]), resp, executor)[bad]
         bad, exact = bad[~np.isnan(exact)], exact[~np.isnan(exact)]
-        pointwise["p_loo"][bad] = _log_mean_likelihood(Prediction.of(fit, "log_lik").taking(bad)) - exact
+        pointwise["p_loo"][bad] = _log_mean_likelihood(log_lik.taking(bad)) - exact
         pointwise["elpd_loo"][bad], pointwise["mcse_elpd_loo"][bad] = exact, np.nan
-        result = Elpd(pointwise, ndraws=fit.ndraws, observations=result.observations, refitted=bad)
+    table = pd.DataFrame(pointwise, observations.data.index)
+    result = Elpd(table, ndraws=fit.ndraws, observations=observations, refitted=bad)
     if result.advice:
         warn(result.advice, ReliabilityWarning)
     return result
@@ -80,15 +93,25 @@ def loo(fit: Predictive, *, reloo: bool = False, resp: str | None = None, execut
 
 @strict
 def kfold(
-    fit: Predictive, K: int = 10, *, folds: Any = None, group: str | None = None, seed: int = 0, executor: Any = None
+    fit: Predictive,
+    K: int = 10,
+    *,
+    folds: Any = None,
+    group: str | None = None,
+    resp: str | None = None,
+    seed: int = 0,
+    executor: Any = None,
 ) -> Elpd:
     """Cross-validation by refitting without each of `K` folds of the rows.
 
     With `group`, a column of the model, whole groups are left out together, which tests prediction for new groups.
     `folds` gives each row's fold directly. The default seed gives all fits of the same rows the same folds.
-    If a fold can't be fitted, its rows and the total are NaN, and the other rows are kept.
+    If a fold can't be fitted, its rows and the total are NaN, and the other rows are kept. `resp` scores one of several
+    responses, though whole rows are still left out.
     """
     fit.require_posterior("Cross-validation")
+    observations, log_lik = scored(fit, resp), log_likelihood(fit, resp)
+    _require_all_rows(fit, log_lik, "kfold()")
     if folds is None:
         units = np.arange(fit.nobs) if group is None else pd.factorize(fit.column(group))[0]
         count = min(whole_number("K", K, 2), units.max() + 1)
@@ -100,16 +123,18 @@ def kfold(
     codes, labels = pd.factorize(np.asarray(folds))
     if len(labels) < 2:
         raise ArgumentError("Cross-validation needs at least two folds.")
-    elpd = _refitted(fit, [np.flatnonzero(codes == fold) for fold in range(len(labels))], executor)
-    penalty = _log_mean_likelihood(Prediction.of(fit, "log_lik")) - elpd
-    pointwise = {"elpd_kfold": elpd, "p_kfold": penalty, "fold": codes + 1}
-    return Elpd(pointwise, "kfold", ndraws=fit.ndraws, observations=fingerprint(fit))
+    elpd = _refitted(fit, [np.flatnonzero(codes == fold) for fold in range(len(labels))], resp, executor)
+    penalty = _log_mean_likelihood(log_lik) - elpd
+    pointwise = pd.DataFrame({"elpd_kfold": elpd, "p_kfold": penalty, "fold": codes + 1}, observations.data.index)
+    return Elpd(pointwise, "kfold", ndraws=fit.ndraws, observations=observations, group=group)
 
 
 def loo_compare(*fits: Any, **named: Predictive | Elpd) -> pd.DataFrame:
     """Rank fits of the same rows, or their `loo()` or `kfold()` results, by how well they predict. The best is first.
 
-    They are named by their formulas, unless given as keywords or in a dict.
+    They are named by their formulas, unless given as keywords or in a dict. Where they transform the response
+    differently, as log(y) and y do, all are scored on its own scale. A fit that also models a predictor, as with mi(),
+    is scored given that predictor, unless they all model it.
     """
     only = fits[0] if len(fits) == 1 else None
     if isinstance(only, Mapping):
@@ -124,7 +149,14 @@ def loo_compare(*fits: Any, **named: Predictive | Elpd) -> pd.DataFrame:
     models = dict(zip(unique, fits, strict=True)) | named
     if not all(isinstance(each, Predictive | Elpd) for each in models.values()):
         raise ArgumentError("loo_compare() takes fits, or the results of their loo() or kfold().")
-    return compare_elpd({name: loo(each) if isinstance(each, Predictive) else each for name, each in models.items()})
+    described = [each.observations if isinstance(each, Elpd) else each for each in models.values()]
+    known = [each for each in described if each is not None]
+    return compare_elpd(
+        {
+            name: each if isinstance(each, Elpd) else _loo(each, given=unshared_predictors(each, known))
+            for name, each in models.items()
+        }
+    )
 
 
 def loo_pit(fit: Predictive, *, resp: str | None = None, seed: int | None = None) -> np.ndarray:
@@ -139,7 +171,8 @@ def loo_pit(fit: Predictive, *, resp: str | None = None, seed: int | None = None
         raise ModelError("LOO-PIT needs one outcome a row, which isn't censored within an interval. Use loo().")
 
     def below_and_at(rows: slice, log_lik: np.ndarray) -> np.ndarray:
-        weights = 1 / fit.ndraws if fit.prior_only else np.exp(psis(-log_lik)[0])
+        r_eff = likelihood_efficiency(log_lik, fit.draws.chains)
+        weights = 1 / fit.ndraws if fit.prior_only else np.exp(psis(-log_lik, r_eff)[0])
         outcomes = simulated.block(rows)
         return np.array([(weights * test(outcomes, y[rows, None])).sum(axis=1) for test in (np.less, np.less_equal)])
 

@@ -1,17 +1,26 @@
 """The marginal likelihood by bridge sampling (Meng and Wong 1996), and Bayes factors."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from scipy.special import expit
 
-from credibly.checks.crossvalidation import fingerprint
+from credibly.checks.scoring import only_margin, scored, unshared_predictors
+from credibly.distributions.multivariate import Correlated
 from credibly.draws import convergence, ess_bulk
+from credibly.draws.alignment import aligned
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, warn
 from credibly.fit.predictive import Predictive
 from credibly.fit.sampling import run_sampler
+from credibly.fit.settings import Settings
+from credibly.kernel.evaluate import evaluate
 from credibly.kernel.functions import LOG_2PI
+from credibly.kernel.graph import inputs_of
 from credibly.model.density import Density
+from credibly.model.observation import Observation
+from credibly.model.story import Story
 from credibly.sampler.nuts import STATISTICS
 from credibly.sampler.target import Frame
 
@@ -22,13 +31,54 @@ def log_marginal_likelihood(fit: Predictive, *, seed: int | None = None) -> floa
     """The log probability of the data under the model, averaged over its priors, which must be proper.
 
     It rests on a run of its own, as it needs the sampler's coordinates. Unlike a posterior, it depends strongly on how
-    wide the priors are.
+    wide the priors are. It is conditional on the predictors, the measured values in me() included.
     """
+    _require_evidence(fit)
+    return _conditional_evidence(fit, (), seed)
+
+
+def _require_evidence(fit: Predictive) -> None:
     fit.require_posterior("A marginal likelihood")
     fit.source.outline.require_proper_priors("A marginal likelihood")
+
+
+def _conditional_evidence(fit: Predictive, given: Sequence[str], seed: int | None = None) -> float:
+    """log p(y | x) = log p(y, x) - log p(x), where x is what me() measures and the responses that are `given`."""
     settings = replace(fit.settings, thin=1, warmup=None, iter=2 * max(fit.settings.kept, LEAST_DRAWS))
     settings = settings if seed is None else replace(settings, seed=seed)
-    density = Density(fit.source.posterior(), record_coordinates=True)
+    story = fit.source.posterior()
+    predictors = [each for each in fit.source.outline.observations if each.name not in fit.responses]
+    predictors += _margins(story.observations[len(predictors) :], given)
+    joint = _log_evidence(story, settings)
+    if not predictors:
+        return joint
+    alone = _model_of(predictors, fit.source.outline)
+    if any(block.coordinates() for block in alone.blocks):
+        return joint - _log_evidence(alone, replace(settings, init=None))
+    constants = alone.simulate(np.random.default_rng(0), 1)
+    return joint - float(sum(each.sum() for each in evaluate([each.log_lik() for each in predictors], constants)))
+
+
+def _margins(responses: Sequence[Observation], names: Sequence[str]) -> list[Observation]:
+    if len(responses) > 1 or not names:
+        return [each for each in responses if each.name in names]
+    (joint,) = responses
+    at = joint.columns.index(only_margin(names))
+    return [replace(joint, distribution=cast(Correlated, joint.distribution).margins[at], y=joint.y[at])]
+
+
+def _model_of(observations: list[Observation], outline: Story) -> Story:
+    """These observations, with only the parameters that they rest on. The others' priors integrate to 1."""
+    keys, blocks = {key for each in observations for key in inputs_of(each.y, *each.distribution.values())}, []
+    for block in reversed(outline.blocks):
+        if keys.intersection(block.gives()):
+            keys.update(block.needs())
+            blocks.append(block)
+    return Story(blocks[::-1], observations=observations)
+
+
+def _log_evidence(story: Story, settings: Settings) -> float:
+    density = Density(story, record_coordinates=True)
     size, dense = len(density.target.centre), density.target.dense
     table = np.zeros((size + len(STATISTICS), settings.chains * settings.kept))
     divergences = run_sampler(density, settings, table)[-1].divergences
@@ -71,14 +121,20 @@ def _bridge(at_posterior: np.ndarray, at_proposal: np.ndarray, chains: int) -> t
 
 
 def bayes_factor(a: Predictive, b: Predictive, *, log: bool = False) -> float:
-    """How many times more probable the data are under the first model than under the second."""
+    """How many times more probable the data are under the first model than under the second.
+
+    The fits must be of the same outcomes, as for `loo_compare`, and it is conditional on their predictors.
+    """
     if not isinstance(a, Predictive) or not isinstance(b, Predictive):
         raise ArgumentError("bayes_factor() takes two fits.")
-    if fingerprint(a) != fingerprint(b):
-        raise ArgumentError(
-            "A Bayes factor compares models of the same outcomes, but these fits differ in rows or response."
-        )
-    b.source.outline.require_proper_priors("A marginal likelihood")
-    difference = log_marginal_likelihood(a) - log_marginal_likelihood(b)
+    fits = {"a": a, "b": b}
+    given = {name: unshared_predictors(fit, [a, b]) for name, fit in fits.items()}
+    alignments = aligned({name: scored(fit, given=given[name]) for name, fit in fits.items()})
+    for fit in fits.values():
+        _require_evidence(fit)
+    first, second = (
+        _conditional_evidence(fit, given[name]) + alignments[name].shift.sum() for name, fit in fits.items()
+    )
+    difference = float(first - second)
     with np.errstate(over="ignore"):
         return difference if log else float(np.exp(difference))

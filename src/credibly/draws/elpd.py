@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from credibly.draws.alignment import Alignment, aligned
 from credibly.draws.psis import pareto_k_threshold
+from credibly.draws.scored import Scored
 from credibly.errors import ArgumentError, ReliabilityWarning, listing, warn
 
 # Up to this many unreliable rows, a refit for each costs no more than 10-fold cross-validation.
@@ -20,23 +22,34 @@ class Elpd:
 
     `method` is "loo" or "kfold". `pointwise` has the column `elpd_<method>`, and where they are known `p_<method>`,
     `mcse_elpd_loo` and `pareto_k`. `refitted` lists the positions, from 0, of rows whose values come from an exact
-    refit, so that their k no longer matters. `observations` is equal for results on the same data.
+    refit, so that their k no longer matters. `observations` says what was predicted, and `group` names the column whose
+    groups were left out whole. A row with no weight, or with no outcome, counts towards no total or standard error.
     """
 
     _pointwise: pd.DataFrame
     method: str
     ndraws: int
-    observations: str
+    observations: Scored | None
     refitted: tuple[int, ...]
+    group: str | None
 
     def __init__(
-        self, pointwise: Any, method: str = "loo", *, ndraws: int, observations: str = "", refitted: Any = ()
+        self,
+        pointwise: Any,
+        method: str = "loo",
+        *,
+        ndraws: int,
+        observations: Scored | None = None,
+        refitted: Any = (),
+        group: str | None = None,
     ) -> None:
         table = pd.DataFrame(pointwise, copy=True)
         if f"elpd_{method}" not in table.columns:
             raise ArgumentError(f"The pointwise table needs a column 'elpd_{method}', but has {listing(table)}.")
         rows = tuple(sorted({int(row) for row in refitted}))
-        vars(self).update(_pointwise=table, method=method, ndraws=ndraws, observations=observations, refitted=rows)
+        vars(self).update(
+            _pointwise=table, method=method, ndraws=ndraws, observations=observations, refitted=rows, group=group
+        )
 
     @property
     def pointwise(self) -> pd.DataFrame:
@@ -57,7 +70,7 @@ class Elpd:
     def p_loo(self) -> float:
         """The effective number of parameters, or NaN where it wasn't computed."""
         penalties = self._column(f"p_{self.method}")
-        return np.nan if penalties is None else _total(penalties)[0]
+        return np.nan if penalties is None else _total(penalties[self._counted])[0]
 
     @property
     def looic(self) -> float:
@@ -97,22 +110,34 @@ class Elpd:
         )
 
     @property
-    def _elpds(self) -> np.ndarray:
+    def _counted(self) -> np.ndarray | slice:
+        return self.observations.counted if self.observations else slice(None)
+
+    @property
+    def _all_elpds(self) -> np.ndarray:
         return self._pointwise[f"elpd_{self.method}"].to_numpy(np.float64)
+
+    @property
+    def _elpds(self) -> np.ndarray:
+        return self._all_elpds[self._counted]
+
+    def _folds(self, rows: np.ndarray) -> np.ndarray:
+        """These rows' folds, numbered in order of appearance. In LOO, each row is a fold."""
+        return pd.factorize(self._pointwise["fold"].to_numpy()[rows] if "fold" in self._pointwise else rows)[0]
 
     def _column(self, name: str) -> np.ndarray | None:
         return self._pointwise[name].to_numpy(np.float64, copy=True) if name in self._pointwise.columns else None
 
     def __repr__(self) -> str:
         rows = {
-            f"elpd_{self.method}": self._elpds,
+            f"elpd_{self.method}": self._all_elpds,
             f"p_{self.method}": self._column(f"p_{self.method}"),
-            f"{self.method}ic": -2 * self._elpds,
+            f"{self.method}ic": -2 * self._all_elpds,
         }
-        totals = {name: _total(values) for name, values in rows.items() if values is not None}
+        totals = {name: _total(values[self._counted]) for name, values in rows.items() if values is not None}
         estimates = pd.DataFrame(totals, index=["Estimate", "SE"]).T.to_string(float_format="{:.1f}".format)
         kind = "k-fold cross-validation" if self.method == "kfold" else "leave-one-out cross-validation"
-        lines = [f"Computed by {kind} from {self.ndraws} draws and {len(self._pointwise)} rows.", "", estimates]
+        lines = [f"Computed by {kind} from {self.ndraws} draws and {len(self._elpds)} rows.", "", estimates]
         if (k := self.pareto_k) is not None:
             lines += ["------", *self._diagnostic_lines(np.delete(k, self.refitted))]
         return "\n".join(lines)
@@ -137,19 +162,7 @@ def compare_elpd(results: Mapping[Any, Elpd]) -> pd.DataFrame:
     """The models from best to worst, with each one's difference from the best and the standard error of that."""
     if len(results) < 2:
         raise ArgumentError("A comparison needs at least two models.")
-    (first_name, first), *others = results.items()
-    for name, result in others:
-        sizes = len(first._elpds), len(result._elpds)
-        if sizes[0] != sizes[1]:
-            raise ArgumentError(
-                f"{first_name!r} was fitted to {sizes[0]} rows and {name!r} to {sizes[1]}, so they can't be compared. "
-                "If a predictor has missing values, drop those rows before fitting both."
-            )
-        if result.observations != first.observations:
-            raise ArgumentError(
-                f"{first_name!r} and {name!r} predict different observations, so they can't be compared. "
-                "Fit both to the same rows in the same order, with the same response on the same scale."
-            )
+    alignments = _alignments(results)
     if incomplete := [name for name, result in results.items() if np.isnan(result._elpds).any()]:
         raise ArgumentError(
             f"Some folds of {listing(incomplete)} failed, so it has no total. State priors, and redo it."
@@ -157,18 +170,53 @@ def compare_elpd(results: Mapping[Any, Elpd]) -> pd.DataFrame:
     if doubtful := [name for name, result in results.items() if len(result.unreliable)]:
         advice = max(results.values(), key=lambda result: len(result.unreliable)).advice
         warn(f"The comparison rests on unreliable estimates for {listing(doubtful)}. {advice}", ReliabilityWarning)
-    if len({result.method for result in results.values()}) > 1:
+    _check_folds(results, alignments)
+    elpds = {name: results[name]._all_elpds[rows] + shift for name, (rows, shift) in alignments.items()}
+    ranked = sorted(elpds, key=lambda name: np.nan_to_num(-elpds[name].sum(), nan=np.inf))
+    with np.errstate(invalid="ignore"):
+        differences = [(0.0, 0.0), *(_total(elpds[name] - elpds[ranked[0]]) for name in ranked[1:])]
+    rows = [(*gap, *_total(elpds[name]), results[name].p_loo) for gap, name in zip(differences, ranked, strict=True)]
+    index = pd.Index(ranked, name="model")
+    return pd.DataFrame(rows, index=index, columns=["elpd_diff", "se_diff", "elpd", "se", "p_loo"])
+
+
+def _alignments(results: Mapping[Any, Elpd]) -> dict[Any, Alignment]:
+    known = {name: result.observations for name, result in results.items() if result.observations}
+    if len(known) == len(results):
+        return aligned(known)
+    if known:
+        raise ArgumentError(
+            f"Nothing says which observations {listing(name for name in results if name not in known)} predicts, so it "
+            "can't be compared with a fit. Use the result of a fit's own loo() or kfold()."
+        )
+    (first, size), *others = ((name, len(result._elpds)) for name, result in results.items())
+    for name, other in others:
+        if other != size:
+            raise ArgumentError(f"{first!r} has {size} rows and {name!r} has {other}, so they can't be compared.")
+    return dict.fromkeys(results, Alignment(np.arange(size), np.zeros(size)))
+
+
+def _check_folds(results: Mapping[Any, Elpd], alignments: Mapping[Any, Alignment]) -> None:
+    """A score depends on what was left out together with each row."""
+    (first, folds), *others = ((name, results[name]._folds(rows)) for name, (rows, _) in alignments.items())
+    different = [name for name, own in others if not np.array_equal(own, folds)]
+    for name in different:
+        if results[name].group != results[first].group:
+            raise ArgumentError(
+                f"{first!r} and {name!r} can't be compared, as they didn't leave out the same groups, and a new group "
+                "is harder to predict than a new row. Give kfold() the same `group`, or the same `folds`, for both."
+            )
+    if different and len({result.method for result in results.values()}) > 1:
         warn(
             "The comparison mixes LOO with k-fold results. K-fold leaves out more data, so it scores a little lower.",
             ReliabilityWarning,
         )
-    ranked = sorted(results.items(), key=lambda item: np.nan_to_num(-item[1].elpd, nan=np.inf))
-    best = ranked[0][1]
-    with np.errstate(invalid="ignore"):
-        differences = [(0.0, 0.0), *(_total(result._elpds - best._elpds) for _, result in ranked[1:])]
-    rows = [(*gap, result.elpd, result.se, result.p_loo) for gap, (_, result) in zip(differences, ranked, strict=True)]
-    index = pd.Index([name for name, _ in ranked], name="model")
-    return pd.DataFrame(rows, index=index, columns=["elpd_diff", "se_diff", "elpd", "se", "p_loo"])
+    elif different:
+        warn(
+            f"{first!r} and {different[0]!r} have different folds, which adds to their difference. Give kfold() the "
+            "same `folds` for both.",
+            ReliabilityWarning,
+        )
 
 
 def _total(pointwise: np.ndarray) -> tuple[float, float]:
