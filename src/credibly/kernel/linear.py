@@ -1,13 +1,17 @@
 """See the linear structure in a vector expression, so that products with data can be taken once, ahead of time."""
 
+from itertools import filterfalse, islice
 from typing import Any
 
 import numpy as np
 
 from credibly.kernel import expr as e
 from credibly.kernel.expr import Expr, Value
+from credibly.kernel.small_matrices import is_zero
 
 DENSE_FROM = 0.1  # a matrix this full is quicker to multiply whole than entry by entry
+# Each of a model's terms is projected on all before it, so taking them apart makes the code grow as their square.
+MOST_APART = 48
 
 
 def summands(value: Value) -> list[Expr]:
@@ -75,22 +79,26 @@ def interleaved(count: int) -> np.ndarray:
     return np.argsort(np.arange(count) % -(-count // 8), kind="stable")
 
 
-def project(matrix: Any, value: Value) -> Value:
-    """A sparse or dense matrix times a vector expression, with no pass over its elements wherever it is linear."""
+def _projected(matrix: Any, node: Expr) -> Value:
     from scipy import sparse
 
-    size, result = matrix.shape[1], 0
-    for node in summands(value):
-        if e.is_literal(node, 0):
-            continue
-        if linear := as_product(node, size):
-            # Terms that share no rows, such as the curves of two levels of a factor, need no code at all.
-            if (columns := matrix @ linear[0]).any():
-                result = result + product(columns, linear[1])
-        elif lookup := as_lookup(node):
-            source, index = lookup[1].args
-            entries = sparse.csr_array((lookup[0], index.payload, np.arange(size + 1)), shape=(size, source.size))
-            result = result + _sparse_product(matrix @ entries, source)
-        else:
-            result = result + _sparse_product(matrix, node)
-    return result
+    size = matrix.shape[1]
+    if e.is_literal(node, 0):
+        return 0
+    if linear := as_product(node, size):
+        # Terms that share no rows, such as the curves of two levels of a factor, need no code at all.
+        return product(columns, linear[1]) if (columns := matrix @ linear[0]).any() else 0
+    if lookup := as_lookup(node):
+        source, index = lookup[1].args
+        entries = sparse.csr_array((lookup[0], index.payload, np.arange(size + 1)), shape=(size, source.size))
+        return _sparse_product(matrix @ entries, source)
+    return _sparse_product(matrix, node)
+
+
+def project(matrix: Any, value: Value) -> Value:
+    """A sparse or dense matrix times a vector expression, with no pass over its elements wherever it is linear."""
+    every = (_projected(matrix, node) for node in summands(value))
+    parts = list(islice(filterfalse(is_zero, every), MOST_APART + 1))
+    if len(parts) > MOST_APART and isinstance(value, Expr) and value.size:
+        return _sparse_product(matrix, value)
+    return sum([*parts, *every])
