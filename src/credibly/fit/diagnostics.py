@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from credibly.draws import Convergence, Draws
+from credibly.fit.modes import CHOOSE, Modes
 
 RHAT_LIMIT, LEAST_ESS = 1.01, 400
 FAR_APART = 1.2  # an R-hat that a longer run is unlikely to cure
@@ -22,6 +23,7 @@ class Attempt:
     warmup: int
     treedepth_hits: int = 0
     modes: tuple[int, ...] = ()  # for each chain, the number of the mode that it started from
+    search: Modes | None = None  # where there are several modes
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +39,7 @@ class Diagnostics:
     attempts: tuple[Attempt, ...]
     problems: tuple[str, ...]  # each failed check, with what to do about it
     notes: tuple[str, ...]
+    modes: Modes | None = None  # what the search found, if there are several
 
     @property
     def ok(self) -> bool:
@@ -72,6 +75,8 @@ def diagnose(
     rhat, disputed = _worst(figures.rhat, names, 1)
     (bulk, slowest), (tail, thinnest) = _worst(figures.ess_bulk, names, -1), _worst(figures.ess_tail, names, -1)
     problems, notes = [], []
+    if modes := attempts[-1].search if attempts else None:
+        (notes if modes.ok else problems).append(f"{modes.finding} {modes.next_step}".strip())
     if divergences:
         problems.append(_diverged(divergences, draws.ndraws, attempts))
     elif len(attempts) > 1:
@@ -80,7 +85,8 @@ def diagnose(
             "can be clean by luck: more informative priors are the surer cure."
         )
     if rhat >= RHAT_LIMIT:
-        problems.append(_disagreed(rhat, disputed, attempts, disputed in flat))
+        stalled = bool(attempts) and attempts[-1].treedepth_hits > 0.9 * draws.ndraws
+        problems.append(_disagreed(rhat, disputed, attempts, disputed in flat, stalled))
     if scarce := [each for each in ((bulk, slowest, "bulk"), (tail, thinnest, "tail")) if each[0] <= LEAST_ESS]:
         ess, name, kind = min(scarce)
         problems.append(
@@ -93,7 +99,7 @@ def diagnose(
         notes.append(f"{hits} draws stopped at max_treedepth. That slows mixing, and biases nothing.")
     gradients, seconds = sum(each.gradients for each in attempts), sum(each.seconds for each in attempts)
     return Diagnostics(
-        divergences, rhat, bulk, tail, gradients, seconds, tuple(attempts), tuple(problems), tuple(notes)
+        divergences, rhat, bulk, tail, gradients, seconds, tuple(attempts), tuple(problems), tuple(notes), modes
     )
 
 
@@ -109,14 +115,18 @@ def _diverged(divergences: int, ndraws: int, attempts: Sequence[Attempt]) -> str
     )
 
 
-def _disagreed(rhat: float, name: str, attempts: Sequence[Attempt], flat: bool) -> str:
+def _disagreed(rhat: float, name: str, attempts: Sequence[Attempt], flat: bool, stalled: bool) -> str:
     if attempts and (modes := len(set(attempts[-1].modes))) > 1:
         return (
-            f"The chains found {modes} different modes, and disagree most on {name} (R-hat {rhat:.2f}). The data and "
-            "priors allow separate explanations, and these draws don't weigh them rightly. Look at fit.plot(), and "
-            "state priors or bounds that choose between them."
+            f"The chains started from {modes} different modes, and disagree most on {name} (R-hat {rhat:.2f}). Don't "
+            f"rely on these results. {CHOOSE}"
         )
     advice = "Raise `iter`, or state more informative priors."
+    if stalled:
+        advice = (
+            "The steps were tiny, as happens where the density jumps. If a parameter sets a threshold, as c does in "
+            "(x > c), round the step off: inv_logit((x - c) / width). Otherwise state more informative priors."
+        )
     if flat and rhat > FAR_APART:
         advice = f"The prior on {name} is flat, and the data may not settle it at all. State a proper one."
     return (

@@ -7,6 +7,7 @@ import numpy as np
 
 from credibly.draws import Draws, Indexed
 from credibly.fit.diagnostics import Attempt
+from credibly.fit.modes import Modes
 from credibly.fit.settings import Settings
 from credibly.memory import require_memory
 from credibly.model.blocks import Parameter
@@ -40,6 +41,7 @@ def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list
 
     plan, attempts = Plan(settings.kept, settings.thin, settings.warmup, 0, settings.max_treedepth), []
     statistics = dict(zip(STATISTICS, table[-len(STATISTICS) :], strict=True))
+    search = None
     for number, acceptance in enumerate(_acceptances(density.story, settings)):
         began, seed = time.perf_counter(), np.random.SeedSequence(settings.seed, spawn_key=[number])
         plan = replace(plan, acceptance=acceptance)
@@ -51,12 +53,13 @@ def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list
             threads=settings.threads,
             progress=settings.refresh != 0,
             choose_starts=choose_starts,
+            search=search,
         )
+        search, seconds = run.search, time.perf_counter() - began
+        modes = Modes.of(search, density, table.reshape(len(table), settings.chains, -1))
         divergences = int(statistics["divergent__"].sum())
         hits = int((statistics["treedepth__"] == plan.max_treedepth).sum())
-        attempts.append(
-            Attempt(acceptance, divergences, run.gradients, time.perf_counter() - began, run.warmup, hits, run.modes)
-        )
+        attempts.append(Attempt(acceptance, divergences, run.gradients, seconds, run.warmup, hits, run.modes, modes))
         if not divergences:
             break
         plan = replace(plan, largest_step=RERUN_STEP * float(np.median(statistics["stepsize__"])))

@@ -11,6 +11,7 @@ from credibly.draws import Draws
 from credibly.errors import FileError, RefitWarning, listing, warn
 from credibly.fit import archive
 from credibly.fit.diagnostics import Attempt
+from credibly.fit.modes import Modes
 from credibly.fit.posterior import Posterior
 from credibly.fit.settings import Settings
 from credibly.model.source import Source
@@ -66,9 +67,10 @@ def load(kind: type[AnyFit], path: Any) -> AnyFit:
 
 
 def _attempt(state: dict[str, Any]) -> Attempt:
-    if not all(isinstance(value, int | float) for name, value in state.items() if name != "modes"):
+    if not all(isinstance(value, int | float) for name, value in state.items() if name not in ("modes", "search")):
         raise ValueError("a record of the sampler isn't a number")
-    return replace(Attempt(**state), modes=tuple(map(int, state["modes"])))
+    search = Modes.from_state(state["search"]) if state.get("search") else None
+    return replace(Attempt(**state), modes=tuple(map(int, state["modes"])), search=search)
 
 
 def _require_matching_draws(fit: Posterior) -> None:

@@ -120,6 +120,7 @@ class Parameter(Block):
     typical: Any = None
     width: Any = 1.0
     local: bool = False
+    in_term: bool = False  # whether it belongs to a term or a family, and not to the user's own arithmetic
     ignored: int | None = None  # an element whose prior is to count as flat
     # Changes of coordinates, which leave the posterior as it is and can make it easier to sample.
     offset: Value = 0  # without bounds: the sampler moves the value less this
@@ -139,7 +140,7 @@ class Parameter(Block):
         base = self.prior.base if isinstance(self.prior, Truncated) else self.prior
         return base if isinstance(base, Symmetric) and not (self.stated or self.below or self.above) else None
 
-    def _unconstrained(self, value: Any) -> Any:
+    def unconstrained(self, value: Any) -> Any:
         with np.errstate(all="ignore"):
             if self.knee and not self.above:
                 return (distance := (value - self.lower) / self.knee) + f.log1m_exp(-distance)
@@ -161,7 +162,7 @@ class Parameter(Block):
         typical, width = self.typical_values()
         if not (self.below or self.above):
             return [Coordinates(self.size, typical, width, self.local)]
-        centre = self._unconstrained(typical)
+        centre = self.unconstrained(typical)
         inward = 0 if self.below and self.above else np.log(np.maximum(width, 1e-300)) * (1 if self.below else -1)
         return [Coordinates(self.size, np.where(np.isfinite(centre), centre, inward), 1, self.local, is_scale)]
 
@@ -213,7 +214,7 @@ class Parameter(Block):
         if not self.stated:
             return super().start(wanted, raw)
         values = np.array([wanted.get(name, np.nan) for name in self.names])
-        chosen = self._unconstrained(values) if self.below or self.above else values
+        chosen = self.unconstrained(values) if self.below or self.above else values
         for name, coordinate in zip(self.names, chosen, strict=True):
             if name in wanted and not np.isfinite(coordinate):
                 raise ArgumentError(f"`init` puts {name} at {wanted[name]}, which is outside its range.")

@@ -9,6 +9,7 @@ from credibly.kernel.compiled import Compiled
 from credibly.kernel.expr import Expr, Value, as_expr, placeholder
 from credibly.kernel.graph import Substitution
 from credibly.model.blocks import Block, Coordinates
+from credibly.model.nonlinear import coordinates_from_prior, nonlinear_blocks
 from credibly.model.shortcuts import log_likelihood
 from credibly.model.story import Story
 from credibly.sampler.target import Target
@@ -61,7 +62,35 @@ class Density:
         extras = inputs if record_coordinates else reported
         compiled = Compiled(substitute(log_density), inputs, extras)
         rows, scales = np.arange(sum(node.size or 1 for node in extras)), np.flatnonzero(is_scale[:dense])
-        self.target = Target(compiled.workspace, centre, spread, int(dense), rows, tuple(scales), story.spiked)
+        curved = nonlinear_blocks(story)
+        places = [place for at, place in self.places.items() if self.owners[at] in curved and place.stop <= dense]
+        # The names of what it records. Those that no summary shows, such as the centred intercept's, are blank.
+        variables = [] if record_coordinates else story.reported()
+        self.names = [name * bool(each.heading) for each in variables for name in each.names]
+        own = {name for block in story.blocks for name in block.names}
+        self.target = Target(
+            compiled.workspace,
+            centre,
+            spread,
+            int(dense),
+            rows,
+            tuple(scales),
+            story.spiked,
+            nonlinear=tuple(axis for place in places for axis in range(place.start, place.stop)),
+            from_prior=self._from_prior,
+            sampled=tuple(at for at, name in enumerate(n for each in variables for n in each.names) if name in own),
+            observations=sum(each.size for each in story.observations),
+        )
+
+    def _from_prior(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        positions = np.full((self.target.dense, count), np.nan)
+        for at, place in self.places.items():
+            if (
+                place.stop <= self.target.dense
+                and (drawn := coordinates_from_prior(self.owners[at], rng, count)) is not None
+            ):
+                positions[place] = drawn
+        return positions.T
 
     def start_at(self, wanted: Mapping[str, float], position: np.ndarray) -> np.ndarray:
         """The position, moved so that the named variables have the wanted values."""

@@ -12,7 +12,7 @@ from credibly.model.density import Density
 from credibly.model.story import Story
 from credibly.sampler.chain import Plan
 from credibly.sampler.chains import run_chains
-from credibly.sampler.modes import modes_found
+from credibly.sampler.modes import search_modes
 from credibly.sampler.nuts import STATISTICS
 from credibly.sampler.start import Climber
 from credibly.sampler.target import Frame
@@ -72,7 +72,7 @@ class _Ascent:
 def at_highest_mode(story: Story) -> dict[str, np.ndarray]:
     """One draw of the reported variables, by key."""
     ascent = _Ascent(story)
-    (mode,) = modes_found(ascent.climber, [ascent.summit])
+    (mode,) = search_modes(ascent.climber, [ascent.summit], np.random.default_rng(0)).chosen
     return ascent.values(mode.frame if mode else None)
 
 

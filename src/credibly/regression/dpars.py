@@ -78,7 +78,9 @@ def declare_single(context: Context, response: "Response", dpar: Dpar, address: 
         response.single_priors[dpar.name] = choice
         context.story.prior_names.setdefault(f"prior_{name}", name)
         context.note([name], [choice])
-        value = context.story.add(Parameter(key, choice.distribution, None, (name,), typical, typical or 1.0))
+        value = context.story.add(
+            Parameter(key, choice.distribution, None, (name,), typical, typical or 1.0, in_term=True)
+        )
     context.story.report(value, [name], Rank.DPAR, FURTHER)
     return value
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from credibly.sampler import nuts
 from credibly.sampler.chain import Chain, Plan
-from credibly.sampler.modes import modes_found
+from credibly.sampler.modes import Search, search_modes
 from credibly.sampler.start import Climber, Mode, Summit, dispersed
 from credibly.sampler.target import Frame, Target
 
@@ -28,7 +28,12 @@ INTERRUPTED: ContextVar[Event | None] = ContextVar("interrupted", default=None)
 class Run:
     gradients: int
     warmup: int  # the longest of any chain
-    modes: tuple[int, ...]  # for each chain, which of the distinct modes it climbed to
+    search: Search
+
+    @property
+    def modes(self) -> tuple[int, ...]:
+        """For each chain, the number of the mode that it started from."""
+        return tuple(self.search.modes.index(mode) if mode else 0 for mode in self.search.chosen)
 
 
 def _watched() -> bool:
@@ -91,8 +96,12 @@ def run_chains(
     threads: int,
     progress: bool = False,
     choose_starts: Callable[[np.ndarray], np.ndarray] = lambda starts: starts,
+    search: Search | None = None,
 ) -> Run:
-    """Fill the table, chain after chain along its columns. The sampler's statistics go in its last rows."""
+    """Fill the table, chain after chain along its columns. The sampler's statistics go in its last rows.
+
+    A rerun takes the first run's `search` for modes.
+    """
     count = table.shape[1] // plan.draws
     shared, *rngs = (np.random.default_rng(child) for child in seed.spawn(count + 1))
     control = np.zeros((count, 16), np.int64)  # wide, so that chains share no cache line
@@ -100,9 +109,12 @@ def run_chains(
     chains = [Chain(target, target.workspace(), plan, rng, row) for rng, row in zip(rngs, control, strict=True)]
     climbers = [Climber(target, chain.code, chain.control) for chain in chains]
 
+    if target.spiked:
+        search = Search(chosen=(None,) * count)
+
     def ascend(climber: Climber, start: np.ndarray, rng: np.random.Generator) -> tuple[Frame, Summit | None]:
         footing = climber.footing(start, rng)
-        return footing, None if target.spiked else climber.climb(footing)
+        return footing, None if search else climber.climb(footing)
 
     def sample(chain: Chain, footing: Frame, mode: Mode | None, column: int) -> None:
         chain.start(mode.frame if mode else footing, at_mode=mode is not None)
@@ -113,11 +125,10 @@ def run_chains(
     with _Crew(min(threads, count), control, plan, progress) as crew:
         starts = choose_starts(dispersed(target, count, shared))
         footings, summits = zip(*crew.map(ascend, climbers, starts, rngs), strict=True)
-        (modes,) = [[None] * count] if target.spiked else crew.map(modes_found, climbers[:1], [summits])
-        crew.map(sample, chains, footings, modes, range(0, table.shape[1], plan.draws))
-    distinct = list(dict.fromkeys(modes))
+        search = search or crew.map(search_modes, climbers[:1], [summits], [shared])[0]
+        crew.map(sample, chains, footings, search.chosen, range(0, table.shape[1], plan.draws))
     return Run(
         gradients=int(control[:, nuts.GRADIENTS].sum()),
         warmup=max(chain.warmed for chain in chains),
-        modes=tuple(map(distinct.index, modes)),
+        search=search,
     )

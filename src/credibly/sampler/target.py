@@ -32,6 +32,11 @@ class Target:
     rows: np.ndarray  # the row of the draws that each recorded value goes to
     scales: tuple[int, ...] = ()  # the dense coordinates that are logs of scales, or like them
     spiked: bool = False  # whether climbing leads away from the mass, so that chains must start without a mode
+    nonlinear: tuple[int, ...] = ()  # the dense coordinates along which there may be any number of modes
+    # Draws of the dense coordinates from the prior, a row each and the first at its mode. NaN where it has none.
+    from_prior: Callable[[np.random.Generator, int], np.ndarray] | None = None
+    sampled: tuple[int, ...] = ()  # the recorded values that are parameters with a prior, and don't follow from others
+    observations: int = 0  # how many rows a gradient reads
 
 
 class Frame(NamedTuple):

@@ -76,7 +76,7 @@ class Examination:
             return Verdicts((Verdict("data", "problem", finding, "Fit the data with fit.update(sample_prior='no')."),))
         with quietly():
             found = [
-                *(judge(fit) for judge in (sampler.rhat, sampler.ess, sampler.divergences)),
+                *(judge(fit) for judge in (sampler.modes, sampler.rhat, sampler.ess, sampler.divergences)),
                 _attempted("prior", partial(priors.prior, fit)),
                 *(verdict for structure in fit.structure() for verdict in self._predictive(structure)),
                 _attempted("pareto_k", self._pareto_k),

@@ -1,4 +1,4 @@
-"""The sampler's three checks."""
+"""The sampler's checks."""
 
 import math
 
@@ -7,6 +7,15 @@ from credibly.fit.posterior import Posterior
 from credibly.verdicts.verdict import Verdict
 
 _MORE_DRAWS = "Raise `iter`, or state more informative priors."
+
+
+def modes(fit: Posterior) -> Verdict | None:
+    if (search := fit.diagnostics.modes) is None:
+        return None
+    figures = {"modes": float(search.count), "starts": float(search.starts), "labellings": float(search.labellings)}
+    if search.count > 1:
+        figures["log_density_gap"] = -search.found[1].log_density
+    return Verdict("modes", "note" if search.ok else "problem", search.finding, search.next_step, figures)
 
 
 def rhat(fit: Posterior) -> Verdict:

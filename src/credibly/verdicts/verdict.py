@@ -14,6 +14,7 @@ from credibly.wording import counted, joined
 Status = Literal["ok", "note", "problem", "skipped"]
 TITLES = {
     "data": "Use of the data",
+    "modes": "Separate explanations (modes)",
     "rhat": "Chains agree (R-hat)",
     "ess": "Enough draws (ESS)",
     "divergences": "Divergences",

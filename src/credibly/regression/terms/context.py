@@ -77,7 +77,9 @@ class Context:
         """Its prior's draws go by the `general` name, if it has one and shares the prior with others."""
         self.story.prior_names.setdefault(f"prior_{name if choice.row.coef else general or name}", name)
         self.note([name], [choice])
-        return self.story.add(Parameter(name, choice.distribution, None, (name,), typical, width))
+        return self.story.add(
+            Parameter(name, choice.distribution, None, (name,), typical, width, in_term=not choice.slot.nlpar)
+        )
 
     def spread(self, name: str, class_: str, place: Place, typical: float, *, coef: str, group: str = "") -> Expr:
         """An sd of effects on the predictor."""
@@ -103,7 +105,8 @@ class Context:
             centre, scale = (
                 None if each is None else np.broadcast_to(each, len(names))[positions] for each in (typical, width)
             )
-            value = self.story.add(Parameter(f"{key}#{part}", prior, len(own), own, centre, scale))
+            in_term = not choices[0].slot.nlpar
+            value = self.story.add(Parameter(f"{key}#{part}", prior, len(own), own, centre, scale, in_term=in_term))
             parts.append(value if len(kinds) == 1 else scatter(value, np.array(positions), len(names)))
         shared = len({choice.row for choice in choices}) == 1 and not choices[0].row.coef
         self.story.prior_names |= (
