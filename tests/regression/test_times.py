@@ -140,6 +140,25 @@ def test_counts_with_rows_missing_at_random_are_not_taken_for_a_code(share):
             assert steps(times) == (times - times[0]).tolist()
 
 
+@pytest.mark.parametrize(
+    ("name", "step"),
+    [
+        ("every fifth year", "5"),
+        ("YYYYMM of quarters", "3 months"),
+        ("YYYY.Q", "1 quarter"),
+        ("dates by BME", "1 month"),
+        ("dates by B", "1 working day"),
+        ("dates by W", "7 days"),
+        ("YYYYMMDDHHMM", "15 minutes"),
+        ("durations", "1 minute"),
+    ],
+)
+def test_the_step_is_named(name, step):
+    data = pd.DataFrame({"t": WRITTEN[name], "y": np.sin(np.arange(COUNT))}).drop([3, 4])
+    (response,) = Regression.learn("y ~ ar(t)", data, "gaussian").responses
+    assert response.serial.clock.described() == f"steps of {step} in t; 2 missing"
+
+
 def test_series_share_a_step_but_not_a_start():
     assert steps([0, 2, 4, 8, 1, 5, 7], g=[*"aaaabbb"]) == [0, 1, 2, 4, 0, 2, 3]
     assert steps([0, 1, 2, 3, 4, 6, 12, 24, 36, 52]) == [0, 1, 2, 3, 4, 6, 12, 24, 36, 52]

@@ -13,12 +13,13 @@ from credibly.errors import DataError
 from credibly.formula.coercion import as_numbers
 from credibly.formula.columns import Column, Factor, cell_text
 from credibly.formula.dates import as_date, days_since_1970
-from credibly.formula.time_codes import DATE_CODES, code_of, decoded
+from credibly.formula.time_codes import DATE_CODES, PERIOD_CODES, code_of, decoded
 
 # How far from a whole number of steps two times may be. Months of 28 to 31 days count as even, as do rounded decimals.
 ROUGH, EXACT = 0.1, 0.01
 WEEKS_FOR_A_PATTERN = 8  # how often a day of the week must be absent to be no step, unless it is the weekend
 EVERY_DAY, WORKING_DAYS = "1111111", "1111100"
+SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _PERIOD, _WEEK = re.compile(r"\d{4}(-(0[1-9]|1[0-2])|[- ]?Q[1-4])"), re.compile(r"\d{4}-W\d\d")
 
 
@@ -115,6 +116,21 @@ class Spacing:
         if self.code or fitted.kind != "numbers" or not (code := code_of(both.values, series, subject, forecast=True)):
             return self
         return self.learn(fitted, series[: len(fitted.values)], subject, code)
+
+    def described(self, kind: str) -> str:
+        """The length of a step, such as "3 months", for times of this kind."""
+        count, unit = self.step, ""
+        if self.code in PERIOD_CODES:
+            unit = {4: "quarter", 12: "month", 52: "week"}[PERIOD_CODES[self.code][2]]
+        elif self.unit.startswith("month"):
+            count, unit = round(count), "month"
+        elif "0" in self.unit:
+            unit = "working day"
+        elif self.code or kind != "numbers":
+            seconds = count if kind == "durations" else count * SECONDS["day"]
+            unit = next((name for name, length in SECONDS.items() if seconds > 0.99 * length), "second")
+            count = seconds / SECONDS[unit]
+        return f"{count:.4g} {unit}{'s' * (f'{count:.4g}' != '1')}" if unit else f"{count:.4g}"
 
     def positions(self, times: Times) -> np.ndarray:
         """Each time in the unit, or NaN if it has no place there."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from credibly.errors import DataError
-from credibly.formula import Frame, Node, match_levels
+from credibly.formula import Frame, Node, deparse, match_levels
 from credibly.formula.printing import shown
 from credibly.formula.spacing import Spacing, Times
 from credibly.regression.terms.context import Context
@@ -30,9 +30,6 @@ class Timeline:
     def lagged(self, lag: int) -> tuple[np.ndarray, np.ndarray]:
         """The row this far before each, and 1 where there is one."""
         return self.order[np.maximum(self.place - lag, 0)], (self.depth >= lag) * 1.0
-
-    def rows_of(self, series: int) -> np.ndarray:
-        return self.order[slice(*np.searchsorted(self.series[self.order], [series, series + 1]))]
 
     @cached_property
     def previous(self) -> np.ndarray:
@@ -70,7 +67,7 @@ class Clock:
             self.subject, self.times = f"{shown(time)} in {label}", self.frame.times(time)
             self._refuse_repeats(Timeline(series, self.times.values), self.frame)
             self.spacing = Spacing(**context.recall(key, lambda: asdict(self._learn_spacing(time, series))))
-            self.fitted = self._by_time(series)
+            self.fitted = self._by_time(time, series)
         if self.fitted.elapsed.max() > 1:
             self._refuse_sparse()
 
@@ -81,6 +78,14 @@ class Clock:
         own, known = frame.factor(self.group), self.frame.factor(self.group).levels
         matched = match_levels(own.levels, known)
         return np.where(matched < 0, len(known) + np.arange(len(matched)), matched)[own.codes]
+
+    def described(self) -> str:
+        """What a step is, and how many have no complete row."""
+        if self.rows_are_steps:
+            return "steps of 1 complete row"
+        step = f"{self.spacing.described(self.times.kind)} in {deparse(self.time)}" if self.time else "1 row"
+        missing = int(np.maximum(self.fitted.elapsed - 1, 0).sum())
+        return f"steps of {step}; {missing or 'none'} missing"
 
     # The training rows
 
@@ -127,7 +132,7 @@ class Clock:
                 return Spacing()
             raise
 
-    def _by_time(self, series: np.ndarray) -> Timeline:
+    def _by_time(self, time: Node, series: np.ndarray) -> Timeline:
         line = Timeline(series, self.spacing.positions(self.times))
         if self.rows_are_steps:
             return Timeline(series, line.depth)
@@ -137,7 +142,7 @@ class Clock:
             raise DataError(
                 f"{self.subject} isn't evenly spaced: rows {rows[line.previous[row]]} and {rows[row]} are "
                 f"{line.elapsed[row] / self.spacing.step:.3g} steps apart, if the closest rows are one step apart. "
-                f"Round the times to one unit, or use gp({shown(self.time)[1:-1]}). {CONSECUTIVE}"
+                f"Round the times to one unit, or use gp({deparse(time)}). {CONSECUTIVE}"
             )
         self._refuse_long_gaps(counts, self.frame.table.rows, "Row {}")
         return Timeline(series, line.accumulated(counts))
