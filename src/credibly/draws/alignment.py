@@ -85,7 +85,7 @@ def _how_rows_differ(a: Scored, b: Scored) -> str:
         return f"the first was fitted to {len(a.data)} rows and the second to {len(b.data)}"
     own = a.data.index[~a.data.index.to_flat_index().isin(b.data.index.to_flat_index())]
     example = f" (only the first has the row with index {own[0]})" if len(own) else ""
-    return f"each has {len(a.data)} rows, but not the same ones{example}"
+    return f"each has {len(a.data)} rows, but the index doesn't show that they are the same ones{example}"
 
 
 def _equal(a: ScoredResponse, b: ScoredResponse, left: np.ndarray, right: np.ndarray) -> bool:

@@ -28,7 +28,7 @@ def wants_rescor(responses: Sequence[Response], stated: bool | None) -> bool:
         raise FormulaError(
             f"{default}Residual correlations need "
             f"{obstacle if possible else 'two or more responses, all gaussian or all student'}. For a model in which "
-            "the responses are independent given the predictors, write cb.mvbf(..., rescor=False)."
+            "the responses are independent given the predictors, write cb.mvbf(..., rescor=False), or fit each alone."
         )
     return True
 
