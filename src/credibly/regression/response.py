@@ -264,6 +264,8 @@ class Response:
         if "cens" in self.data:
             counts = censoring_counts(self.data["cens"])
             lines["Events"] = f"{self.label}: {counts}" if self.address.resp else counts
+        if self.serial:
+            lines["Time"] = self.serial.clock.described()
         return lines
 
     def structure(self) -> Structure:
