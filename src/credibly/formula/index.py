@@ -10,12 +10,15 @@ from credibly.draws.labels import labels_from_state, labels_state
 
 
 def index_of(data: object, rows: int) -> pd.Index:
-    """A pandas table's index, or the one that a dict's Series share. Other tables' rows are numbered from 0."""
+    """A pandas table's index, or that of a dict's first Series, if the others have the same labels.
+
+    Other tables' rows are numbered from 0.
+    """
     if isinstance(data, pd.DataFrame):
         return data.index.copy()
     columns = data.values() if isinstance(data, Mapping) else ()
     indexes = [each.index for each in columns if isinstance(each, pd.Series) and len(each) == rows]
-    if indexes and all(indexes[0].equals(other) for other in indexes[1:]):
+    if indexes and all(other.equals(indexes[0]) or other.isin(indexes[0]).all() for other in indexes[1:]):
         return indexes[0].copy()
     return pd.RangeIndex(rows)
 

@@ -101,7 +101,7 @@ def _select(data: Any, keys: list[Any]) -> tuple[list[Any], int]:
 
 
 def _select_from_dict(data: Mapping[Any, Any], keys: list[Any]) -> tuple[list[Any], int]:
-    arrays = {key: _as_array(data[key], str(key)) for key in keys or data}
+    arrays = {key: _as_array(column, str(key)) for key, column in _aligned(data, keys or list(data)).items()}
     lengths = {key: len(array) for key, array in arrays.items() if array.ndim}
     if not lengths:  # Single values are repeated down the rows, which only the other columns can count.
         lengths = {key: len(data[key]) for key in data if pd.api.types.is_list_like(data[key]) and key not in arrays}
@@ -111,6 +111,28 @@ def _select_from_dict(data: Mapping[Any, Any], keys: list[Any]) -> tuple[list[An
         raise DataError(f"The columns have unequal lengths: {found}. Give each column one value for every row.")
     length = next(iter(lengths.values()), 1 if data else 0)
     return [arrays[key] if arrays[key].ndim else np.repeat(arrays[key], length) for key in keys], length
+
+
+def _aligned(data: Mapping[Any, Any], keys: list[Any]) -> dict[Any, Any]:
+    """The columns, with each pandas Series in the row order of the dict's first."""
+    columns = {key: data[key] for key in keys}
+    series = {key: column for key, column in data.items() if isinstance(column, pd.Series)}
+    for key in filter(series.__contains__, keys):
+        column = series[key]
+        first, index = next((name, each.index) for name, each in series.items() if len(each) == len(column))
+        if column.index.equals(index):
+            continue
+        # Labels from 0 may come from a sorted table or from a new Series, which call for different pairings.
+        counted = any(each.equals(pd.RangeIndex(len(index))) for each in (index, column.index))
+        same_labels = index.is_unique and column.index.is_unique and column.index.isin(index).all()
+        if same_labels and not counted:
+            columns[key] = column.reindex(index)
+        elif same_labels or not counted:
+            raise DataError(
+                f"{str(first)!r} and {str(key)!r} have different indexes, so it isn't clear which values share a row. "
+                "Put them in one DataFrame to pair them by label, or add .to_numpy() to pair them by position."
+            )
+    return columns
 
 
 def _unwrap(series: Any) -> Any:
