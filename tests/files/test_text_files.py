@@ -1,6 +1,10 @@
 """The ways in which a text file is saved and laid out."""
 
+import bz2
+import gzip
+import lzma
 import unicodedata
+import zipfile
 
 import pytest
 
@@ -48,6 +52,9 @@ LEFT_OUT = {
     "total in another language": (GERMAN + "Yhteensä;11;1602,75\n", "as a total"),
     "summaries": (CLEAN + "Mean,2.75,400\nMax,5,1594.5\n", "and 1 more"),
     "source": (CLEAN + "\nSource: survey, 2024\n", "as a note"),
+    "notes": (CLEAN + "\nCollected in May\nAsk Ann, or Bo\n", "and 1 more .* as a note"),
+    "total and note": (CLEAN + "Total,11,1602.75\nSource: survey\n", "as a (note|total)"),
+    "second names": (HEAD + "City,Visits made,How much?\n" + BODY, "second row of names"),
     "code fence": (f"```csv\n{CLEAN}```\n", "as a note"),
     "units": (HEAD + ",count,kg\n" + BODY, "line 2 .* as units"),
     "joined files": (HEAD + BODY.replace("São", HEAD + "São"), "repeat of the column names"),
@@ -74,7 +81,12 @@ def test_gives_the_clean_table_and_says_how(read, kind):
         ("x\n1,5\n2,25\n3\n", "a.CSV", {"x": [1.5, 2.25, 3]}),
         ("city\nNew York\nSan Jose\n", "a.csv", {"city": ["New York", "San Jose"]}),
         ("w, kg;h, cm\n1,5;2,5\n3,5;4,5\n", "a.csv", {"w, kg": [1.5, 3.5], "h, cm": [2.5, 4.5]}),
-        (",x\n0,1.5\n1,2.5\n", "a.csv", {"column_1": [0, 1], "x": [1.5, 2.5]}),
+        (",x\na,1.5\na,2.5\n", "a.csv", {"column_1": ["a", "a"], "x": [1.5, 2.5]}),
+        ("Sales, by day\n\nx\n1.5\n2\n3\n", "a.csv", {"x": [1.5, 2, 3]}),
+        ("Sales, by day\n\ng,h\n" + "a,b\n" * 4, "a.csv", {"g": ["a"] * 4, "h": ["b"] * 4}),
+        ("g,h\n\nc,d\na,b\na,d\n", "a.csv", {"g": ["c", "a", "a"], "h": ["d", "b", "d"]}),
+        ("answer\nDid not try\nDid try it\n", "a.txt", {"answer": ["Did not try", "Did try it"]}),
+        ("g,h\nO'Neil,a;b\n'x,c;d\n", "a.csv", {"g": ["O'Neil", "'x"], "h": ["a;b", "c;d"]}),
         ("g,2020,2021\na,1,2\nb,3,4\n", "a.csv", {"g": ["a", "b"], "2020": [1, 3], "2021": [2, 4]}),
         ("g,h\na,b\n\nc,d\n", "a.csv", {"g": ["a", "c"], "h": ["b", "d"]}),
         ("who,x\nAnn,1\nBo,4\nMax,2\n", "a.csv", {"who": ["Ann", "Bo", "Max"], "x": [1, 4, 2]}),
@@ -94,9 +106,12 @@ def test_shapes_that_could_be_mistaken(read, content, name, table):
         (HEAD, "a.csv", "no rows of data"),
         (BODY, "a.csv", "no column names: line 1"),
         (bytes(range(256)) * 4, "a.csv", "isn't text"),
-        (b"PK\x03\x04rest", "a.csv", "Rename it to end in .xlsx"),
+        (b"PK\x03\x04rest", "a.csv", "can't be read as a workbook"),
         (b"PK\x03\x04rest", "a.xlsx", "can't be read as a workbook"),
-        (CLEAN, "a.xlsx", "rename it to end in .csv"),
+        (bytes(range(256)) * 4, "a.xlsx", "is damaged"),
+        (CLEAN, "a.zip", "can't be unpacked"),
+        (CLEAN, "a.sav", "isn't an SPSS, Stata or SAS file"),
+        (CLEAN, "a.rds", "isn't an R file"),
         (CLEAN, "a.parquet", "isn't a Parquet file"),
         (b"\x1f\x8b\x08", "a.csv.gz", "Unpack"),
         ('[{"x": 1}]', "a.csv", "JSON"),
@@ -172,3 +187,117 @@ def test_a_quote_left_open_on_the_last_lines_of_a_long_file(read, refusal):
 
 def test_the_needed_names_tell_the_header_from_headings_above_it(read):
     assert read("Place,Values\ng,y\na,1\nb,2\n", columns=["y"])["y"].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "dose,y\n1,0\n1,2\n2,1\n4,1\n8,4\n",
+        "who,dose,y\na,1,0\nb,1,2\nc,2,1\nd,4,1\ne,8,4\n",
+        "rating,y\ngood,3.5\npoor,4.1\ngood,2.2\naverage,5.0\n",
+        "rating,y\naverage,100\npoor,102\ngood,104\naverage,102\n",
+        "state,y\nAL,3\nNY,4\nCA,9\nSD,1\n",
+        "test,y\nHDL,50\nLDL,100\nFat,20\nTotal cholesterol,190\n",
+        "who,x,y\nAnn,1,2\nBo,3,4\nCy,,\n",
+        "who,x,y\nAnn,absent,sick\nBo,3,4\nCy,5,6\nDi,7,8\n",
+        "who,x,y\n,,2\nBo,3,4\nCy,5,6\n",
+        "who,x\nAnn,1\nBo,2\n\n*Cy,4\n",
+        "g,x\na,1\nb,2\n\nc,\n",
+    ],
+)
+def test_no_row_is_dropped_on_a_guess(read, content):
+    assert len(read(content)) == len(content.split("\n")) - content.split("\n").count("") - 1
+
+
+@pytest.mark.parametrize("last", ["Total,7", "average,3", "Max,5", ",9"])
+def test_a_last_row_that_may_be_a_total_needs_the_users_word(read, refusal, last):
+    content = f"g,x\nShell,1\nBP,3\nEsso,5\n{last}\n"
+    assert "line 5" in refusal(read, content)
+    assert (len(read(content, totals="keep")), len(read(content, totals="drop"))) == (4, 3)
+
+
+def test_a_person_called_max_stays_when_the_total_goes(read):
+    with pytest.warns(DataWarning, match="Left out line 5"):
+        assert read("who,x\nAnn,1\nBo,5\nMax,2\nTotal,8\n")["who"].tolist() == ["Ann", "Bo", "Max"]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "index"),
+    [
+        ('"x" "y"\n"1" 1.5 2\n"2" 2.5 3\n', "a.txt", [0, 1]),
+        ('"x" "y"\n"Fiat 128" 1.5 2\n"Mazda" 2.5 3\n', "a.txt", ["Fiat 128", "Mazda"]),
+        ("x\ty\n4\t1.5\t2\n9\t2.5\t3\n", "a.tsv", [4, 9]),
+        ('"x","y"\n"1",1.5,2\n"2",2.5,3\n', "a.csv", [0, 1]),
+        ('"","x","y"\n"a",1.5,2\n"b",2.5,3\n', "a.csv", ["a", "b"]),
+        ('"";"x";"y"\n"1";1,5;2\n"2";2,5;3\n', "a.csv", [0, 1]),
+        (",x,y\n0,1.5,2\n1,2.5,3\n", "a.csv", [0, 1]),
+    ],
+)
+def test_row_names_are_the_index(read, content, name, index):
+    table = read(content, name)
+    assert (table.to_dict("list"), table.index.tolist()) == ({"x": [1.5, 2.5], "y": [2, 3]}, index)
+    assert read(content, name, columns=["column_1", "y"]).shape == (2, 2)
+
+
+def test_row_names_beside_one_column(read):
+    assert read('"x"\n"1" 1.5\n"2" 2.5\n', "a.txt").to_dict("list") == {"x": [1.5, 2.5]}
+
+
+def test_qualtrics(read):
+    ids = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in ("startDate", "QID1", "QID2", "QID3"))
+    head = f'StartDate,Q1,Q2,Q3\nStart Date,"Rate it,\nfrom 1 to 5",2,Tick all\n{ids}\n'
+    with pytest.warns(DataWarning, match="line 2 .* and 1 more .* Qualtrics"):
+        table = read(head + '2024-01-31 10:00:00,4,a,"1,2"\n2024-02-01 11:00:00,5,b,"1,2,4"\n')
+    assert table.iloc[:, 1:].to_dict("list") == {"Q1": [4, 5], "Q2": ["a", "b"], "Q3": ["1,2", "1,2,4"]}
+    assert table["StartDate"].dtype.kind == "M"
+
+
+def test_surveymonkey(read):
+    table = read(
+        "Respondent ID,Age?,Rate us,,,,,\n,Response,Speed,Price,1,2,3,4\n11,30,4,2,1,1,1,1\n12,41,5,3,1,1,1,1\n"
+    )
+    assert table.iloc[:, :4].to_dict("list") == {
+        "Respondent ID": [11, 12],
+        "Age?": [30, 41],
+        "Rate us - Speed": [4, 5],
+        "Rate us - Price": [2, 3],
+    }
+
+
+def test_names_in_two_rows(read):
+    assert list(read("id,Before,,After,\n,x,y,x,y\n1,2,3,4,5\n2,3,4,5,6\n"))[::2] == ["id", "Before - y", "After - y"]
+
+
+@pytest.mark.parametrize(("suffix", "library"), [("gz", gzip), ("BZ2", bz2), ("xz", lzma)])
+def test_compressed_files(read, suffix, library):
+    assert read(library.compress(GERMAN.encode()), f"a.csv.{suffix}").to_dict("list") == TABLE
+
+
+def test_zip_archives(tmp_path, refusal):
+    path = tmp_path / "a.zip"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in ("study/", "study/a.csv", "study/README.txt", "__MACOSX/study/._a.csv"):
+            archive.writestr(name, CLEAN if name == "study/a.csv" else "")
+    assert read_data(path).to_dict("list") == TABLE
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("b.csv", "x\n1\n")
+    assert "Choose one, as in --sheet study/a.csv" in refusal(read_data, path)
+    assert read_data(path, sheet="b.csv").to_dict("list") == {"x": [1]}
+
+
+def test_text_that_is_named_as_a_workbook(read):
+    assert read(CLEAN.replace(",", "\t"), "a.xls").to_dict("list") == TABLE
+
+
+def test_a_table_says_how_it_was_read_and_a_later_file_can_follow_it(read, refusal):
+    how = read("day;x;id\n31/01/2024;2,5;1.10\n", missing=[-999], text=["id"]).attrs["read_options"]
+    assert how == {"sep": ";", "decimal": ",", "dates": "dmy", "missing": ["-999"], "text": ["id"]}
+    later = "day;x;z\n01/02/2024;1.234;-999\n"
+    assert "more than one way" in refusal(read, later)
+    day, x, z = read(later, like=how).iloc[0]
+    assert (day.month, x, z != z) == (2, 1234, True)
+    # What the later file shows of itself comes first.
+    assert [str(cell) for cell in read("day,x\n01/31/2024,1.234\n", like=how).iloc[0]] == [
+        "2024-01-31 00:00:00",
+        "1.234",
+    ]

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from credibly.errors import DataWarning
+from credibly.errors import DataError, DataWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -31,6 +31,14 @@ pytestmark = pytest.mark.filterwarnings("error")
         ("WAHR|FALSCH", [True, False]),
         ("None|Mild| Mild |", ["None", "Mild", "Mild", None]),
         ("+|-|Na", ["+", "-", "Na"]),
+        ("Ł1|Ł2", ["Ł1", "Ł2"]),
+        ("CHF1|CHF2", ["CHF1", "CHF2"]),
+        ("CHF 12.50|CHF -3", [12.5, -3]),
+        ("kr. 12,50|3 kr.", [12.5, 3]),
+        ("1.5|Inf|-inf", [1.5, float("inf"), -float("inf")]),
+        ("1,5|Inf", [1.5, float("inf")]),
+        ("1|Inf", [1, float("inf")]),
+        ("1,2|3|1,2,4", ["1,2", "3", "1,2,4"]),
         ("1|2|3+", ["1", "2", "3+"]),
         ("1.2.3|1.2.10", ["1.2.3", "1.2.10"]),
     ],
@@ -49,6 +57,11 @@ def test_types(read):
     [
         ("40%|12.5 %|0", [0.4, 0.125, 0], "40% is 0.4"),
         ("1|#DIV/0!|None|-|2", [1, None, None, None, 2], r"'#DIV/0!' in line 3 .*\(3 in all"),
+        (
+            "yes|Yes|yes.|yes|NO|No|No|",
+            [*["yes"] * 4, *["No"] * 3, None],
+            "'Yes' in line 3 .* read as 'yes'.* --case keep",
+        ),
         ("EU|NA|AS", ["EU", None, "AS"], "'NA' in line 3 .* --text x"),
     ],
 )
@@ -64,8 +77,8 @@ def test_readings_that_are_announced(column, cells, values, message):
         ("12|1,234", ";", "'1,234' in line 3", {"decimal": ","}, [12, 1.234]),
         ("12|1.234", ";", "'1.234' in line 3", {"decimal": ","}, [12, 1234]),
         ("12|1.234", "\t", "'1.234' in line 3", {"decimal": "."}, [12, 1.234]),
-        ("yes|Yes|yes", ",", "'Yes' in line 3", {"case": "merge"}, ["yes"] * 3),
-        ("yes|yes.|yes", ",", "'yes.' in line 3", {"case": "merge"}, ["yes"] * 3),
+        ("m|M|m", ",", "'M' in line 3", {"case": "merge"}, ["m"] * 3),
+        ("1 mM|1 MM", ",", "'1 MM' in line 3", {"case": "keep"}, ["1 mM", "1 MM"]),
         ("AA|Aa|aa", ",", "'Aa' in line 3", {"case": "keep"}, ["AA", "Aa", "aa"]),
         ("1,5|2,5|3,5|x", ";", "'x' in line 5", {"missing": ["x"]}, [1.5, 2.5, 3.5, None]),
         ("1.5|2.5|12,5", ",", "'12,5' in line 4", {"text": ["x"]}, ["1.5", "2.5", "12,5"]),
@@ -141,3 +154,23 @@ def test_times(column, cell, moment):
 def test_the_users_own_labels_and_missing_codes(column):
     assert column("NA|1.10|1.1|", text=["X"]) == ["NA", "1.10", "1.1", None]
     assert column("1.5|-999|-999.0", missing=[-999]) == [1.5, None, None]
+    assert column("1,5|-9,50|-9,5", ";", missing=[-9.5]) == [1.5, None, None]
+
+
+def test_missing_codes_by_column(read, refusal):
+    assert read("x,y\n99,99\n1,2\n", missing={"X": 99}).isna().sum().tolist() == [1, 0]
+    assert "no column 'z'" in refusal(read, "x,y\n1,2\n", missing={"z": [99]})
+
+
+@pytest.mark.parametrize(
+    "form", ["%d/%m/%y", "%m/%d/%y", "%y/%m/%d", "%d-%b-%y", "%d%b%y", "%b %d, %y", "%d-%m-%Y %H:%M"]
+)
+@pytest.mark.parametrize("start", ["1971-01-01", "2023-11-20"])
+def test_a_run_of_dates_is_read_rightly_or_refused(column, form, start):
+    days = pd.date_range(start, periods=90, freq="3D")
+    cells = "|".join(days.strftime(form))
+    if (form, start) == ("%y/%m/%d", "2023-11-20"):  # These could be the 23rd and 24th of months in 2001 to 2031.
+        with pytest.raises(DataError, match="more than one way"):
+            column(cells)
+    else:
+        assert column(cells) == days.tolist()

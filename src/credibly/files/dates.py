@@ -1,7 +1,6 @@
 """Reading dates, with one order of day and month for a whole column."""
 
-import datetime as dt
-import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -9,102 +8,69 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from credibly.errors import DataError, DataWarning, warn
-from credibly.files.grid import Cells, among, matching, strings
-from credibly.files.options import DATE_ORDERS, flag
+from credibly.files.cells import SAMPLE, Column, Values, matching
+from credibly.files.options import DATE_ORDERS, Options, flag
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
-_DAY, _YEAR = r"\d\d?(?:st|nd|rd|th|\.)?", r"(?:\d{4}|\d\d)"
-_DATE = "|".join(
-    (
-        r"\d{4}[-/.]\d\d?[-/.]\d\d?",
-        rf"\d\d?/\d\d?/{_YEAR}|\d\d?-\d\d?-\d{{4}}|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d-\d\d-\d\d|\d\d\.\d\d\.\d\d",
-        rf"{_DAY}[-/ ]?{_MONTH},?[-/ ]?{_YEAR}|{_MONTH}[- ]{_DAY},?[- ]{_YEAR}",
-        rf"{_MONTH}[- ]\d{{4}}|\d\d?/(?:19|20)\d\d",
-    )
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
+_WEEKDAY, _DAY, _YEAR = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", r"\d\d?(?:st|nd|rd|th|\.)?", r"(?:\d{4}|\d\d)"
+_NAMED, _ZONE = rf"{_DAY}[-/ ]?{_MONTH},?[-/ ]?|{_MONTH}[- ]{_DAY},?[- ]", r" ?(?:z|utc|[-+]\d\d(?::?\d\d)?)"
+# The parser would also take a lone number or word for a date, so only these shapes are passed to it.
+_DATE = (
+    rf"(?i)(?:{_WEEKDAY})?(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?/\d\d?/{_YEAR}|\d\d?(?:-\d\d?-|\. ?\d\d?\. ?)\d{{4}}"
+    rf"|\d\d-\d\d-\d\d|\d\d\.\d\d\.\d\d|\d\d?/(?:19|20)\d\d|(?:{_NAMED}){_YEAR}|{_MONTH}[- ]\d{{4}})"
+    rf"(?:(?:t|,? )\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?:{_ZONE})?)?"
 )
-_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[-+]\d\d(?::?\d\d)?))?"
-_WRITTEN = rf"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<date>{_DATE})(?:(?:t|,? )(?P<time>{_TIME}))?"
-_ZONED = r"(?i).*:.*(?:z|utc|[-+]\d\d(?::?\d\d)?)"
-_SAMPLE_ROWS = 1000
+_YEAR_FIRST = {"dmy": r"\3-\2-\1", "mdy": r"\3-\1-\2", "ymd": r"\1-\2-\3"}
 
 
-def written_dates(cells: Cells, order: str | None) -> pd.api.extensions.ExtensionArray | None:
+def read_dates(text: pd.Series, column: Column, options: Options) -> Values | None:
     """The dates in a column, or None if it holds something else. Times with offsets are put in UTC."""
-    sample = cells.text.drop_null()[:_SAMPLE_ROWS]
-    if 2 * matching(sample, _WRITTEN).sum() <= len(sample):
+    if 2 * matching(text.iloc[:SAMPLE], _DATE).sum() <= text.iloc[:SAMPLE].count():
         return None
-    try:
-        return pc.cast(cells.text, pa.timestamp("us")).to_pandas().array
-    except pa.ArrowInvalid:
-        return _parsed(cells, order)
-
-
-def _parsed(cells: Cells, order: str | None) -> pd.api.extensions.ExtensionArray | None:
-    parts = pc.extract_regex(cells.text, f"^{_WRITTEN}$")
-    days, times = pc.struct_field(parts, "date"), pc.struct_field(parts, "time")
-    distinct = pc.unique(days.drop_null()).to_pylist()
-    readings = {each: [_iso(day, each) for day in distinct] for each in ([order] if order else DATE_ORDERS)}
-    fewest_faults = min(reading.count(None) for reading in readings.values())
-    if 2 * fewest_faults > len(distinct) and not order:
+    if matching(
+        text.dropna(), r"\d{4}-\d\d-\d\d([T ][\d:.]+)?"
+    ).all():  # The quick way, for dates as programs write them.
+        with suppress(pa.ArrowInvalid):
+            return pc.cast(pa.array(text), pa.timestamp("us")).to_pandas().array
+    present, zoned = text.notna().to_numpy(), matching(text, rf"(?i).*:.*{_ZONE}")
+    if zoned.any() and (unzoned := present & ~zoned).any():
+        raise DataError(f"{column.first(unzoned)}, with no time zone, but other cells have one. Give all or none one.")
+    unordered = matching(text, r"\D*\d\d?[-/.] ?\d\d?[-/.].*")
+    orders = [options.dates or "ymd"] if options.dates or not unordered.any() else DATE_ORDERS
+    readings = {order: _parsed(text, order, bool(zoned.any())) for order in orders}
+    most = max(reading.count() for reading in readings.values())
+    if 2 * most < present.sum() and not options.dates:
         return None  # Codes that only have the shape of dates.
-    possible = {each: reading for each, reading in readings.items() if reading.count(None) == fewest_faults}
-    chosen = next(iter(possible.values()))
-    iso = strings(chosen).take(pc.index_in(days, strings(distinct)))
-    joined = pc.utf8_rtrim(pc.binary_join_element_wise(iso, times, " "), " ")
-    zoned = matching(cells.text, _ZONED)
-    if zoned.any() and (unzoned := cells.present & ~zoned).any():
-        raise DataError(f"{cells.first(unzoned)}, with no time zone, but other cells have one. Give all or none one.")
-    dates = pd.to_datetime(joined.to_pandas(), format="mixed", errors="coerce", utc=bool(zoned.any()))
-    if (unreadable := cells.present & dates.isna().to_numpy()).any():
-        raise DataError(
-            f"{cells.first(unreadable)}, which isn't a date in the order of the others. Correct it, name it in "
-            f"--missing (missing=), or give {flag('text', cells.name)} if the cells are labels."
-        )
-    _refuse_doubtful(cells, days, distinct, possible)
-    if cells.grid.sep is None:
-        _warn_of_swaps(cells, days, distinct)
-    return dates.dt.as_unit("us").array
+    readings = {order: reading for order, reading in readings.items() if reading.count() == most}
+    years = {order: reading.dt.year.nunique() for order, reading in readings.items()}
+    if years.get("ymd", 0) > max(9, 3 * min(years.values())) and readings["ymd"].dt.day.max() > 1:
+        del readings["ymd"]  # A first part that takes many values, where the last takes few, is no year.
+    preferred = "dmy" if matching(text[unordered], r"\D*\d+\..*").all() else options.like.get("dates", "")
+    order, *others = [preferred] if preferred in readings else readings
+    dates = readings[order]
+    column.refuse_as_not(present & dates.isna().to_numpy(), "a date in the order of the others")
+    if (doubtful := np.any([present & (dates != readings[other]) for other in others], axis=0)).any():
+        choices = " or ".join(f"{flag('dates', x)} for {readings[x].iloc[doubtful.argmax()].date()}" for x in readings)
+        raise DataError(f"{column.first(doubtful)}, a date that reads more than one way. Give {choices}.")
+    column.grid.seen["dates"] |= {order} if unordered.any() and not others else set()
+    # A spreadsheet that imports dates in the wrong order converts those that it can, wrongly, and leaves the rest.
+    if column.grid.stored and unordered.any() and dates[~unordered].dt.day.max() <= 12:
+        advice = "The spreadsheet may have swapped the day and the month in the others, so check them."
+        warn(f"{column.first(unordered)}, stored as text among dates. {advice}", DataWarning)
+    return dates.array
 
 
-def _iso(day: str, order: str) -> str | None:
-    """A date as 2024-01-31. The order matters only where the spelling leaves it open."""
-    numbers = re.findall(r"\d+", day)
-    if named := re.search("|".join(_MONTHS), day.lower()):
-        numbers, order = [str(_MONTHS.index(named[0]) + 1), *numbers], "mdy"
-    if len(numbers) == 2:
-        numbers, order = ["1", *numbers], "dmy"
-    parts = dict(zip("ymd" if len(numbers[0]) == 4 else order, numbers, strict=True))
-    year = int(parts["y"])
-    if len(parts["y"]) == 2:
-        year += 2000 if year < 69 else 1900
-    try:
-        valid = len(parts["y"]) > 1 and len(parts["d"]) <= 2
-        return dt.date(year, int(parts["m"]), int(parts["d"])).isoformat() if valid else None
-    except ValueError:
-        return None
-
-
-def _refuse_doubtful(cells: Cells, days: pa.Array, distinct: list[str], possible: dict[str, list[str | None]]) -> None:
-    # Those who write 01.02.2024 with dots put the day first.
-    doubtful = {
-        day: options
-        for day, *options in zip(distinct, *possible.values(), strict=True)
-        if len(set(options)) > 1 and not ("." in day and "dmy" in possible)
+def _parsed(text: pd.Series, order: str, zoned: bool) -> pd.Series:
+    """The year is put first and written out, since the parser would choose an order and a century cell by cell."""
+    iso = pa.array(text.where(matching(text, _DATE)))
+    rewrites = {
+        f"(?i)^{_WEEKDAY}": "",
+        r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d+),?": _YEAR_FIRST[order],
+        r"^(69|[789]\d)(-\d)": r"19\1\2",
+        r"^(\d\d-\d)": r"20\1",
+        rf"(?i)^({_NAMED})(69|[789]\d)\b": r"\119\2",
+        r"^(\d-\d|\d{4}[-/.](1[3-9]|[2-9]\d|\d+[-/.]\d{4})).*": "",  # Impossible in this order.
     }
-    if doubtful:
-        readings = zip(next(iter(doubtful.values())), possible, strict=True)
-        choices = " or ".join(f"{flag('dates', order)} for {date}" for date, order in readings)
-        raise DataError(f"{cells.first(among(days, doubtful))}, a date that reads more than one way. Give {choices}.")
-
-
-def _warn_of_swaps(cells: Cells, days: pa.Array, distinct: list[str]) -> None:
-    """A spreadsheet that imports dates in the wrong order converts those that it can, wrongly, and leaves the rest."""
-    stored = [day for day in distinct if re.fullmatch(r"\d{4}-\d\d-\d\d", day)]
-    left = matching(days, r"\d\d?[-/.]\d\d?[-/.]\d+")
-    if stored and np.any(left) and all(int(day[-2:]) <= 12 for day in stored):
-        warn(
-            f"{cells.first(left)}, stored as text among dates. The spreadsheet may have swapped the day and the month "
-            "in the others, so check them.",
-            DataWarning,
-        )
+    for pattern, replacement in rewrites.items():
+        iso = pc.replace_substring_regex(iso, pattern, replacement)
+    return pd.to_datetime(iso.to_pandas(), format="mixed", errors="coerce", utc=zoned).dt.as_unit("us")

@@ -1,7 +1,6 @@
 """Reading numbers as people write them: 1.234,5 and $3 and 40% and (12)."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,185 +8,133 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from credibly.errors import DataError, DataWarning, warn
-from credibly.files.grid import Cells, Grid, Text, mask, matching
-from credibly.files.options import flag
-from credibly.files.spelling import tidy_all
+from credibly.files.cells import SAMPLE, TEXT, Column, Grid, Values, among, matching, tidy
+from credibly.files.options import Options, flag
 
-# Ł is what £ becomes when Windows-1252 is taken for its Central European twin.
-_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|Ł|USD|EUR|GBP|CHF|zł|Kč|kr\.?)"
-_MINUS = "[-\N{MINUS SIGN}\N{EN DASH}]"
-_DIGITS = r"(?:\d[\d.,' \x{2019}]*\d|\d[.,]?|[.,]\d+)(?:[eE][-+]?\d+)?"
-_BEFORE, _AFTER = rf"(?:{_CURRENCY} ?)?", rf"(?: ?(?:{_CURRENCY}|%))?"
-_SIGN = rf"(?:(?:{_MINUS}|\+) ?)?"
-_WRITTEN = "|".join(
-    (
-        rf"{_SIGN}{_BEFORE}{_DIGITS}{_AFTER}",
-        rf"{_BEFORE}{_SIGN}{_DIGITS}",
-        rf"{_BEFORE}\({_BEFORE}{_DIGITS}{_AFTER}\){_AFTER}",
-        rf"{_BEFORE}{_DIGITS}{_MINUS}{_AFTER}",
-    )
-)
-_EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
-_SAMPLE_ROWS = 1000
-_LARGEST_EXACT_INTEGER = 2**53
-
-Numbers: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
+_CURRENCY = r"[A-Z]{0,2}[$¢-¥฿₠-₿]|(?:USD|EUR|GBP|CHF|kr)\b\.?|zł|Kč"
+_MINUS, _GROUP = "[-\N{MINUS SIGN}\N{EN DASH}]", "' \N{RIGHT SINGLE QUOTATION MARK}"
+_CHOICES = r"(\d\d?(,\d\d?)*)?"  # The boxes ticked in a survey, as in 1,3.
 
 
-def _with_decimal(mark: str) -> str:
-    """The pattern of digits that have this decimal mark. India groups its thousands in twos."""
-    other = "," if mark == "." else "."
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{other}' \x{{2019}}]\d{{3}})+" + (r"|[1-9]\d?(?:,\d\d)+,\d{3}" * (mark == "."))
-    return rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+def _pattern(mark: str) -> str:
+    """A number with this decimal mark. India groups its thousands in twos."""
+    other, indian = (",", r"|[1-9]\d?(?:,\d\d)+,\d{3}") if mark == "." else (".", "")
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{other}{_GROUP}]\d{{3}})+{indian}"
+    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    before, after, sign = rf"(?:(?:{_CURRENCY}) ?)?", rf"(?: ?(?:{_CURRENCY}|%))?", rf"(?:(?:{_MINUS}|\+) ?)?"
+    negative = rf"{digits}{_MINUS}{after}|\({before}{digits}{after}\){after}"
+    return rf"{sign}{before}{digits}{after}|{before}(?:{sign}{digits}|{negative})|[-+]?(?i:inf|infinity)"
 
 
-def plain_numbers(cells: Cells, decimal: str | None) -> Numbers | None:
-    """The quick way, for a column that a program wrote. None where the cells need a closer look."""
-    sample = cells.text[:_SAMPLE_ROWS]
-    if decimal == "," or _floats(sample) is None:
-        if decimal == "." or not _only_with(",", sample) or _has_point(cells.text):
+def plain_numbers(text: pd.Series, grid: Grid, mark: str | None) -> Values | None:
+    """The quick way, for numbers as programs write them. None where the cells need a closer look."""
+    sample = text.iloc[:200]
+    if matching(sample, r"[-+\d.,eE]*|NA|-?[iI]nf").sum() < sample.count():
+        return None
+    if not mark and (marked := matching(sample, r"(-?0|.*\d{4})[.,]\d*|.*[.,](\d\d?|\d{4,}.*)")).any():
+        mark = "," if "," in sample.iloc[marked.argmax()] else "."
+        if mark == "," and grid.found.get("sep") == ",":
             return None
-        return _floats(pc.replace_substring(cells.text, ",", "."))
-    if (values := _floats(cells.text)) is None:
+    if mark != "." and text.str.contains(".", regex=False).any():
         return None
-    typed = cells.text if cells.grid.sep else cells.text.filter(~_stored(cells.grid, cells.position))
-    if decimal is None and not _only_with(".", typed[:_SAMPLE_ROWS]) and _has_point(typed):
+    text = text.mask(gaps) if (gaps := among(text, ["", "NA"])).any() else text
+    try:
+        values = pc.cast(pa.array(text.str.replace(",", ".") if mark == "," else text), pa.float64())
+    except pa.ArrowInvalid:
         return None
-    return _typed(cells.text, values)
+    grid.seen["decimal"] |= {mark} if mark and not grid.stored else set()
+    return _narrowed(text, np.array(values), mark or ".")
 
 
-def written_numbers(cells: Cells, decimal: str | None, marks_in_file: Callable[[], set[str]]) -> Numbers | None:
-    """The numbers in a column, or None if it holds something else."""
-    present, stored = cells.present, _stored(cells.grid, cells.position)
-    if not matching(cells.text.drop_null()[:_SAMPLE_ROWS], _WRITTEN).any():
+def read_numbers(text: pd.Series, column: Column, options: Options, marks: Callable[[], set[str]]) -> Values | None:
+    """The numbers in a column, or None if it holds something else. `marks` gives the file's decimal marks."""
+    present, stored = text.notna().to_numpy(), among(text, column.grid.stored.get(column.position, ()))
+    if not matching(text.iloc[:SAMPLE], f"{_pattern('.')}|{_pattern(',')}").any():
         return None
-    bare = matching(cells.text, _DIGITS)
-    plain = (bare == present).all()
-    digits = cells.text if plain else _digits(cells.text)
-    written = bare if plain else matching(cells.text, _WRITTEN)
-    readable = {mark: (written & matching(digits, _with_decimal(mark))) | (stored & present) for mark in ".,"}
-    if (stray := present & ~readable["."] & ~readable[","]).any():
-        _refuse_stray(cells, stray)
+    may_be_choices = not options.decimal and column.grid.found.get("sep") == "," and matching(text, ".*,.*").any()
+    if (
+        may_be_choices
+        and matching(text[present], _CHOICES).all()
+        and (matching(text, ".*,.*,.*").any() or "." in marks())
+    ):
         return None
-    mark = decimal or _decimal_mark(cells, digits, readable, marks_in_file)
-    if (unreadable := present & ~readable[mark]).any():
-        raise DataError(
-            f"{cells.first(unreadable)}, which isn't a number with the decimal mark {mark!r} "
-            + ("that was given. " if decimal else "of the other cells. ")
-            + f"Correct it, or give {flag('text', cells.name)} if the cells are labels."
-        )
-    digits = pc.if_else(stored, digits, _with_point(digits, mark))
-    if not plain:
-        negative = matching(cells.text, rf"[^\d]*(?:{_MINUS}|\().*|.*\d{_MINUS}[^\d]*")
-        digits = pc.if_else(negative, pc.binary_join_element_wise("-", digits, ""), digits)
-    values = pc.cast(digits, pa.float64()).to_numpy(zero_copy_only=False)
-    return np.round(values / 100, 15) if not plain and _are_percentages(cells, values) else _typed(digits, values)
+    fits = {mark: matching(text, _pattern(mark)) | stored for mark in ".,"}
+    if (stray := present & ~fits["."] & ~fits[","]).any():
+        # Left as text, 1,5 and 2,5 and "about 3" would be blamed on the first cell when a model uses them.
+        if present.sum() >= 4 * stray.sum() and not matching(text[present & ~stray], r"[-+\d.eE]+").all():
+            column.refuse_as_not(stray, "a number")
+        return None
+    if not (mark := options.decimal) and (fits["."] != fits[","]).any():
+        column.grid.seen["decimal"].add(mark := max(".,", key=lambda mark: fits[mark].sum()))
+    mark = mark or _likely_mark(text.mask(stored), column, options, marks)
+    whose = "that was given" if options.decimal else "of the other cells"
+    column.refuse_as_not(present & ~fits[mark], f"a number with the decimal mark {mark!r} {whose}")
+    text = text.mask(stored, text.str.replace(".", mark)) if stored.any() else text
+    values = spelt_numbers(text, mark)
+    return np.round(values / 100, 15) if _are_percentages(text, values, column) else _narrowed(text, values, mark)
+
+
+def spelt_numbers(text: pd.Series, mark: str) -> np.ndarray:
+    """The number in each cell, without its unit, or else NaN."""
+    digits = text.where(matching(text, _pattern(mark)))
+    digits = digits.str.replace(f"[{',' if mark == '.' else '.'}{_GROUP}]|{_CURRENCY}|%", "", regex=True)
+    negative = matching(digits, rf"(?:{_MINUS}|\().*|.*{_MINUS}")
+    digits = digits.str.strip("+-\N{MINUS SIGN}\N{EN DASH}()").str.replace(",", ".")
+    return np.array(pc.cast(pa.array(digits), pa.float64())) * np.where(negative, -1, 1)
 
 
 def decimal_marks(grid: Grid) -> set[str]:
     """The decimal marks that the first rows of a file's columns of numbers leave in no doubt."""
     marks = set()
-    for position, column in enumerate(grid.columns):
-        text = tidy_all(column[:_SAMPLE_ROWS].filter(~_stored(grid, position)[:_SAMPLE_ROWS]))
-        written = matching(text, _WRITTEN)
-        if 2 * written.sum() > matching(text, r".*\d.*").sum():
-            marks |= {mark for mark in ".," if _only_with(mark, _digits(text.filter(written)))}
+    for position, column in grid.cells.iloc[:SAMPLE].items():
+        text = column[~among(column, grid.stored.get(position, ()))].map(tidy).astype(TEXT)
+        point, comma = matching(text, _pattern(".")), matching(text, _pattern(","))
+        if 2 * (point | comma).sum() > matching(text, r".*\d.*").sum():
+            marks |= {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
     return marks
 
 
-def _floats(text: Text) -> np.ndarray | None:
-    try:
-        return pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        return None
-
-
-def _has_point(text: Text) -> bool:
-    return any(pc.any(pc.match_substring(part, ".")).as_py() for part in (text[:_SAMPLE_ROWS], text))
-
-
-def _stored(grid: Grid, position: int) -> np.ndarray:
-    return np.zeros(len(grid), dtype=bool) if grid.stored_as_number is None else grid.stored_as_number[:, position]
-
-
-def _digits(text: Text) -> Text:
-    return pc.struct_field(pc.extract_regex(text, f"(?P<digits>{_DIGITS})"), "digits")
-
-
-def _only_with(mark: str, text: Text) -> bool:
-    """Whether some cell is a number only with this decimal mark."""
-    this, other = (matching(text, "[-+]?" + _with_decimal(each)) for each in (mark, "," if mark == "." else "."))
-    return bool((this & ~other).any())
-
-
-def _with_point(digits: Text, mark: str) -> Text:
-    for group in ("," if mark == "." else ".", " ", "'", "\u2019"):
-        digits = pc.replace_substring(digits, group, "")
-    return pc.replace_substring(digits, ",", ".")
-
-
-def _decimal_mark(
-    cells: Cells, digits: Text, readable: dict[str, np.ndarray], marks_in_file: Callable[[], set[str]]
-) -> str:
-    """The mark that the column shows, or else the one that the rest of the file shows."""
-    if (readable["."] != readable[","]).any():
-        return max(".,", key=lambda mark: readable[mark].sum())
-    doubtful = matching(digits, _EITHER_WAY) & ~_stored(cells.grid, cells.position)
-    if not doubtful.any():
+def _likely_mark(text: pd.Series, column: Column, options: Options, in_file: Callable[[], set[str]]) -> str:
+    """For a column such as 1,234: the mark that the rest of the file shows, or an earlier file, or the separator."""
+    if not (seen := {mark for mark in ".," if matching(text, rf".*\d[{mark}]\d.*").any()}):
         return "."
-    seen = {mark for mark in ".," if (mask(pc.match_substring(digits, mark)) & doubtful).any()}
-    sep, marks = cells.grid.sep, marks_in_file()
+    sep, marks = column.grid.found.get("sep"), in_file()
+    if not marks and "decimal" in options.like and options.like.get("sep") == sep:
+        return options.like["decimal"]
     # Spreadsheets that write decimal commas separate with semicolons or tabs, so elsewhere 1.234 is as it seems.
     if seen == {"."} and sep not in (";", "\t", None) and marks != {","}:
         return "."
-    usual = {",": ".", ";": ","}.get(sep or "")
-    if len(marks) == 1 and (seen == marks or usual in (None, *marks)):
-        return next(iter(marks))
+    if len(marks) == 1 and (seen == marks or {",": ".", ";": ","}.get(sep or "") in (None, *marks)):
+        return min(marks)
     raise DataError(
-        f"{cells.first(doubtful)}, whose mark may set off decimals or thousands. "
+        f"{column.first(matching(text, '.*[.,].*'))}, whose mark may set off decimals or thousands. "
         f"Name the decimal mark: {flag('decimal', '.')} or {flag('decimal', ',')}."
     )
 
 
-def _refuse_stray(cells: Cells, stray: np.ndarray) -> None:
-    """Left as text, a column such as 1,5 and 2,5 and "about 3" would be blamed on its first cell."""
-    others = cells.text.filter(~stray)
-    if len(pc.unique(others.drop_null())) >= 3 * len(pc.unique(cells.text.filter(stray))) and _floats(others) is None:
-        raise DataError(
-            f"{cells.first(stray)}, which isn't a number. Correct it, name it in --missing (missing=), "
-            f"or give {flag('text', cells.name)} if the cells are labels."
-        )
-
-
-def _are_percentages(cells: Cells, values: np.ndarray) -> bool:
+def _are_percentages(text: pd.Series, values: np.ndarray, column: Column) -> bool:
     """Whether the numbers have percent signs. Units that differ between cells are refused."""
-    found = pc.extract_regex(cells.text, f"(?P<unit>{_CURRENCY}|%)")
-    units = pc.if_else(pc.is_valid(found), pc.struct_field(found, "unit"), "")
-    counted = cells.present & (values != 0)
-    distinct = pc.unique(units.filter(counted)).to_pylist()
-    signs = distinct if "%" in distinct else list(filter(None, distinct))
+    units = text.str.strip(f"0123456789.,e+-()\N{MINUS SIGN}\N{EN DASH}{_GROUP}")
+    units, counted = units.where(matching(units, f"{_CURRENCY}|%"), ""), np.abs(values) > 0
+    signs = units[counted].unique().tolist()
+    signs = signs if "%" in signs else list(filter(None, signs))
     if len(signs) > 1:
-        raise DataError(
-            f"{cells.first(counted & mask(pc.equal(units, signs[1])))}, but earlier numbers have "
-            f"{repr(signs[0]) if signs[0] else 'no sign'}. Put them all in one unit."
-        )
+        earlier = f"earlier numbers have {repr(signs[0]) if signs[0] else 'no sign'}"
+        raise DataError(f"{column.first(counted & among(units, signs[1:]))}, but {earlier}. Put them all in one unit.")
     if signs == ["%"]:
-        warn(f"{cells.first(counted)}. Percentages are read as shares, so 40% is 0.4.", DataWarning)
+        warn(f"{column.first(counted)}. Percentages are read as shares, so 40% is 0.4.", DataWarning)
     return signs == ["%"]
 
 
-def _typed(text: Text, values: np.ndarray) -> Numbers | None:
+def _narrowed(text: pd.Series, values: np.ndarray, mark: str) -> Values | None:
     """Floats or integers. None for identifiers, whose leading zeros or many digits a number would lose."""
     gaps = np.isnan(values)
-    if not ((values == np.floor(values)) | gaps).all() or _has_point(text):
+    if not ((values == np.floor(values)) | gaps).all() or text.str.contains(mark, regex=False).any():
         return values
-    if (mask(pc.starts_with(text, "0")) & mask(pc.greater(pc.binary_length(text), 1))).any():
+    if matching(text[text.str.startswith("0").fillna(False)], r"0\d+").any():
         return None
-    if not (np.abs(values) >= _LARGEST_EXACT_INTEGER).any():
+    if (largest := np.abs(values[~gaps]).max(initial=0)) < 2**53:
         return values if gaps.any() else values.astype(np.int64)
-    if not (matching(text, r"[-+]?\d+") | gaps).all():
+    if not (matching(text, r"-?\d+") | gaps).all():
         return values
-    try:
-        return pc.cast(text, pa.int64()).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).array
-    except pa.ArrowInvalid:
-        return None
+    return text.astype(pd.ArrowDtype(pa.int64())).astype("Int64").array if largest < 2**63 else None

@@ -5,9 +5,13 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
+from credibly.errors import DataError
+from credibly.formula import Call, Name, Table, column_names, read_table
 from credibly.formula.index import index_from_state, index_of, index_state
+from credibly.formula.labels import label_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +24,22 @@ class Origin:
     def of(cls, data: object, rows: int) -> Self:
         options = data.attrs.get("read_options", {}) if isinstance(data, pd.DataFrame) else {}
         return cls(index_of(data, rows), dict(options), _snapshot(data))
+
+    def refuse_missing_codes(self, newdata: object, fitted: Table) -> None:
+        """Refuse a number such as -999 that meant "missing" in the fitted file, and lies outside the fitted values."""
+        if not (missing := self.read_options.get("missing")) or newdata is None:
+            return
+        for name in (name for name in column_names(newdata) if name in fitted):
+            if not isinstance(known := fitted[name], np.ndarray):
+                continue
+            codes = map(label_number, missing.get(name, ()) if isinstance(missing, Mapping) else missing)
+            codes_outside = [code for code in codes if not np.nanmin(known) <= code <= np.nanmax(known)]
+            given = read_table(newdata, [name], [Call("is.na", (Name(name),))])[name]  # It may hold Inf.
+            if isinstance(given, np.ndarray) and (coded := np.isin(given, codes_outside)).any():
+                raise DataError(
+                    f"{name!r} has {given[coded][0]:g} in row {coded.argmax() + 1} of the new data, which stood for "
+                    "a missing value in the fitted file. Fill in the value or leave the row out."
+                )
 
     def state(self) -> dict[str, Any]:
         return {"index": index_state(self.index), "read_options": self.read_options}

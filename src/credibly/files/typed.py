@@ -1,0 +1,153 @@
+"""Reading the formats whose columns state their own types: Parquet, SPSS, Stata, SAS and R."""
+
+import io
+import re
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from credibly.errors import CrediblyError, DataError
+from credibly.files.cells import tidy
+from credibly.files.options import Options
+
+R_FILES = (".rds", ".rdata", ".rda")
+_READSTAT = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
+# A float can't keep long identifiers apart, and that is what pandas would make of integers with gaps.
+_WITH_GAPS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype(), pa.bool_(): pd.BooleanDtype()}
+_NO_ANSWER = re.compile(
+    r"(?i)refus|n.?t know|missing|unknown|no answer|not a(ppl|sk|nsw)|inappl|prefer not|^(dk|n/?a)$"
+)
+Read: TypeAlias = tuple[pd.DataFrame, dict[str, list[str]]]  # with the missing codes that the file declares
+
+
+def read_typed(content: bytes, file: Path, options: Options) -> tuple[pd.DataFrame, dict[str, Any]]:
+    source, (kind, reader) = repr(file.name), READERS[file.suffix.lower()]
+    try:
+        stored, declared = reader(content, file, options)
+    except ImportError:
+        raise DataError(f"{source} is {kind} file. To read it, run: pip install 'credibly[formats]'") from None
+    except (CrediblyError, MemoryError):
+        raise
+    except Exception as error:  # The libraries raise errors of many classes on a damaged file.
+        raise DataError(
+            f"{source} isn't {kind} file, or is damaged ({tidy(str(error))[:100]}). Export it again."
+        ) from None
+    if not len(stored):
+        raise DataError(f"{source} has no rows of data.")
+    columns, missing = {}, {}
+    for name, position in options.select(list(map(str, stored)), source).items():
+        column, codes = stored.iloc[:, position], options.codes(name)
+        if codes:
+            column = column.mask(column.isin([*codes, *pd.to_numeric(pd.Series(codes), errors="coerce").dropna()]))
+        if codes and column.dtype == "category":
+            column = column.cat.remove_categories([each for each in column.cat.categories if each in codes])
+        columns[name] = column.astype("category") if options.is_text(name) else column.infer_objects()
+        missing[name] = list(dict.fromkeys(codes + declared.get(stored.columns[position], [])))
+    return pd.DataFrame(columns, stored.index, copy=False), {"missing": missing}
+
+
+def _parquet(content: bytes, file: Path, options: Options) -> Read:
+    from pyarrow.parquet import ParquetFile
+
+    reader = ParquetFile(pa.BufferReader(content))
+    names = reader.schema_arrow.names
+    table = reader.read([names[at] for at in set(options.select(names, repr(file.name)).values())])
+    stored = dict.fromkeys(names, pd.NA) | {  # The others keep their places, so that names match as before.
+        name: column.to_pandas(date_as_object=False, types_mapper=_WITH_GAPS.get if column.null_count else None)
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    }
+    return pd.DataFrame(stored, pd.RangeIndex(reader.metadata.num_rows), copy=False), {}
+
+
+def _readstat(content: bytes, file: Path, options: Options) -> Read:
+    import pyreadstat
+
+    kind, declared = _READSTAT[file.suffix.lower()], {}
+    keywords = ({"user_missing": True} if kind == "sav" else {}) | (
+        {"encoding": options.encoding} if options.encoding else {}
+    )
+    table, about = getattr(pyreadstat, f"read_{kind}")(io.BytesIO(content), dates_as_pandas_datetime=True, **keywords)
+    labels = about.variable_value_labels
+    # SAS keeps its value labels in a catalogue beside the data.
+    catalogues = [file.with_suffix(".sas7bcat"), file.with_name("formats.sas7bcat")] if kind == "sas7bdat" else []
+    if catalogue := next(filter(Path.exists, catalogues), None):
+        formats = pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels
+        labels = {name: formats.get(key, {}) for name, key in about.variable_to_label.items()}
+    for name, column in table.infer_objects().items():
+        ranges = [(each["lo"], each["hi"]) for each in about.missing_ranges.get(name, ())]
+        absent = np.any([column.between(*each) for each in ranges], axis=0) | (column == "")
+        codes = [*(low for low, high in ranges if low == high), *column[absent].unique()]
+        declared[name] = [str(code).removesuffix(".0") for code in codes if code != ""]
+        own = pd.to_numeric(pd.Series(options.codes(name), dtype=object), errors="coerce")
+        is_ordinal = about.variable_measure.get(name) == "ordinal"
+        table[name] = _labelled(
+            column.mask(absent | column.isin([*own, *options.codes(name)])), labels.get(name, {}), is_ordinal
+        )
+    return table, declared
+
+
+def _labelled(column: pd.Series, labels: Mapping[object, str], ordered: bool = False) -> pd.Series:
+    """Categories in the order of their codes, if every value has a label. Otherwise the values stay as they are.
+
+    An undeclared code among numbers, such as 99 for "Refused", becomes its label, so that no model takes it as 99.
+    """
+    present = sorted(column.dropna().unique()) if labels else []
+    named, others = {x: tidy(labels[x]) for x in present if x in labels}, [x for x in present if x not in labels]
+    if named and not others:
+        return column.map(named).astype(pd.CategoricalDtype(list(dict.fromkeys(named.values())), ordered))
+    if named and column.dtype.kind in "fi":
+        apart = [x for x in named if not others[0] - 1 <= x <= others[-1] + 1]
+        codes = [
+            x
+            for x in named
+            if _NO_ANSWER.search(named[x]) or (x in apart and re.fullmatch(r"9*[89]|9+[67]", f"{abs(x):g}"))
+        ]
+        codes += [x for x in named if x < 0 <= others[0]]
+        return column.astype(object).replace({x: named[x] for x in codes}) if codes else column
+    return column
+
+
+def _r(content: bytes, file: Path, options: Options) -> Read:
+    import rdata
+
+    classes = dict(rdata.conversion.DEFAULT_CLASS_MAP) | {
+        "Date": lambda days, _: pd.to_datetime(np.ma.filled(days.astype(float), np.nan), unit="D"),
+        "POSIXct": lambda seconds, _: pd.to_datetime(np.ma.filled(seconds.astype(float), np.nan), unit="s", utc=True),
+        "integer64": lambda bits, _: pd.arrays.IntegerArray(bits.view(np.int64), bits.view(np.int64) == -(2**63)),
+        "factor": lambda codes, about: _factor(codes, about["levels"], False),
+        "ordered": lambda codes, about: _factor(codes, about["levels"], True),
+        "haven_labelled": _haven_labelled,
+    }
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # The library warns of each class that it passes over, as in a tibble.
+        parsed = rdata.parser.parse_data(content, extension=file.suffix.lower())
+        stored = rdata.conversion.convert(parsed, classes, default_encoding=options.encoding or "utf-8")
+    objects = stored if isinstance(stored, dict) else {file.stem: stored}
+    names = [str(name) for name, each in objects.items() if isinstance(each, pd.DataFrame)]
+    table = objects[options.choose(names, names, "data frame", repr(file.name))].rename(columns=str)
+    is_counted = list(map(str, table.index)) == [str(at + 1) for at in range(len(table))]
+    return table.reset_index(drop=True) if is_counted else table, {}
+
+
+def _factor(codes: np.ndarray, levels: np.ndarray, ordered: bool) -> pd.Categorical:
+    labels = pd.Index(levels.tolist())
+    return pd.Categorical(labels.take(np.ma.filled(codes, 0) - 1, fill_value=np.nan), labels.dropna(), ordered)
+
+
+def _haven_labelled(values: np.ndarray, attributes: Mapping[str, Any]) -> pd.api.extensions.ExtensionArray:
+    """A column that R's haven package imported from SPSS, Stata or SAS."""
+    column, labels = pd.Series(values), attributes.get("labels")
+    absent = column.isin(attributes.get("na_values", ()))
+    absent |= column.between(*attributes["na_range"]) if "na_range" in attributes else False
+    named = {} if labels is None else dict(zip(labels.values, labels[labels.dims[0]].values.tolist(), strict=True))
+    return _labelled(column.mask(absent), named).array
+
+
+READERS = dict.fromkeys((".parquet", ".parq", ".pq"), ("a Parquet", _parquet)) | dict.fromkeys(R_FILES, ("an R", _r))
+READERS |= dict.fromkeys(_READSTAT, ("an SPSS, Stata or SAS", _readstat))
