@@ -60,6 +60,53 @@ def test_a_fit_is_printed_reported_saved_and_predicted_from(run):
     assert run("predict s.fit new.csv --output new.csv")[0] == 2
 
 
+def test_new_data_are_read_as_the_fitted_file_was(run):
+    ages = "".join(f"{age},5;{'Łódź' if age % 2 else 'Köln'};{age % 7 + age}\n" for age in range(20, 80))
+    Path("old.csv").write_text(f"age;town;y\n-999;Köln;3\n{ages}", encoding="utf-8")
+    run("fit old.csv 'y ~ age + town' --missing -999 --case merge --save s.fit")
+    Path("new.csv").write_text(";age;town\nc;-999;Köln\nb;40,125;KÖLN\na;60,250;Łódź\n", encoding="utf-8")
+    code, out, err = run("predict s.fit new.csv --mean --keep column_1")
+    table, fit = pd.read_csv(io.StringIO(out), index_col="column_1"), cb.load("s.fit")
+    expected = fit.fitted({"age": [40.125, 60.25], "town": ["Köln", "Łódź"]})["Estimate"]
+    assert table.loc[["b", "a"], "Estimate"].tolist() == pytest.approx(expected.tolist())
+    assert (code, table["Estimate"].isna().tolist()) == (0, [True, False, False])
+    assert "empty in 1 row with missing values in 'age'" in err
+
+
+def test_each_row_gets_its_own_categories(run):
+    sales = pd.read_csv("sales.csv")
+    sales.assign(band=pd.qcut(sales["sales"], 3, ["a", "b", "c"])).to_csv("sales.csv")
+    run("fit sales.csv 'band ~ customer_rate' --family categorical --iter 400 --save s.fit")
+    Path("new.csv").write_text("id,customer_rate\n9,5\n8,\n7,1\n")
+    table = pd.read_csv(io.StringIO(run("predict s.fit new.csv --mean --keep id")[1]))
+    expected = cb.load("s.fit").fitted({"customer_rate": [5, 1]})["Estimate"]
+    assert table["id"].tolist() == [9, 9, 9, 8, 8, 8, 7, 7, 7]
+    assert table.query("id != 8")["Estimate"].tolist() == pytest.approx(expected.tolist())
+    assert table.query("id == 8")["Estimate"].isna().all()
+
+
+def test_redirected_output_is_utf8_whatever_the_code_page(run, monkeypatch):
+    run(f"{FIT} --save s.fit")
+    Path("new.csv").write_text("town,customer_rate\nŁódź,3\n", encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252"))
+    assert main(["predict", "s.fit", "new.csv", "--keep", "town"]) == 0
+    assert "\nŁódź,3,".encode() in written.getvalue()
+
+
+def test_a_pipe_closed_on_windows_ends_quietly():
+    code = """
+import errno, io, sys
+from credibly.cli import main
+class Closed(io.TextIOWrapper):
+    def write(self, text):
+        raise OSError(errno.EINVAL, "Invalid argument")
+sys.stdout = Closed(sys.stdout.buffer)
+sys.exit(main(["--version"]))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (141, "")
+
+
 def test_dropped_rows_are_mentioned_once(run):
     cb.datasets.salespeople().to_csv("sales.csv", index=False)
     assert run(f"{FIT} --weak-priors --prior 'b: normal(0, 100)'")[2].count("Warning: Dropped 1 of 351") == 1

@@ -12,7 +12,7 @@ def _option(name: str, metavar: str, help: str) -> Any:
     return Option(name, metavar=metavar, help=help, show_default=False)
 
 
-Data = Annotated[str, Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet file.")]
+Data = Annotated[str, Argument(metavar="DATA", help="A CSV, TSV, Excel, Parquet, SPSS, Stata, SAS or R file.")]
 Formula = Annotated[str, Argument(metavar="FORMULA", help="Such as 'y ~ x + (1 | group)'. Keep the quotes.")]
 Family = Annotated[
     str, _option("--family", "NAME", "The kind of outcome: gaussian (the default), bernoulli, poisson...")
@@ -30,7 +30,7 @@ Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 Sep = Annotated[str | None, _option("--sep", "CHAR", "The file's separator, such as ';' or 'tab'.")]
 Decimal = Annotated[str | None, _option("--decimal", "CHAR", "The file's decimal mark: '.' or ','.")]
 Encoding = Annotated[str | None, _option("--encoding", "NAME", "The file's encoding, such as cp1252.")]
-Sheet = Annotated[str | None, _option("--sheet", "NAME", "A workbook's sheet, by name or position from 1.")]
+Sheet = Annotated[str | None, _option("--sheet", "NAME", "A sheet, zipped file or R data frame, by name or position.")]
 HeaderRow = Annotated[int | None, _option("--header-row", "N", "The row that has the column names, from 1.")]
 Dates = Annotated[str | None, _option("--dates", "ORDER", "The order within dates: dmy, mdy or ymd.")]
 Missing = Annotated[list[str] | None, _option("--missing", "TEXT", "Another spelling of a missing value. Repeatable.")]

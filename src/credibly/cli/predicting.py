@@ -3,17 +3,19 @@
 import io
 import sys
 
+import numpy as np
 import pandas as pd
 
 import credibly as cb
 from credibly.atomic import as_path, replacing
 from credibly.cli.inputs import Flags, reader_options
 from credibly.cli.outputs import as_json, require_writable
-from credibly.errors import ReliabilityWarning, warn
+from credibly.errors import DataWarning, ReliabilityWarning, listing, warn
 from credibly.files import write_csv
 from credibly.fitting import Fit
 from credibly.formula import parse, variables
 from credibly.verdicts.columns import is_serial
+from credibly.wording import counted
 
 
 def _new_rows(fit: Fit, flags: Flags) -> pd.DataFrame:
@@ -26,17 +28,45 @@ def _new_rows(fit: Fit, flags: Flags) -> pd.DataFrame:
     if not wanted and not kept:
         return cb.read_data(flags["data"], **options)
     labels = [name for name in wanted if isinstance(fitted[name].iloc[0], str)]
-    options["text"] = [*options.get("text", ()), *kept, *labels]
-    return cb.read_data(flags["data"], columns=kept, optional=wanted, **options)
+    options["like"] = fit.source.read_options | {"text": [*kept, *labels]}
+    rows = cb.read_data(flags["data"], columns=kept, optional=wanted, **options)
+    if rows.attrs["read_options"].get("case") == "merge":
+        for name in rows.columns.intersection(labels):
+            spellings = {label.lower().rstrip("."): label for label in fitted[name].dropna().unique()}
+            rows[name] = rows[name].map(
+                lambda label, known=spellings: known.get(label.lower().rstrip("."), label), "ignore"
+            )
+    return rows
+
+
+def _incomplete(fit: Fit, rows: pd.DataFrame) -> pd.DataFrame:
+    """The cells whose missing values leave a row with no prediction. A series can't do without any of its rows."""
+    columns, fitted = fit.source.columns(), fit.data
+    used = {
+        name for names in (*columns.groups.values(), *(x.predictors for x in columns.roles.values())) for name in names
+    }
+    needed = [name for name in rows if name in used and not is_serial(fit) and fitted[name].notna().all()]
+    return rows[needed].isna()
 
 
 def run_predict(flags: Flags) -> None:
     require_writable(flags, ("output",), ("fit", "data"))
     fit = cb.load(flags["fit"])
-    rows = _new_rows(fit, flags)
+    rows = _new_rows(fit, flags).reset_index(drop=True)
     seed = fit.settings.seed if flags["seed"] is None else flags["seed"]
     predict = fit.fitted if flags["mean"] else fit.predict
-    predicted = predict(rows, prob=flags["prob"], allow_new_levels=flags["allow_new_levels"], seed=seed)
+    gaps = _incomplete(fit, rows)
+    skipped = gaps.any(axis=1) & ~gaps.any(axis=1).all()
+    # A complete row stands in for each skipped one, so that errors still name the right rows.
+    complete = rows.iloc[np.where(skipped, skipped.argmin(), rows.index)].reset_index(drop=True)
+    predicted = predict(complete, prob=flags["prob"], allow_new_levels=flags["allow_new_levels"], seed=seed)
+    if skipped.any():
+        predicted.loc[skipped.to_numpy()[predicted.index.get_level_values(0)]] = np.nan
+        names = listing(gaps.columns[gaps.any()])
+        warn(
+            f"Predictions are empty in {counted(int(skipped.sum()), 'row')} with missing values in {names}.",
+            DataWarning,
+        )
     for problem in fit.check().problems[:1]:
         warn(f"This fit failed its checks, so don't rely on its predictions. {problem.finding}", ReliabilityWarning)
     if predicted.index.nlevels > 1:

@@ -1,10 +1,12 @@
 """Run a command, and end every way of failing with one line and an exit code."""
 
+import errno
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import partial
 from typing import Any
 
@@ -38,21 +40,32 @@ def _show_once(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> N
 
 
 def _run(arguments: list[str]) -> int:
-    command = typer.main.get_command(app)
+    command, results = typer.main.get_command(app), io.StringIO()
     try:
-        with command.make_context("credibly", arguments) as context:
+        with redirect_stdout(results), command.make_context("credibly", arguments) as context:
             command.invoke(context)
     except typer.Exit as stop:
         return stop.exit_code
     finally:
-        sys.stdout.flush()
+        _write(results.getvalue())
     return 0
+
+
+def _write(results: str) -> None:
+    try:
+        sys.stdout.write(results)
+        sys.stdout.flush()
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # Windows reports a closed pipe this way.
+            raise BrokenPipeError from None
+        raise
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit code of the command."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows would write to a file or a pipe in its legacy code page.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = partial(_show_once, set())
@@ -69,7 +82,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+        for stream in (sys.stdout, sys.stderr):  # or Python complains again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         return CLOSED_PIPE
     except (MemoryError, OSError) as error:
         _say("Error", str(error) or "There isn't enough memory. Use fewer rows, or lower --iter.")
