@@ -48,6 +48,9 @@ def test_residuals_and_r2_use_only_outcomes_that_were_seen(name):
         means = fit.posterior_epred(resp=resp)
         residuals = fit.residuals(method="posterior_epred", summary=False, resp=resp)
         np.testing.assert_allclose(residuals, fit.outcomes(resp=resp) - means)
+        weights = fit.observed(resp).weights
+        if weights is not None:  # whole numbers, which stand for repeated rows
+            means, residuals = (np.repeat(each, weights.astype(int), axis=1) for each in (means, residuals))
         explained = np.nanvar(means + 0 * residuals, axis=1)
         expected = explained / (explained + np.nanvar(residuals, axis=1))
         np.testing.assert_allclose(fit.bayes_r2(resp=resp), expected, atol=1e-9)

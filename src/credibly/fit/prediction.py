@@ -134,7 +134,8 @@ class Prediction:
         # The first draws tell this fit from any other, so that two fits never share their random numbers.
         rng = stream(rng.integers(2**63), fit.draws.values[:8, :8])
         observations = fit.source.observations(request, given, rng)
-        seed = fingerprint(rng.integers(2**63), [each.name for each in observations])
+        asked = {each.name for each in observations}
+        seed = fingerprint(rng.integers(2**63), [name in asked for name in fit.responses])
         return cls(purpose, observations, given, ids, _pick(purpose, dpar), seed, fit.settings.threads)
 
     @classmethod

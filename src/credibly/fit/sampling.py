@@ -70,7 +70,7 @@ def sample(source: Source, settings: Settings, keep: np.ndarray | None = None) -
     outline, ndraws = source.outline, settings.chains * settings.kept
     names = [*(name for each in outline.reported() for name in each.names), "lprior"]
     require_memory((len(names) + len(STATISTICS)) * ndraws, "The draws", "Lower `iter`, or set `thin`.")
-    settings = replace(settings, seed=fingerprint(settings.seed, source.ingredients(), keep))
+    settings = replace(settings, seed=fingerprint(settings.seed, source.fingerprint(), keep))
     rng = np.random.default_rng(settings.seed)
     copies = _prior_copies(outline, rng, ndraws) if settings.sample_prior == "yes" else {}
     table = np.zeros((len(names) + len(copies) + len(STATISTICS), ndraws))

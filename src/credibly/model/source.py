@@ -98,6 +98,9 @@ class Source(Protocol):
     def ingredients(self) -> dict[str, Any]:
         """All that the posterior depends on, in parts named for the user, as JSON values and arrays."""
 
+    def fingerprint(self) -> int:
+        """A number that tells this model and data from others, for a random stream of their own."""
+
     def structure(self) -> list[Structure]: ...
 
     def columns(self) -> "Columns": ...

@@ -20,6 +20,7 @@ from credibly.model.source import PRIOR_COLUMNS, Columns, Request
 from credibly.model.story import Story
 from credibly.model.structure import Structure
 from credibly.model.telling import Telling
+from credibly.streams import fingerprint
 
 _KINDS = {"param": "parameter", "derived": "quantity", "observe": "observation"}
 
@@ -107,6 +108,9 @@ class Told(Telling):
     def ingredients(self) -> dict[str, Any]:
         parts = {f"the {_KINDS[step[0]]} {step[1]['name']!r}": [at, step] for at, step in enumerate(self._steps)}
         return parts | {"which priors count": self._flattened}
+
+    def fingerprint(self) -> int:
+        return fingerprint(self.ingredients())
 
     def structure(self) -> list[Structure]:
         structures = []

@@ -11,8 +11,10 @@ import pandas as pd
 
 from credibly.errors import DataError, FormulaError, listing
 from credibly.formula import Constant, Frame, Node, column_names, columns_used, deparse, parse, read_table
+from credibly.formula.columns import stored
 from credibly.formula.evaluation import stepwise_in
 from credibly.formula.formula import split_sides
+from credibly.formula.nodes import node_state
 from credibly.model.levels import Levels
 from credibly.model.mode import at_highest_mode
 from credibly.model.observation import Observation
@@ -36,6 +38,7 @@ from credibly.regression.terms.correlations import declare_correlations
 from credibly.regression.terms.group import GroupTerm
 from credibly.regression.terms.term import Term, View
 from credibly.regression.terms.timeline import ROWS_ARE_STEPS
+from credibly.streams import fingerprint
 
 
 def _responses(specification: Specification, columns: Sequence[str]) -> list[Response]:
@@ -248,6 +251,19 @@ class Regression:
                 name: part for each in self.responses if each.serial for name, part in each.serial.ingredients().items()
             },
         }
+
+    def fingerprint(self) -> int:
+        # Columns go by position and levels by order, so that renaming them changes nothing but the labels.
+        table, parts = self.frame.table, self.specification.state()["parts"]
+        positions = {("name", name): at for at, name in enumerate(table.names)}
+        lines = [node_state(parse(line)) for part in self.specification.parts for line in part.lines()]
+        return fingerprint(
+            [[positions.get(tuple(step), step) for step in line] for line in lines],
+            [bool(self.factor), *(part["family"] for part in parts)],
+            [(each.row.text.replace(" ", ""), str(each.row.lb), str(each.row.ub)) for each in self.choices.values()],
+            [stored(table[name]) for name in table.names],
+            [list(each.serial.ingredients().values()) for each in self.responses if each.serial],
+        )
 
     def data(self) -> pd.DataFrame:
         return self.frame.table.to_pandas().set_axis(self.index)

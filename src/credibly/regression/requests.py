@@ -9,6 +9,7 @@ from credibly.distributions.base import NON_NEGATIVE, Distribution
 from credibly.errors import ArgumentError, listing, suggestion
 from credibly.families.outcomes import require
 from credibly.formula import Name, column_names, columns_used, deparse, read_table
+from credibly.formula.columns import stored
 from credibly.formula.table import Table
 from credibly.kernel.small_matrices import Lower
 from credibly.model.observation import Observation
@@ -70,9 +71,9 @@ def _view(request: Request, chosen: Sequence[Response], given: Given, rng: np.ra
         return View(fitted, request, given, rng, request.ndraws, seed=seed)
     nodes = [node for response in chosen for node in response.needs(request)]
     names = columns_used(nodes, fitted.table.names)
-    table = read_table(request.newdata, [name for name in names if name not in changes.values])
+    table = read_table(request.newdata, [name for name in names if name not in changes.values], nodes)
     # Other rows get other random numbers, or the difference of two predictions would lose its noise.
-    rng.bit_generator.state = stream(seed, table.state()).bit_generator.state
+    rng.bit_generator.state = stream(seed, [stored(table[name]) for name in table.names]).bit_generator.state
     columns = {name: table[name] for name in table.names}
     values = read_table({name: [value] for name, value in changes.values.items()} or table, changes.values)
     columns |= {name: values[name][np.zeros(len(table), np.intp)] for name in values.names}
