@@ -9,7 +9,7 @@ import pytest
 from kernel.slopes import assert_gradient
 
 from credibly.errors import ModelError
-from credibly.kernel import compiled, external, machine, parts
+from credibly.kernel import compiled, external, loops, machine, parts
 from credibly.kernel import expr as e
 from credibly.kernel import functions as f
 from credibly.kernel.compiled import Compiled
@@ -105,6 +105,7 @@ def test_random_graph(seed):
 def test_a_function_divided_into_parts_computes_the_same(lines, monkeypatch):
     monkeypatch.setattr(parts, "LINES_IN_PART", lines)
     monkeypatch.setattr(parts, "LONGEST_UNDIVIDED", 2 * lines)
+    monkeypatch.setattr(loops, "MOST_CARRIED", lines - 1)
     monkeypatch.setattr(compiled, "_kernels", OrderedDict())
     rng, nodes = np.random.default_rng(lines), inputs(37)
     every_operation = sum(external.sin(operation(*nodes, rng)).sum() for operation in OPERATIONS.values())
@@ -112,7 +113,7 @@ def test_a_function_divided_into_parts_computes_the_same(lines, monkeypatch):
     for processor in PROCESSORS:
         rows = e.total_over_rows(f.tanh(OPERATIONS["choices"](*nodes, rng)), 37)
         assert_compiles_right(random_graph(rng, nodes) + rows, nodes, rng, processor)
-    assert all(slots[-1].kind == "shared" for _, slots in compiled._kernels.values())
+    assert all(slots[-1].kind == "doubles" for _, slots in compiled._kernels.values())
 
 
 UNTAKEN = {

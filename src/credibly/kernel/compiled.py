@@ -122,15 +122,16 @@ class Compiled:
     def workspace(self) -> Workspace:
         """Scratch memory for one thread. The code and the data are shared."""
         padded = [math.ceil(length / self._block) * self._block for length in self._lengths]
-        scratch = _aligned(sum(padded[slot.number] * slot.copies for slot in self._slots if slot.kind == "scratch"))
-        shared = _aligned(sum(slot.number for slot in self._slots if slot.kind == "shared"))
+        room = [
+            padded[number] * copies if kind == "scratch" else math.ceil(number / 8) * 8 if kind == "doubles" else 0
+            for kind, number, copies in self._slots
+        ]
+        scratch = _aligned(sum(room))
         free, words = scratch.ctypes.data, []
-        for kind, number, copies in self._slots:
-            if kind == "scratch":
+        for (kind, number, _), doubles in zip(self._slots, room, strict=True):
+            if kind in ("scratch", "doubles"):
                 words.append(free)
-                free += 8 * padded[number] * copies
-            elif kind == "shared":
-                words.append(shared.ctypes.data)
+                free += 8 * doubles
             else:
                 words.append(self._lengths[number] if kind == "length" else self._arrays[number].ctypes.data)
-        return Workspace(self._code.address, np.array(words, dtype=np.int64), self._extras, (self, scratch, shared))
+        return Workspace(self._code.address, np.array(words, dtype=np.int64), self._extras, (self, scratch))

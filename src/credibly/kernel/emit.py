@@ -70,7 +70,7 @@ def _definitions(out: Emitter) -> list[str]:
     division = Division(function.lines, function.parts, function.kinds, parameters)
     rest, parts = division.bodies()
     shared = [f"%word = getelementptr ptr, ptr %table, i64 {len(out.slots)}", f"{SHARED} = load ptr, ptr %word"]
-    out.slots.append(Slot("shared", division.doubles))
+    out.slots.append(Slot("doubles", division.doubles))
     return [
         definition(run, [buffer, *shared, *rest]),
         *(

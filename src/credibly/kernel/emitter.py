@@ -25,7 +25,7 @@ def block_rows(processor: Processor) -> int:
 class Slot(NamedTuple):
     """One word of the table: "length" k, the address of "data" k, or "scratch" for `copies` vectors of length k.
 
-    A function that is divided into parts also has k doubles that are "shared" among them.
+    A large function also has room for k "doubles": for its running sums, and for the values that its parts share.
     """
 
     kind: str
@@ -69,6 +69,10 @@ class Emitter:
             return self._word(slot, slot, "ptr")
         assert node.size is not None
         return self._word((id(node), copies), Slot("scratch", self.lengths[node.size], copies), "ptr")
+
+    def doubles(self, node: Expr, count: int) -> str:
+        """The address of room for this many, which is the node's own."""
+        return self._word((id(node), "doubles"), Slot("doubles", count), "ptr")
 
     def cleared(self, node: Expr, copies: int = 1) -> None:
         assert node.size is not None

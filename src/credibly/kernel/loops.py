@@ -12,6 +12,7 @@ BUFFER = "%lanes"  # room for one block of rows
 SHORT_BODY = 16  # operations; so few compile quickly at any width
 BLOCKS_AHEAD = 3  # how far a matrix is prefetched
 DOUBLES_IN_CACHE_LINE = 8
+MOST_CARRIED = 100  # numbers or sums held across a loop: LLVM takes minutes to find registers for a thousand
 
 
 class LoopEmitter:
@@ -24,34 +25,47 @@ class LoopEmitter:
         self.width, self.over_rows = self.block if wide and not emitter.hasty else self.register, over_rows
         self.lanes = Lanes(emitter.function, self.width, self._fetch)
         self.row = self.inside = ""
+        self.in_memory: set[Expr] = set()  # the sums that aren't carried in registers
 
     def emit(self) -> None:
-        out, lanes, body = self.out, self.lanes, self.loop.body
-        numbers = [
-            arg for node in body for arg in node.args if arg.size is None and arg.op not in (e.LITERAL, e.MATRIX)
-        ]
-        for arg, value in {arg: out.scalar(arg) for arg in numbers}.items():
-            lanes.values[arg] = lanes.splat(value)
-        for node in body:
-            if node.op in (e.SCATTER, e.VECMAT):
-                out.cleared(node, self.register if node.op is e.VECMAT else 1)
-        sums = [node for node in body if node.op is e.SUM]
+        out, lanes = self.out, self.lanes
+        self._prepare()
+        sums = [node for node in self.loop.body if node.op is e.SUM]
+        carried = sums if len(sums) <= MOST_CARRIED else []
+        for node in sums[len(carried) :]:
+            self.in_memory.add(node)
+            out.store(lanes.zero, self._sum(node), "0", self.width)
+            out.function.boundary()
         end = out.length(self.loop.size)
-        with out.counting(end, self.width, len(sums), self.width) as (self.row, running):
+        with out.counting(end, self.width, len(carried), self.width) as (self.row, running):
             remaining = self.let(f"sitofp i64 {self.let(f'sub i64 {end}, {self.row}')} to double")
             self.inside = lanes.compare("olt", self._lane_numbers(), lanes.splat(remaining))
             out.function.lasting(self.row, "i64")
             out.function.lasting(self.inside, lanes.flag)
             with out.function.divisible():
                 self._body()
-            for position, node in enumerate(sums):
+            for position, node in enumerate(carried):
                 running[position] = self.let(f"fadd {lanes.type} {running[position]}, {self._masked(node)}")
-        for node, value in zip(sums, running, strict=True):
+        for node, value in zip(carried, running, strict=True):
             out.scalars.values[node] = out.across_lanes(value, self.width)
-        for node in body:
-            if node.op is e.VECMAT:
+        for node in self.loop.body:
+            if node in self.in_memory:
+                out.function.boundary()
+                out.scalars.values[node] = out.across_lanes(out.load(self._sum(node), "0", self.width), self.width)
+            elif node.op is e.VECMAT:
                 out.function.boundary()
                 self._finish_vecmat(node)
+
+    def _prepare(self) -> None:
+        """Compute the numbers that the loop reads, and clear the vectors that it adds to."""
+        out, body = self.out, self.loop.body
+        args = (arg for node in body for arg in node.args)
+        numbers = {arg: out.scalar(arg) for arg in args if arg.size is None and arg.op not in (e.LITERAL, e.MATRIX)}
+        if len(numbers) <= MOST_CARRIED:
+            self.lanes.values |= {arg: self.lanes.splat(value) for arg, value in numbers.items()}
+        for node in body:
+            if node.op in (e.SCATTER, e.VECMAT):
+                out.cleared(node, self.register if node.op is e.VECMAT else 1)
 
     def _body(self) -> None:
         steps: dict[e.Op, Callable[[Expr], None]] = {
@@ -60,16 +74,28 @@ class LoopEmitter:
             e.MATVEC: self._matvec,
             e.VECMAT: self._vecmat,
             e.POSITION: self._position,
+            e.SUM: self._add_in_memory,
         }
         for node in self.loop.body:
-            if node.op is not e.SUM:
-                steps.get(node.op, self.lanes.compute)(node)
+            steps.get(node.op, self.lanes.compute)(node)
             if node in self.stored and node.op not in REDUCTIONS:
                 self.out.store(self.lanes.value(node), self.out.address(node), self.row, self.width)
             self.out.function.boundary()
 
     def _fetch(self, node: Expr) -> str:
+        if node.size is None:
+            return self.lanes.splat(self.out.scalar(node))
         return self.out.load(self.out.address(node), self.row, self.width)
+
+    def _sum(self, node: Expr) -> str:
+        """Where a running sum is kept in memory."""
+        return self.out.doubles(node, self.width)
+
+    def _add_in_memory(self, node: Expr) -> None:
+        if node in self.in_memory:
+            place = self._sum(node)
+            total = self.let(f"fadd {self.lanes.type} {self.out.load(place, '0', self.width)}, {self._masked(node)}")
+            self.out.store(total, place, "0", self.width)
 
     def _lane_numbers(self) -> str:
         return f"<{', '.join(f'double {lane}.0' for lane in range(self.width))}>"
