@@ -47,6 +47,10 @@ class RefitWarning(CrediblyWarning):
     """A saved fit was out of date, and has been replaced."""
 
 
+class PriorWarning(CrediblyWarning):
+    """A prior has a bound that the data press against, or is on the wrong scale."""
+
+
 class SamplerWarning(CrediblyWarning):
     """The draws may not represent the posterior."""
 

@@ -74,7 +74,8 @@ def diagnose(
     divergences = int(draws["divergent__"].sum()) if "divergent__" in draws else 0
     rhat, disputed = _worst(figures.rhat, names, 1)
     (bulk, slowest), (tail, thinnest) = _worst(figures.ess_bulk, names, -1), _worst(figures.ess_tail, names, -1)
-    problems, notes = [], []
+    problems: list[str] = []
+    notes: list[str] = []
     if modes := attempts[-1].search if attempts else None:
         (notes if modes.ok else problems).append(f"{modes.finding} {modes.next_step}".strip())
     if divergences:

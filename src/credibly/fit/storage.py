@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 
 from credibly.atomic import as_path
 from credibly.draws import Draws
-from credibly.errors import FileError, RefitWarning, listing, warn
+from credibly.errors import FileError, PriorWarning, RefitWarning, listing, warn
 from credibly.fit import archive
 from credibly.fit.diagnostics import Attempt
+from credibly.fit.misstated import prior_problems
 from credibly.fit.modes import Modes
 from credibly.fit.posterior import Posterior
 from credibly.fit.settings import Settings
@@ -100,6 +101,12 @@ def _changes(old: Posterior, source: Source, settings: Settings, seeded: bool) -
     return changed
 
 
+def _warned(fit: AnyFit) -> AnyFit:
+    for problem in prior_problems(fit.source, fit.draws) if fit.attempts else ():
+        warn(problem, PriorWarning)
+    return fit.warned()
+
+
 def fitted(kind: type[AnyFit], source: Source, sampler: dict[str, Any], file: Any = None) -> AnyFit:
     """A new fit, or the one in `file` if it is still the same fit."""
     settings = Settings(**sampler)
@@ -109,11 +116,11 @@ def fitted(kind: type[AnyFit], source: Source, sampler: dict[str, Any], file: An
         if not changed:
             if isinstance(source, Regression) and isinstance(old.source, Regression):
                 old = replace(old, source=old.source.with_rows_of(source))
-            return replace(old, settings=replace(settings, seed=old.settings.seed)).warned()
+            return _warned(replace(old, settings=replace(settings, seed=old.settings.seed)))
         warn(f"Refitting, and replacing {file}, since this changed: {'; '.join(changed[:8])}.", RefitWarning)
     elif file is not None:
         require_replaceable(as_path(file))  # before the time is spent
     fit = kind.sampled(source, settings)
     if file is not None:
         save(fit, file)
-    return fit.warned()
+    return _warned(fit)

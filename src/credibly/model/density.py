@@ -67,7 +67,7 @@ class Density:
         # The names of what it records. Those that no summary shows, such as the centred intercept's, are blank.
         variables = [] if record_coordinates else story.reported()
         self.names = [name * bool(each.heading) for each in variables for name in each.names]
-        own = {name for block in story.blocks for name in block.names}
+        with_priors = {name for block in story.blocks for name in block.names}
         self.target = Target(
             compiled.workspace,
             centre,
@@ -78,7 +78,9 @@ class Density:
             story.spiked,
             nonlinear=tuple(axis for place in places for axis in range(place.start, place.stop)),
             from_prior=self._from_prior,
-            sampled=tuple(at for at, name in enumerate(n for each in variables for n in each.names) if name in own),
+            sampled=tuple(
+                at for at, name in enumerate(n for each in variables for n in each.names) if name in with_priors
+            ),
             observations=sum(each.size for each in story.observations),
         )
 

@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri_exp
 from credibly.checks.checked import Checked
 from credibly.distributions.base import Distribution
 from credibly.errors import CrediblyError
+from credibly.fit.misstated import misstated_priors
 from credibly.model.priors import Fixed, is_improper
 from credibly.verdicts.rows import SEED
 from credibly.verdicts.verdict import Verdict
@@ -95,7 +96,7 @@ def _refit_suspects(fit: Checked, stated: list[_Influence]) -> None:
             continue  # the data alone don't settle it, so they can't be far from any prior
 
 
-def prior(fit: Checked) -> Verdict:
+def _against_the_data(fit: Checked) -> Verdict:
     influences, table = _influences(fit), fit.prior_summary()
     stems = tuple(class_ + mark for class_ in table["class"][table["source"] == "user"] for mark in "_[")
     stated = [each for each in influences if f"{each.name}_".startswith(stems)]
@@ -126,6 +127,25 @@ def prior(fit: Checked) -> Verdict:
     return Verdict("prior", "ok", "No prior was found to conflict with the data.", figures=figures)
 
 
+def prior(fit: Checked) -> Verdict:
+    """A misstated prior is told first, since a conflict with the data would only be its symptom."""
+    general, misstated = _against_the_data(fit), misstated_priors(fit.source, fit.draws, thorough=True)
+    problems = [each for each in misstated if each.problem]
+    if not misstated or (general.status == "problem" and not problems):
+        return general
+    told = (problems or misstated)[:2]
+    findings, steps = [each.finding for each in told], [each.next_step for each in told]
+    if others := [each.name for each in problems[2:]]:
+        findings.append(f"The priors on {joined(others)} have such faults too.")
+    if general.status != "ok" and (not problems or set(in_conflict(general)) - {each.name for each in problems}):
+        findings, steps = [*findings, general.finding], [*steps, general.next_step]
+    figures = general.figures | {f"misstated[{each.name}]": 1.0 for each in problems}
+    return Verdict(
+        "prior", "problem" if problems else "note", " ".join(findings), " ".join(dict.fromkeys(steps)), figures
+    )
+
+
 def in_conflict(verdict: Verdict) -> list[str]:
     """The variables whose priors this verdict found to conflict with the data."""
-    return [key.removeprefix("surprise[")[:-1] for key in verdict.figures if key.startswith("surprise[")]
+    keys = (key.partition("[") for key in verdict.figures)
+    return list(dict.fromkeys(name[:-1] for kind, _, name in keys if kind in ("surprise", "misstated")))
