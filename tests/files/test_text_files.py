@@ -200,9 +200,10 @@ def test_the_needed_names_tell_the_header_from_headings_above_it(read):
         "test,y\nHDL,50\nLDL,100\nFat,20\nTotal cholesterol,190\n",
         "who,x,y\nAnn,1,2\nBo,3,4\nCy,,\n",
         "who,x,y\nAnn,absent,sick\nBo,3,4\nCy,5,6\nDi,7,8\n",
+        "who,x\nAnn,3 (est)\nBo,3\nCy,5\nDi,7\n",
+        "who,x\nAnn,n/k\nBo,3\nCy,5\nDi,7\n",
         "who,x,y\n,,2\nBo,3,4\nCy,5,6\n",
         "who,x\nAnn,1\nBo,2\n\n*Cy,4\n",
-        "g,x\na,1\nb,2\n\nc,\n",
     ],
 )
 def test_no_row_is_dropped_on_a_guess(read, content):
@@ -301,3 +302,37 @@ def test_a_table_says_how_it_was_read_and_a_later_file_can_follow_it(read, refus
         "2024-01-31 00:00:00",
         "1.234",
     ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1252", "Zürich|Köln|Leeds"),
+        ("cp1250", "Łódź|Kraków|Gdańsk"),
+        ("cp1251", "Москва|Казань|Омск"),
+        ("cp1253", "Αθήνα|Πάτρα|Βόλος"),
+        ("cp932", "東京|大阪|さいたま"),
+        ("gb18030", "北京|上海|广州"),
+        ("mac_roman", "Zürich|Orléans|São Paulo"),
+    ],
+)
+def test_a_few_labels_among_many_numbers_show_the_encoding(read, encoding, labels):
+    rows = "".join(f"{label},{row / 7},{row}\n" for row, label in enumerate(labels.split("|") * 4))
+    with pytest.warns(DataWarning, match="was read as"):
+        assert read(f"city,x,n\n{rows}".encode(encoding))["city"].tolist() == labels.split("|") * 4
+
+
+def test_pounds_as_windows_saves_them(read):
+    with pytest.warns(DataWarning, match="gives '£1,347.01'"):
+        assert read('town,x\nYork,"£1,347.01"\nLeeds,£36.62\n'.encode("cp1252"))["x"].tolist() == [1347.01, 36.62]
+
+
+def test_an_earlier_encoding_serves_unless_the_file_is_unicode(read):
+    how = read("city\nMuğla\n".encode("cp1254"), encoding="cp1254").attrs["read_options"]
+    assert read("city\nŞile\n", like=how)["city"].tolist() == ["Şile"]
+    with pytest.warns(DataWarning, match="was read as cp1254"):
+        assert read("city\nŞile\n".encode("cp1254"), like=how)["city"].tolist() == ["Şile"]
+
+
+def test_an_accent_far_into_a_file(read):
+    assert read("g,x\n" + "a,1\n" * 40_000 + "é,2\n" * 40_000)["g"].iloc[-1] == "é"

@@ -15,7 +15,9 @@ _TOTAL = r"(grand |sub-? ?)?totals?|totale|totaal|gesamt|gesamtergebnis|summe|in
 _GROUP_TOTAL = rf"({_TOTAL}) .*|.* ({_TOTAL})"
 _STATISTICS = {f"{_TOTAL}|sum|{_GROUP_TOTAL}": "sum", "mean|average|avg|overall": "mean", r"sd|std\.? ?dev": "std"}
 _STATISTICS |= {name: name for name in ("median", "min", "max", "count")}
-_NOTE = re.compile(r"(?i)(sources?|notes?)(\b.*:|$)|(exported|generated|copyright)\b|[*©†#].* |```|\(?\d+ rows?\b")
+_NOTE = re.compile(
+    r"(?i)(sources?|notes?)(\b.*:|$)|(exported|generated|printed|copyright|page \d+ of)\b|[*©†#].* |```|\(?\d+ rows?\b"
+)
 
 
 def without_notes(body: Grid, values: list[int]) -> Grid:
@@ -32,7 +34,7 @@ def without_notes(body: Grid, values: list[int]) -> Grid:
             start = at
         elif is_observed or (others and body.widths[lines[at]] == width and not is_misplaced):
             break
-        elif not others and width > 1 and (is_misplaced or first.count(" ") > (0 if is_apart else 2)):
+        elif not others and width > 1 and (is_misplaced or is_apart or first.count(" ") > 2):
             start = at
     return body.leave_out(lines[start:], "a note")
 

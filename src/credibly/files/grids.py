@@ -23,23 +23,16 @@ from credibly.files.cells import TEXT, Grid, tidy
 from credibly.files.options import Options, find, flag
 
 MOST_UNPACKED_BYTES = 500_000_000
-# Given every encoding that it knows, the detector takes a few accents for Greek or Hebrew.
+# Given every encoding that it knows, the detector takes a few accents for a rare one.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_LEGACY = ("cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030", "big5", "mac_roman")
+_LEGACY = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5", "mac_roman")
 _OTHER_KINDS = {"a PDF": r"%PDF", "a web page or XML": r"(?i)<(!doctype|html|table|\?xml)", "JSON": r'[\[{]\s*[{"]'}
 _SAMPLE, _ONE_COLUMN = 100_000, "\x1f"
 
 
 def read_text(content: bytes, file: Path, options: Options) -> Grid:
-    source, legacy = repr(file.name), [options.like["encoding"]] if "encoding" in options.like else _LEGACY
-    reach = _SAMPLE if content.isascii() else len(content)  # The first accent may be on the last line.
-    encoding = (
-        options.encoding or chardet.detect(content, include_encodings=(*_UNICODE, *legacy), max_bytes=reach)["encoding"]
-    )
-    if encoding is None:
-        raise DataError(
-            f"{source} isn't text, or is damaged. Check that its name ends as it should, as in .gz or .sav."
-        )
+    source = repr(file.name)
+    encoding = options.encoding or _encoding(content, source, options.like.get("encoding", "utf-8"))
     try:
         text = content.decode(encoding).lstrip("\ufeff").removesuffix("\x1a").replace("\0", "")
     except UnicodeError as error:
@@ -52,6 +45,20 @@ def read_text(content: bytes, file: Path, options: Options) -> Grid:
     sep = options.sep or (stated[1] if stated else _separator(text[:_SAMPLE], file, options.like.get("sep", "")))
     guessed = {} if options.encoding or encoding.lower() in _UNICODE else {"encoding": encoding}
     return Grid(source, *_parsed(text, sep, source), {"sep": sep, **guessed})
+
+
+def _encoding(content: bytes, source: str, earlier: str) -> str:
+    sample = content[:_SAMPLE]
+    if b"\0" not in sample and not content.isascii():  # Numbers and repeated labels would mislead the detector.
+        first = int(np.argmax(np.frombuffer(content, np.uint8) > 127))
+        lines = content[max(first - 100, 0) : first + _SAMPLE].splitlines()
+        whole = b" ".join(lines[:-1] if first + _SAMPLE < len(content) else lines)
+        sample = b" ".join(dict.fromkeys(re.split(rb'[\s,;".]', whole.translate(None, b"0123456789-"))))
+    encoding = chardet.detect(sample, include_encodings=_UNICODE + _LEGACY)["encoding"]
+    if encoding is None:
+        raise DataError(f"{source} isn't text, or is damaged. Check that its name ends as it should, as in .gz.")
+    encoding = "utf-8" if encoding == "ascii" else encoding  # The sample may not reach the first accent.
+    return encoding if encoding.lower() in _UNICODE or "utf" in earlier.lower() else earlier
 
 
 def _separator(text: str, file: Path, earlier: str) -> str:

@@ -10,7 +10,8 @@ from credibly.files.cells import DASHES, Grid, Row, filled, is_value, is_word, v
 from credibly.files.footer import without_notes, without_totals
 from credibly.files.options import Options, find, flag
 
-_UNIT = re.compile(r"(?i).*[])?%]|.*/.*|[kmcµ]?[gmls]|°[CF]|lbs?|min|(day|week|month|year)s?|count|USD|EUR|[$€£]")
+_UNITS = "[kmcµd]?[gmlsh]|mm?ol|mmhg|°[cf]|lbs?|min|(day|week|month|year)s?|count|usd|eur|[$€£%]"
+_DESCRIPTION = re.compile(rf"(?i)({_UNITS})(/({_UNITS}))*|\D*[])]|.* .*\?")
 
 
 def split(grid: Grid, options: Options) -> tuple[list[str], Grid]:
@@ -94,7 +95,7 @@ def _below_names(names: Row, body: Grid, values: list[int]) -> tuple[Row, Grid]:
     row, is_new = rows[0], not any(x and x == y for other in rows[1:] for x, y in zip(rows[0], other, strict=True))
     is_names = is_new and not any(map(is_value, row))
     completes = names[0] and not row[0] and any(x and not name for name, x in zip(names, row, strict=True))
-    if _is_answers(rows) or (is_names and completes):
+    if _is_answers(rows) or (is_names and completes and values):
         parts = zip(pd.Series(names).replace("", None).ffill().fillna(""), names, row, strict=True)
         names = [f"{last} - {x}" if x and not x.endswith("Response") else name for last, name, x in parts]
         return names, body.without(lines[:1])
@@ -102,7 +103,9 @@ def _below_names(names: Row, body: Grid, values: list[int]) -> tuple[Row, Grid]:
     under = [row[at] for at in values if is_word(row[at]) or row[at] in DASHES]
     echoes = any(x and x.replace(" ", "").lower() == name.lower() for name, x in zip(names, row, strict=True))
     no_labels = len(values) < len(filled(names)) and len(under) == len(filled(row))
-    is_units = is_names and under and (echoes or no_labels or any(map(_UNIT.fullmatch, under)) or len({*under}) > 2)
+    is_units = (
+        is_names and under and (echoes or no_labels or any(map(_DESCRIPTION.fullmatch, under)) or len({*under}) > 3)
+    )
     return names, body.leave_out(lines[:1] if is_units else [], "units or a second row of names")
 
 

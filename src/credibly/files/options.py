@@ -1,6 +1,5 @@
 """The choices that settle an ambiguous file, and the columns and the table that they select."""
 
-import codecs
 import shlex
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -45,7 +44,7 @@ class Options:
             if len(self.sep) != 1 or not self.sep.isascii() or self.sep in '"\r\n':
                 raise ArgumentError(f"`sep` must be one character, such as ';', or 'tab', not {self.sep!r}.")
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "a".encode(self.encoding or "utf-8")
         except LookupError:
             raise ArgumentError(f"There is no encoding {self.encoding!r}. Try 'utf-8' or 'cp1252'.") from None
 

@@ -27,14 +27,15 @@ def to_table(names: list[str], body: Grid, options: Options) -> tuple[pd.DataFra
         x or f"column_{at + 1}" * bool(matching(body.cells[at], r"(?s).*\S.*").any()) for at, x in enumerate(names)
     ]
     marks = cache(lambda: decimal_marks(body))
-    columns = {name: _values(name, at, body, options, marks) for name, at in options.select(names, body.source).items()}
+    chosen = options.select(names, body.source)
+    columns = {name: _values(name, at, body, options, marks) for name, at in chosen.items()}
     if has_row_names and names[0] and first.is_unique:  # R and pandas give them no heading.
         labels = pd.Index(columns.pop("column_1"))
         index = index if labels.equals(index) or labels.equals(index + 1) else labels
     table = pd.DataFrame(columns, index, copy=False)
     found = body.found | {key: min(seen) for key, seen in body.seen.items() if len(seen) == 1}
     if encoding := found.pop("encoding", None):  # It can only be guessed, so show a word that depends on it.
-        texts = [table.columns, *(column.dropna().unique() for _, column in table.items() if column.dtype.kind == "O")]
+        texts = [chosen, *(body.cells[at][~matching(body.cells[at], "[[:ascii:]]*")] for at in chosen.values())]
         if example := next((text for each in texts for text in each if not text.isascii()), None):
             advice = f"If that looks wrong, name the encoding, as in {flag('encoding', 'cp1252')}."
             warn(f"{body.source} was read as {encoding}, which gives {example[:60]!r}. {advice}", DataWarning)
