@@ -18,7 +18,7 @@ from credibly.regression.terms import kalman
 
 pytestmark = pytest.mark.filterwarnings("ignore:Dropped:credibly.DataWarning")
 STEPS, SIGMA, DRAWS = 30, 1.7, 20_000
-ORDERS = [([0.8], []), ([0.5, -0.3, 0.4], []), ([], [0.7]), ([], [0.5, -0.6]), ([0.6], [0.5]), ([0.9, -0.2], [-0.4])]
+ORDERS = [([0.8], []), ([0.5, -0.3, 0.4], []), ([], [0.7]), ([], [0.5, -0.3]), ([0.6], [0.5]), ([0.9, -0.2], [-0.4])]
 orders = pytest.mark.parametrize(("ar", "ma"), ORDERS)
 
 
@@ -188,6 +188,22 @@ def test_the_posterior_matches_one_that_imputes_the_gaps():
     )
     error = np.sqrt(sum(each["Est.Error"] ** 2 / each["Bulk_ESS"] for each in (ours, theirs)))
     assert ((ours.Estimate - theirs.Estimate).abs() < 5 * error).all()
+
+
+@pytest.mark.parametrize("ma", [[0.4], [0.5, 0.3]])
+def test_a_moving_average_is_not_mistaken_for_its_mirror_image(ma):
+    rng = np.random.default_rng(0)
+    y = np.where(np.arange(400) % 4 == 1, np.nan, signal.lfilter([1, *ma], [1], rng.normal(size=400)))
+    draws = fitted(f"y ~ ma(q = {len(ma)})", {"y": y}, chains=4, iter=400).as_draws_df()
+    for name, truth in {"sigma": 1, **{f"ma[{lag}]": each for lag, each in enumerate(ma, 1)}}.items():
+        assert abs(draws[name].mean() - truth) < 4 * draws[name].std() < 0.5
+
+
+def test_the_sampler_admits_just_the_invertible_moving_averages():
+    flags, weights = np.array([kalman.OBSERVED | kalman.START]), np.random.default_rng(0).normal(0, 0.7, (3, 200))
+    _, variance = kalman.traced(flags, np.array([0]), placeholder("r", 1), None, placeholder("ma", 3))
+    admitted = np.isfinite(evaluate([variance], {"r": np.zeros((1, 200)), "ma": weights})[0][0])
+    assert admitted.tolist() == [np.abs(np.roots([1, *each])).max() < 1 for each in weights.T]
 
 
 def test_a_prior_draw_of_missing_outcomes_is_one_of_the_series():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from credibly.distributions.base import Distribution
+from credibly.distributions.base import REAL, Distribution, Support
 from credibly.distributions.real import Normal, Symmetric
 from credibly.errors import DataError, FormulaError, warn
 from credibly.formula import Call, Constant, Frame, Node, column_names, variables
@@ -80,7 +80,10 @@ class Autocorrelation(SpecialTerm):
         for class_, count in (("ar", self.p), ("ma", self.q)):
             if count:
                 key = place.address.name(stem=class_)
-                choice = context.priors.choose(class_, place.address, weak=f"normal(0, {number(0.5 / count, 2)})")
+                # Across gaps the sampler admits only invertible moving averages. With one lag, that is an interval.
+                support = Support(-1, 1) if self.has_gaps and (class_, count) == ("ma", 1) else REAL
+                weak = f"normal(0, {number(0.5 / count, 2)})"
+                choice = context.priors.choose(class_, place.address, support=support, weak=weak)
                 names = [f"{key}[{lag + 1}]" for lag in range(count)]
                 self.vectors[class_] = context.vector(key, names, [choice] * count, 0.0, 0.2 / count, key)
                 context.story.ease(f"{key}#0", cliff=True)  # at a unit root

@@ -29,7 +29,7 @@ def _filter(
     """Write each step's mean and variance, given the observed steps before it, to the two rows of `out`.
 
     The rows of `weights` are ar and ma. `shifts` are the innovations' means, or empty for 0. Unless `tape` is empty, it
-    gets for each step the state's mean, whether the state is uncertain, and if so its covariance.
+    gets for each step the state's covariance (if it is uncertain), then its mean, then whether it is uncertain.
     """
     lags = weights.shape[1]
     x, p, c, u = np.zeros(lags), np.zeros((lags, lags)), np.zeros(lags), np.zeros(lags)
@@ -39,19 +39,20 @@ def _filter(
         if int(flags[t]) & START:
             x[:], p[:], uncertain = 0.0, 0.0, False
         if len(tape):
-            tape[t, lags] = uncertain
+            tape[t, lags + 1, 0] = uncertain
             for i in range(lags):
-                tape[t, i] = x[i]
+                tape[t, lags, i] = x[i]
                 for j in range(lags * uncertain):
-                    tape[t, (i + 1) * lags + 1 + j] = p[i, j]
+                    tape[t, i, j] = p[i, j]
         mean, variance = shift, 1.0
         for i in range(lags):
             mean += h[i] * x[i]
         for i in range(lags * uncertain):
-            c[i] = 0.0  # the covariance of the state with this residual
+            total = 0.0
             for j in range(lags):
-                c[i] += p[i, j] * h[j]
-            variance += h[i] * c[i]
+                total += p[i, j] * h[j]
+            c[i] = total  # the covariance of the state with this residual
+            variance += h[i] * total
         out[0, t], out[1, t] = mean, variance
         if observed and uncertain:
             for i in range(lags):
@@ -68,14 +69,15 @@ def _filter(
         x[0] = newest
         if uncertain or not observed:
             for i in range(lags):
-                u[i] = 0.0
+                total = 0.0
                 for j in range(lags):
-                    u[i] += p[i, j] * sign * weights[observed, j]
-                spread += sign * weights[observed, i] * u[i]
+                    total += p[i, j] * weights[observed, j]
+                u[i] = sign * total
+                spread += weights[observed, i] * total
             trace = spread
             for i in range(lags - 1, 0, -1):
-                for j in range(lags - 1, 0, -1):
-                    p[i, j] = p[i - 1, j - 1]
+                for j in range(lags - 1):
+                    p[i, j + 1] = p[i - 1, j]
                 trace += abs(p[i, i])
             p[0, 0] = spread
             for i in range(1, lags):
@@ -85,12 +87,30 @@ def _filter(
                 p[:] = 0.0
 
 
+@jit
+def _is_invertible(ma: np.ndarray) -> bool:
+    """Whether 1 + ma[0] z + ma[1] z^2 + ... has no root inside the unit circle, by the Schur-Cohn recursion."""
+    reduced = np.empty((len(ma) + 1, len(ma)))  # a row for each degree
+    reduced[len(ma)] = ma
+    for last in range(len(ma) - 1, -1, -1):
+        reflection = reduced[last + 1, last]
+        if not abs(reflection) < 1:
+            return False
+        for i in range(last):
+            reduced[last, i] = reduced[last + 1, i] - reflection * reduced[last + 1, last - 1 - i]
+            reduced[last, i] /= 1 - reflection**2
+    return True
+
+
 def _forward(source: Any, length: int, data: Any, target: Any, _: Any, __: Any) -> None:
     """From ar, ma and the residuals to the means and the variances. The data is the count of lags, then the flags."""
     lags = int(data[0])
     steps, weights = length - 2 * lags, carray(source, (2, lags))
     flags, residuals = carray(data, steps + 1)[1:], carray(source, length)[2 * lags :]
-    _filter(flags, residuals, np.empty(0), weights, carray(target, (2, steps)), np.empty((0, 0)))
+    _filter(flags, residuals, np.empty(0), weights, carray(target, (2, steps)), np.empty((0, 0, 0)))
+    # A moving average that isn't invertible mimics one that is. Without gaps its errors explode, which rules it out.
+    if not _is_invertible(weights[1]):
+        carray(target, (2, steps))[1] = np.inf
 
 
 def _reverse(source: Any, length: int, data: Any, target: Any, _: Any, adjoint: Any) -> None:
@@ -98,38 +118,37 @@ def _reverse(source: Any, length: int, data: Any, target: Any, _: Any, adjoint: 
     lags = int(data[0])
     steps, weights = length - 2 * lags, carray(source, (2, lags))
     flags, residuals = carray(data, steps + 1)[1:], carray(source, length)[2 * lags :]
-    out, tape = np.empty((2, steps)), np.empty((steps, lags * lags + lags + 1))
+    out, tape = np.empty((2, steps)), np.empty((steps, lags + 2, lags))
     _filter(flags, residuals, np.empty(0), weights, out, tape)
     out_bar, weights_bar = carray(adjoint, (2, steps)), carray(target, (2, lags))
     residuals_bar, h = carray(target, length)[2 * lags :], weights[0] + weights[1]
-    x_bar, p_bar, weights_bar[:] = np.zeros(lags), np.zeros((lags, lags)), 0.0
+    x_bar, p_bar, weights_bar[:] = np.zeros(lags), np.zeros((lags + 1, lags + 1)), 0.0  # p_bar has a margin of 0
     c, c_bar, u_bar, h_bar = np.zeros(lags), np.zeros(lags), np.zeros(lags), np.zeros(lags)
     for t in range(steps - 1, -1, -1):
-        observed, uncertain = int(flags[t]) & OBSERVED, tape[t, lags] != 0
+        observed, uncertain = int(flags[t]) & OBSERVED, tape[t, lags + 1, 0] != 0
         sign, newest_bar = -1.0 if observed else 1.0, x_bar[0]
         mean_bar, variance_bar, residual_bar = out_bar[0, t], out_bar[1, t], observed * newest_bar
         for i in range(lags):
             x_bar[i] = newest_bar * sign * weights[observed, i] + (x_bar[i + 1] if i + 1 < lags else 0.0)
-            weights_bar[observed, i] += sign * newest_bar * tape[t, i]
+            weights_bar[observed, i] += sign * newest_bar * tape[t, lags, i]
         if uncertain:
             # Where r[t] isn't known there is no update, which a precision of 0 expresses.
             precision, error = (1 / out[1, t], residuals[t] - out[0, t]) if observed else (0.0, 0.0)
             spread_bar, along = p_bar[0, 0], 0.0
             for i in range(lags):
-                c[i] = 0.0
+                total = 0.0
                 for j in range(lags):
-                    c[i] += tape[t, (i + 1) * lags + 1 + j] * h[j]
-                u_bar[i] = spread_bar * sign * weights[observed, i]
-                if i + 1 < lags:
-                    u_bar[i] += p_bar[0, i + 1] + p_bar[i + 1, 0]
+                    total += tape[t, i, j] * h[j]
+                c[i] = total
+                u_bar[i] = spread_bar * sign * weights[observed, i] + p_bar[0, i + 1] + p_bar[i + 1, 0]
                 along += x_bar[i] * c[i]
             for i in range(lags):
                 total = newest_bar * c[i] * error * precision
                 for j in range(lags):
-                    updated = tape[t, (i + 1) * lags + 1 + j] - c[i] * c[j] * precision
+                    updated = tape[t, i, j] - c[i] * c[j] * precision
                     total += updated * (u_bar[j] + spread_bar * sign * weights[observed, j])
-                    p_bar[i, j] = p_bar[i + 1, j + 1] if max(i, j) + 1 < lags else 0.0
-                    p_bar[i, j] += u_bar[i] * sign * weights[observed, j]
+                for j in range(lags):
+                    p_bar[i, j] = p_bar[i + 1, j + 1] + u_bar[i] * sign * weights[observed, j]
                 weights_bar[observed, i] += sign * total
             residual_bar += along * precision
             mean_bar -= along * precision
@@ -144,13 +163,13 @@ def _reverse(source: Any, length: int, data: Any, target: Any, _: Any, adjoint: 
                 c_bar[i] += variance_bar * h[i]
                 h_bar[i] += variance_bar * c[i]
                 for j in range(lags):
-                    h_bar[j] += c_bar[i] * tape[t, (i + 1) * lags + 1 + j]
+                    h_bar[j] += c_bar[i] * tape[t, i, j]
                     p_bar[i, j] += c_bar[i] * h[j]
-        elif t + 1 < steps and tape[t + 1, lags]:
+        elif t + 1 < steps and tape[t + 1, lags + 1, 0]:
             p_bar[:] = 0.0
         residuals_bar[t] = residual_bar
         for i in range(lags):
-            h_bar[i] += mean_bar * tape[t, i]
+            h_bar[i] += mean_bar * tape[t, lags, i]
             x_bar[i] = 0.0 if int(flags[t]) & START else x_bar[i] + mean_bar * h[i]
     for i in range(lags):
         weights_bar[0, i] += h_bar[i]
@@ -185,7 +204,7 @@ def filtered(
     """
     out, result = np.empty((2, len(flags))), np.empty((2, len(places), len(weights)))
     for draw in range(len(weights)):
-        _filter(flags, residuals[:, draw].copy(), shifts[:, draw].copy(), weights[draw], out, np.empty((0, 0)))
+        _filter(flags, residuals[:, draw].copy(), shifts[:, draw].copy(), weights[draw], out, np.empty((0, 0, 0)))
         for at, place in enumerate(places):
             result[0, at, draw], result[1, at, draw] = out[0, place], out[1, place]
     return result
