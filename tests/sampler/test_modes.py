@@ -88,6 +88,15 @@ def test_label_switching_is_a_note_and_the_labels_are_in_order(means):
     assert (np.abs(np.sort(estimates["Estimate"]) - means) < 4 * estimates["Est.Error"].max()).all()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_robust_regression_sets_a_cluster_of_outliers_aside(seed):
+    x, noise = np.random.default_rng(seed).normal(size=(2, 90))
+    y = 2 * x + 0.05 * noise
+    x[:15], y[:15] = 8 + 0.3 * x[:15], 0.5 * noise[:15] - 5
+    slopes = quietly(cb.brm, "y ~ x", {"x": x, "y": y}, "student", seed=seed).draws["b_x"]
+    assert np.abs(slopes - 2).max() < 0.1
+
+
 def test_modes_that_the_chains_move_between_are_no_problem():
     model = cb.Model()
     model.observe("y", "gaussian", [2.2], mu=model.param("root", "normal(0, 3)") ** 2, sigma=1)

@@ -9,7 +9,7 @@ from credibly.kernel.compiled import Compiled
 from credibly.kernel.expr import Expr, Value, as_expr, placeholder
 from credibly.kernel.graph import Substitution
 from credibly.model.blocks import Block, Coordinates
-from credibly.model.nonlinear import coordinates_from_prior, nonlinear_blocks
+from credibly.model.nonlinear import coordinates_from_prior, has_heavy_tails, nonlinear_blocks
 from credibly.model.shortcuts import log_likelihood
 from credibly.model.story import Story
 from credibly.sampler.target import Target
@@ -77,6 +77,7 @@ class Density:
             tuple(scales),
             story.spiked,
             nonlinear=tuple(axis for place in places for axis in range(place.start, place.stop)),
+            heavy_tails=has_heavy_tails(story),
             from_prior=self._from_prior,
             sampled=tuple(
                 at for at, name in enumerate(n for each in variables for n in each.names) if name in with_priors

@@ -4,6 +4,7 @@ import numpy as np
 
 from credibly.distributions.base import Distribution, Wrapper
 from credibly.distributions.mixture import Mixture
+from credibly.distributions.real import StudentT
 from credibly.families.custom import Traced
 from credibly.kernel import expr as e
 from credibly.kernel import functions as f
@@ -21,11 +22,13 @@ _LINEAR = (
 _PRODUCTS = (e.multiply, e.scale)
 
 
-def _any_shape(distribution: Distribution) -> bool:
-    """Whether it can have several modes in its own arguments."""
-    if isinstance(distribution, Wrapper):
-        return _any_shape(distribution.base)
-    return isinstance(distribution, Mixture | Traced)
+def _unwrapped(distribution: Distribution) -> Distribution:
+    return _unwrapped(distribution.base) if isinstance(distribution, Wrapper) else distribution
+
+
+def has_heavy_tails(story: Story) -> bool:
+    """Whether a cluster of rows can be fitted or be set aside as outliers, each choice being a mode."""
+    return any(isinstance(_unwrapped(each.distribution), StudentT) for each in story.observations)
 
 
 def _nonlinear_inputs(predictor: Value, positive: set[str]) -> set[str]:
@@ -64,7 +67,7 @@ def nonlinear_blocks(story: Story) -> list[Block]:
     positive = {block.key for block in own if _is_positive(block)}
     found = []
     for each in story.observations:
-        if _any_shape(each.distribution):
+        if isinstance(_unwrapped(each.distribution), Mixture | Traced):
             found += _behind(story, set(inputs_of(*each.distribution.values())))
         elif own:
             predictors = each.distribution.values() if each.columns else each.linear.values()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from credibly.sampler import nuts
-from credibly.sampler.start import SHALLOW, Climber, Mode, Summit
+from credibly.sampler.start import SHALLOW, Climber, Mode, Summit, dispersed
 
 NEGLIGIBLE_LOG_MASS = 8.0  # a mode this far below the best holds about one draw in 3,000
 FAR = 5.0  # along a log scale: 150 times as large, or as small
@@ -17,6 +17,7 @@ SAME_VALUE = 0.5  # in sds
 MOST_MEASURED = 20  # past this many modes, those too low to matter are passed over
 # Starts, and points in a scan along one coordinate: to see whether there is a second mode, and once there is.
 FIRST_STARTS, LEAST_STARTS, MOST_STARTS, BATCH = 16, 200, 2000, 50
+OUTLIER_STARTS = (32, 8)  # without group levels, and with them, where a climb is much longer
 COARSE_SCAN, FINE_SCAN, PEAKS = 64, 4000, 8
 LEAST_ARRIVALS = 3  # a best mode that fewer climbs reached may well have a better one that none did
 ROW_GRADIENTS, LEAST_GRADIENTS, MOST_GRADIENTS = 3e8, 20_000, 300_000  # the search's budget
@@ -123,6 +124,14 @@ class _Survey:
         starts = np.where(taken & np.isfinite(drawn), drawn, starts)
         self.visit([top for start in starts if not self.exhausted and (top := self.climber.nearest_summit(start))])
 
+    def set_rows_aside(self, count: int) -> None:
+        """Under heavy tails, climb from scattered points with every scale small, so that far rows count as outliers."""
+        starts, scales = dispersed(self.target, count, self.rng), list(self.target.scales)
+        starts[::2] += 2 * (starts[::2] - self.target.centre)  # outliers with leverage shrink the slopes' spread
+        starts[:, scales] = self.target.centre[scales] - FAR / 2
+        starts[:, self.target.dense :] = self.target.centre[self.target.dense :]
+        self.visit(filter(None, map(self.climber.summit_from, starts)))
+
     def scan(self, mode: Mode, count: int) -> None:
         """Move one non-linear coordinate at a time over its prior's range, and climb from the highest peaks.
 
@@ -165,9 +174,11 @@ class _Survey:
         )
 
     def search(self) -> None:
-        """Look further the more there turns out to be. A generalised linear model with one mode gets only `scout`."""
+        """Look further the more there turns out to be. A linear model with light tails and one mode gets only `scout`."""
         if self.distinct:
             self.scout()
+        if self.target.heavy_tails:
+            self.set_rows_aside(OUTLIER_STARTS[self.target.dense < len(self.target.centre)])
         if self.target.nonlinear:
             self.scatter(FIRST_STARTS)
             if self.distinct:
@@ -176,6 +187,8 @@ class _Survey:
                 self.scatter(BATCH)
         if len(self.distinct) < 2:
             return
+        if self.target.heavy_tails:
+            self.set_rows_aside(BATCH)
         scanned: list[Mode] = []
         least = LEAST_STARTS // BATCH if self.target.nonlinear else 1
         for batch in range(1, MOST_STARTS // BATCH + 1):
@@ -196,7 +209,7 @@ def _relabelled(climber: Climber, first: Mode, second: Mode) -> bool:
 
     A share or a log odds then goes over to its complement. A change of sign alone is a different answer.
     """
-    if abs(first.log_mass - second.log_mass) > SHALLOW or not (rows := list(climber.target.sampled)):
+    if abs(first.log_mass - second.log_mass) > NEGLIGIBLE_LOG_MASS or not (rows := list(climber.target.sampled)):
         return False
     (a, errors), (b, others) = (np.array(climber.recorded(mode))[:, rows] for mode in (first, second))
     close = SAME_VALUE * np.maximum(errors, others)
@@ -223,7 +236,8 @@ def _one_labelling_each(climber: Climber, modes: Sequence[Mode]) -> dict[Mode, l
             same.append(mode)
 
     def first(same: list[Mode]) -> Mode:
-        if len(same) == 1:
+        heaviest = max(mode.log_mass for mode in same)
+        if len(same := [mode for mode in same if mode.log_mass > heaviest - SHALLOW / 2]) == 1:
             return same[0]
         values, errors = np.array([climber.recorded(mode) for mode in same]).transpose(1, 0, 2)
         for row in climber.target.sampled:

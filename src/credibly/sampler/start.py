@@ -91,6 +91,9 @@ class Climber:
         value, level = climb(whitened_density(self.code, frame), self.points, work, iterations, self.control)
         return frame._replace(shift=frame.position(self.points[0, : self.size])), value, level
 
+    def summit_from(self, start: np.ndarray) -> Summit | None:
+        return self.climb(self._plain_frame(start), 100) if self.height(start) > -np.inf else None
+
     def nearest_summit(self, start: np.ndarray) -> Summit | None:
         """Climb with a short first step, which doesn't leap over a narrow mode."""
         if self.height(start) == -np.inf:

@@ -33,6 +33,7 @@ class Target:
     scales: tuple[int, ...] = ()  # the dense coordinates that are logs of scales, or like them
     spiked: bool = False  # whether climbing leads away from the mass, so that chains must start without a mode
     nonlinear: tuple[int, ...] = ()  # the dense coordinates along which there may be any number of modes
+    heavy_tails: bool = False  # whether the likelihood can set rows aside as outliers
     # Draws of the dense coordinates from the prior, a row each and the first at its mode. NaN where it has none.
     from_prior: Callable[[np.random.Generator, int], np.ndarray] | None = None
     sampled: tuple[int, ...] = ()  # the recorded values that are parameters with a prior, and don't follow from others

@@ -102,7 +102,7 @@ def under_priors(
         if draws is not None:
             own = [name for block in blocks if type(block) is Parameter and block.stated for name in block.names]
             start = density.start_at({name: float(np.median(draws[name])) for name in own if name in draws}, start)
-            target = replace(target, nonlinear=(), scales=())
+            target = replace(target, nonlinear=(), scales=(), heavy_tails=False)
         table = np.zeros((len(target.rows) + len(STATISTICS), SHORT_RUN.draws))
         run_chains(target, SHORT_RUN, np.random.SeedSequence(0), table, threads=1, choose_starts=lambda _: start[None])
     except CrediblyError:
