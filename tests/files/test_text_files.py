@@ -187,6 +187,7 @@ def test_a_quote_left_open_on_the_last_lines_of_a_long_file(read, refusal):
 
 def test_the_needed_names_tell_the_header_from_headings_above_it(read):
     assert read("Place,Values\ng,y\na,1\nb,2\n", columns=["y"])["y"].tolist() == [1, 2]
+    assert read("Place,Values\ng,y\na,1\nb,2\n", columns=[], optional=["y", "z"])["y"].tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(

@@ -32,19 +32,20 @@ def _new_rows(fit: Fit, flags: Flags) -> pd.DataFrame:
     rows = cb.read_data(flags["data"], columns=kept, optional=wanted, **options)
     if rows.attrs["read_options"].get("case") == "merge":
         for name in rows.columns.intersection(labels):
-            spellings = {label.lower().rstrip("."): label for label in fitted[name].dropna().unique()}
-            rows[name] = rows[name].map(
-                lambda label, known=spellings: known.get(label.lower().rstrip("."), label), "ignore"
-            )
+            spellings = {_folded(label): label for label in fitted[name].dropna().unique()}
+            rows[name] = [spellings.get(_folded(label), label) for label in rows[name]]
     return rows
+
+
+def _folded(label: object) -> object:
+    return label.lower().rstrip(".") if isinstance(label, str) else label
 
 
 def _incomplete(fit: Fit, rows: pd.DataFrame) -> pd.DataFrame:
     """The cells whose missing values leave a row with no prediction. A series can't do without any of its rows."""
     columns, fitted = fit.source.columns(), fit.data
-    used = {
-        name for names in (*columns.groups.values(), *(x.predictors for x in columns.roles.values())) for name in names
-    }
+    used = {name for names in columns.groups.values() for name in names}
+    used |= {name for roles in columns.roles.values() for name in roles.predictors}
     needed = [name for name in rows if name in used and not is_serial(fit) and fitted[name].notna().all()]
     return rows[needed].isna()
 
@@ -62,11 +63,8 @@ def run_predict(flags: Flags) -> None:
     predicted = predict(complete, prob=flags["prob"], allow_new_levels=flags["allow_new_levels"], seed=seed)
     if skipped.any():
         predicted.loc[skipped.to_numpy()[predicted.index.get_level_values(0)]] = np.nan
-        names = listing(gaps.columns[gaps.any()])
-        warn(
-            f"Predictions are empty in {counted(int(skipped.sum()), 'row')} with missing values in {names}.",
-            DataWarning,
-        )
+        count, names = counted(int(skipped.sum()), "row"), listing(gaps.columns[gaps.any()])
+        warn(f"Predictions are empty in {count} with missing values in {names}.", DataWarning)
     for problem in fit.check().problems[:1]:
         warn(f"This fit failed its checks, so don't rely on its predictions. {problem.finding}", ReliabilityWarning)
     if predicted.index.nlevels > 1:

@@ -26,6 +26,7 @@ MOST_UNPACKED_BYTES = 500_000_000
 # Given every encoding that it knows, the detector takes a few accents for a rare one.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _LEGACY = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5", "mac_roman")
+_POUNDS = re.compile(rb'(?<![\x80-\xff])\xa3\d(\d\d|\d?\.\d\d|\d?,\d{3}[."])')  # Other code pages have a letter there.
 _OTHER_KINDS = {"a PDF": r"%PDF", "a web page or XML": r"(?i)<(!doctype|html|table|\?xml)", "JSON": r'[\[{]\s*[{"]'}
 _SAMPLE, _ONE_COLUMN = 100_000, "\x1f"
 
@@ -54,7 +55,8 @@ def _encoding(content: bytes, source: str, earlier: str) -> str:
         lines = content[max(first - 100, 0) : first + _SAMPLE].splitlines()
         whole = b" ".join(lines[:-1] if first + _SAMPLE < len(content) else lines)
         sample = b" ".join(dict.fromkeys(re.split(rb'[\s,;".]', whole.translate(None, b"0123456789-"))))
-    encoding = chardet.detect(sample, include_encodings=_UNICODE + _LEGACY)["encoding"]
+    legacy = ("cp1252",) if _POUNDS.search(content[:_SAMPLE]) else _LEGACY
+    encoding = chardet.detect(sample, include_encodings=_UNICODE + legacy)["encoding"]
     if encoding is None:
         raise DataError(f"{source} isn't text, or is damaged. Check that its name ends as it should, as in .gz.")
     encoding = "utf-8" if encoding == "ascii" else encoding  # The sample may not reach the first accent.

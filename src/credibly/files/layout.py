@@ -44,8 +44,10 @@ def _header(grid: Grid, by_line: dict[int, Row], options: Options) -> int:
         if len({*filled(rows[at + 1])}) + set_apart <= len({*filled(rows[at])}) + (not rows[at][0] and usual == 2):
             break
         at += 1
-    needed = [] if callable(options.columns) else options.columns or []
-    at = next((x for x in (at, *range(min(at + 30, len(rows)))) if all(find(name, rows[x]) for name in needed)), at)
+    if not callable(options.columns):  # A row nearby may have more of the names that were asked for.
+        needed = [*(options.columns or ()), *options.optional]
+        if not all(find(name, rows[at]) for name in needed):
+            at = max((at, *range(min(at + 30, len(rows)))), key=lambda x: sum(bool(find(n, rows[x])) for n in needed))
     above = [rows[at][column] for column in value_columns(rows[at + 1 :])]
     if any(map(is_value, above)) and not any(is_word(x) or re.fullmatch(r"(19|20)\d\d(-\d\d)*", x) for x in above):
         raise DataError(
@@ -59,9 +61,7 @@ def _is_title(row: Row, below: list[Row], usual: int) -> bool:
     """Whether a row is too sparse to be the header, or is a remark or a "key, value" pair above one."""
     cells = filled(row) or [""]
     if 2 * len(cells) <= usual:  # R's row names have no heading, nor have most of a survey question's options.
-        lacks_one = (
-            len(cells) + 1 == usual and below and len(filled(below[0])) == usual and any(map(is_value, below[0]))
-        )
+        lacks_one = below and len(cells) + 1 == usual == len(filled(below[0])) and any(map(is_value, below[0]))
         return not (lacks_one or _is_answers(below))
     is_remark = cells[0].startswith("# ") or (len(cells) <= 2 and (":" in cells[0] or any(map(is_value, cells))))
     return is_remark and any(_is_names(each, below[at + 1 :]) for at, each in enumerate(below[:10]))
@@ -103,9 +103,8 @@ def _below_names(names: Row, body: Grid, values: list[int]) -> tuple[Row, Grid]:
     under = [row[at] for at in values if is_word(row[at]) or row[at] in DASHES]
     echoes = any(x and x.replace(" ", "").lower() == name.lower() for name, x in zip(names, row, strict=True))
     no_labels = len(values) < len(filled(names)) and len(under) == len(filled(row))
-    is_units = (
-        is_names and under and (echoes or no_labels or any(map(_DESCRIPTION.fullmatch, under)) or len({*under}) > 3)
-    )
+    is_described = any(map(_DESCRIPTION.fullmatch, under)) or len({*under}) > 3
+    is_units = is_names and under and (echoes or no_labels or is_described)
     return names, body.leave_out(lines[:1] if is_units else [], "units or a second row of names")
 
 

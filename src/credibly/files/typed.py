@@ -20,8 +20,9 @@ _READSTAT = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta", ".sas7
 # A float can't keep long identifiers apart, and that is what pandas would make of integers with gaps.
 _WITH_GAPS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype(), pa.bool_(): pd.BooleanDtype()}
 _NO_ANSWER = re.compile(
-    r"(?i)refus|n.?t know|missing|unknown|no answer|not a(ppl|sk|nsw)|inappl|prefer not|^(dk|n/?a)$"
+    r"(?i)refus|n.?t know|missing|unknown|no answer|not a(ppl|sk|nsw)|inappl|prefer not|^dk$|^n/?a$"
 )
+_LIKE_A_CODE = re.compile(r"-?(9*[89]|9+[67])")
 Read: TypeAlias = tuple[pd.DataFrame, dict[str, list[str]]]  # with the missing codes that the file declares
 
 
@@ -41,14 +42,18 @@ def read_typed(content: bytes, file: Path, options: Options) -> tuple[pd.DataFra
         raise DataError(f"{source} has no rows of data.")
     columns, missing = {}, {}
     for name, position in options.select(list(map(str, stored)), source).items():
-        column, codes = stored.iloc[:, position], options.codes(name)
-        if codes:
-            column = column.mask(column.isin([*codes, *pd.to_numeric(pd.Series(codes), errors="coerce").dropna()]))
-        if codes and column.dtype == "category":
-            column = column.cat.remove_categories([each for each in column.cat.categories if each in codes])
+        codes = options.codes(name)
+        column = _without_codes(stored.iloc[:, position], codes)
         columns[name] = column.astype("category") if options.is_text(name) else column.infer_objects()
         missing[name] = list(dict.fromkeys(codes + declared.get(stored.columns[position], [])))
     return pd.DataFrame(columns, stored.index, copy=False), {"missing": missing}
+
+
+def _without_codes(column: pd.Series, codes: list[str]) -> pd.Series:
+    values = [*codes, *pd.to_numeric(pd.Series(codes), errors="coerce").dropna()] if codes else []
+    if column.dtype == "category":
+        return column.cat.remove_categories([each for each in column.cat.categories if each in values])
+    return column.mask(column.isin(values)) if values else column
 
 
 def _parquet(content: bytes, file: Path, options: Options) -> Read:
@@ -68,9 +73,8 @@ def _readstat(content: bytes, file: Path, options: Options) -> Read:
     import pyreadstat
 
     kind, declared = _READSTAT[file.suffix.lower()], {}
-    keywords = ({"user_missing": True} if kind == "sav" else {}) | (
-        {"encoding": options.encoding} if options.encoding else {}
-    )
+    keywords: dict[str, object] = {"user_missing": True} if kind == "sav" else {}
+    keywords |= {"encoding": options.encoding} if options.encoding else {}
     table, about = getattr(pyreadstat, f"read_{kind}")(io.BytesIO(content), dates_as_pandas_datetime=True, **keywords)
     labels = about.variable_value_labels
     # SAS keeps its value labels in a catalogue beside the data.
@@ -83,11 +87,8 @@ def _readstat(content: bytes, file: Path, options: Options) -> Read:
         absent = np.any([column.between(*each) for each in ranges], axis=0) | (column == "")
         codes = [*(low for low, high in ranges if low == high), *column[absent].unique()]
         declared[name] = [str(code).removesuffix(".0") for code in codes if code != ""]
-        own = pd.to_numeric(pd.Series(options.codes(name), dtype=object), errors="coerce")
-        is_ordinal = about.variable_measure.get(name) == "ordinal"
-        table[name] = _labelled(
-            column.mask(absent | column.isin([*own, *options.codes(name)])), labels.get(name, {}), is_ordinal
-        )
+        known = _without_codes(column.mask(absent), options.codes(name))
+        table[name] = _labelled(known, labels.get(name, {}), about.variable_measure.get(name) == "ordinal")
     return table, declared
 
 
@@ -101,13 +102,8 @@ def _labelled(column: pd.Series, labels: Mapping[object, str], ordered: bool = F
     if named and not others:
         return column.map(named).astype(pd.CategoricalDtype(list(dict.fromkeys(named.values())), ordered))
     if named and column.dtype.kind in "fi":
-        apart = [x for x in named if not others[0] - 1 <= x <= others[-1] + 1]
-        codes = [
-            x
-            for x in named
-            if _NO_ANSWER.search(named[x]) or (x in apart and re.fullmatch(r"9*[89]|9+[67]", f"{abs(x):g}"))
-        ]
-        codes += [x for x in named if x < 0 <= others[0]]
+        codes = [x for x in named if not others[0] - 1 <= x <= others[-1] + 1 and _LIKE_A_CODE.fullmatch(f"{x:g}")]
+        codes += [x for x in named if x < 0 <= others[0] or _NO_ANSWER.search(named[x])]
         return column.astype(object).replace({x: named[x] for x in codes}) if codes else column
     return column
 
@@ -123,9 +119,7 @@ def _r(content: bytes, file: Path, options: Options) -> Read:
         "ordered": lambda codes, about: _factor(codes, about["levels"], True),
         "haven_labelled": _haven_labelled,
     }
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # The library warns of each class that it passes over, as in a tibble.
+    with warnings.catch_warnings(action="ignore"):  # It warns of each class that it passes over, such as a tibble's.
         parsed = rdata.parser.parse_data(content, extension=file.suffix.lower())
         stored = rdata.conversion.convert(parsed, classes, default_encoding=options.encoding or "utf-8")
     objects = stored if isinstance(stored, dict) else {file.stem: stored}
