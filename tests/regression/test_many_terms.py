@@ -30,3 +30,17 @@ def test_a_smooth_for_each_of_40_levels():
     data["y"] = truth + rng.normal(0, 0.1, 800)
     fit = cb.brm("y ~ f + s(x, by = f, k = 5)", data, chains=1, iter=100, max_treedepth=5, adapt_delta=0.8, seed=1)
     assert np.std(fit.posterior_epred().mean(axis=0) - truth) < 0.1  # closer to the truth than the data are
+
+
+def test_too_many_terms_are_refused():
+    data = {"y": np.arange(802.0), "f": [f"level{row // 2}" for row in range(802)], "g": ["a", "b"] * 401}
+    with pytest.raises(cb.FormulaError, match="too many group terms"):
+        cb.brm("y ~ (0 + f || g)", data)
+
+
+def test_too_many_correlations_in_all_are_refused():
+    data = {"y": np.arange(80.0), "f": [f"level{row // 2}" for row in range(80)]} | dict.fromkeys(
+        "ghi", ["a", "b"] * 40
+    )
+    with pytest.raises(cb.FormulaError, match="too many correlations"):
+        cb.brm("y ~ (f | g) + (f | h) + (f | i)", data)

@@ -43,6 +43,8 @@ def longest_vector(story):
         ("k | weights(w) ~ d + (1 | h)", "negbinomial", 250),
         ("k ~ x * many", "negbinomial", ROWS),
         ("y | cens(c) ~ x", "student", 250),
+        ("k ~ s(x, by = factor(g), k = 6)", "poisson", ROWS),
+        ("y ~ d + gp(x, by = factor(g), k = 15)", "gaussian", ROWS),
     ],
 )
 def test_a_shortcut_equals_the_plain_path(data, formula, family, most_rows):
@@ -52,6 +54,12 @@ def test_a_shortcut_equals_the_plain_path(data, formula, family, most_rows):
     for position in quick.centre + quick.spread * np.random.default_rng(0).normal(size=(3, len(quick.centre))):
         for ours, expected in zip(quick.workspace()(position), plain.workspace()(position), strict=True):
             np.testing.assert_allclose(ours, expected, rtol=1e-9, atol=1e-8)
+
+
+def test_a_curve_for_each_level_is_computed_on_its_own_rows(data):
+    story = Regression.learn("k ~ gp(x, by = factor(within), k = 8)", data, "poisson").posterior()
+    rows = [node.size for node in ordered([log_likelihood(story.observations[0])]) if node.op is e.MATVEC]
+    assert sum(rows) == ROWS
 
 
 def test_a_wide_factor_is_looked_up_and_not_multiplied(data):

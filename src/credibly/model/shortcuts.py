@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from credibly.distributions.real import Normal
 from credibly.kernel import expr as e
 from credibly.kernel.expr import Value
 from credibly.kernel.indicators import WithLookups
 from credibly.kernel.linear import interleaved, summands
 from credibly.kernel.rows import RowChoice, row_data
+from credibly.kernel.sparse_rows import OnRowsInUse, quicker_than_factored
 from credibly.model.least_squares import least_squares_form
 from credibly.model.observation import Observation
 
@@ -26,9 +28,10 @@ def log_likelihood(observation: Observation, *, shortcuts: bool = True) -> Value
         return sum(log_likelihood(observation.take(np.flatnonzero(kinds == kind))) for kind in np.unique(kinds))
     if shortcuts:
         observation = replace(observation, distribution=observation.distribution.map(WithLookups()))
-        if (reduced := least_squares_form(observation)) is not None:
+        sparse = isinstance(normal := observation.distribution, Normal) and quicker_than_factored(normal.mu)
+        if not sparse and (reduced := least_squares_form(observation)) is not None:
             return reduced
-        return _by_parts(_collapsed(observation))
+        return OnRowsInUse()(_by_parts(_collapsed(observation)))
     return e.total_over_rows(observation.weights * observation.log_density(), observation.size)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from credibly.distributions.real import Normal
+from credibly.formula.limits import require_at_most
 from credibly.kernel import functions as f
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Value
@@ -21,6 +22,7 @@ from credibly.model.story import Story
 from credibly.regression.response import Response
 from credibly.regression.terms.term import LevelSet, Term, View
 
+MOST_SETS = 400  # each has code of its own, which reads all the sets before it
 OVERLAP = 0.5  # the correlation between two levels' columns from which it pays to take them together
 CURVATURE_STEP, SLOPE_STEP = 0.02, 1e-6  # for differences, as shares of a predictor's width
 
@@ -176,6 +178,8 @@ class _StandIn:
 
 def standardised(story: Story, observed: dict[Response, Observation], sets: Sequence[LevelSet]) -> Story:
     """The same posterior, with the story's non-centred levels replaced by standardised ones."""
+    advice = "Each || coefficient, curve and category counts. For a factor f, write (1 | g:f) in place of (f || g)."
+    require_at_most(MOST_SETS, len(sets), "group terms, smooths and Gaussian processes", advice)
     with_levels = {term for each in sets for term in each.terms}
     predicted = [
         (response, dpar.name, observation)

@@ -11,6 +11,7 @@ from credibly.regression.sheet import Address
 from credibly.regression.terms.context import Context, Rank
 
 MOST_CORRELATED = 40  # the code for their linear algebra grows as the cube of this
+MOST_CUBES = 2 * MOST_CORRELATED**3
 
 
 def require_few_enough(count: int, group: str) -> None:
@@ -31,6 +32,12 @@ def declare_correlations(
 ) -> Lower:
     """Returns the Cholesky factor of their covariance."""
     require_few_enough(len(labels), group)
+    counts = [len(labels), *(block.count for block in context.story.blocks if isinstance(block, Correlation))]
+    if sum(count**3 for count in counts) > MOST_CUBES:
+        raise FormulaError(
+            f"The model has too many correlations: its matrices, of up to {max(counts)} rows, may together be as much "
+            f"work as two of {MOST_CORRELATED}. Use || in some group terms, for no correlations."
+        )
     if len(labels) == 1:
         return [list(sds)]
     couples, stem = [(labels[j], labels[i]) for j, i in pairs(len(labels))], "_".join(filter(None, (class_, group)))
