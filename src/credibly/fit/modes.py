@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from credibly.model.density import Density
-from credibly.sampler.modes import NEGLIGIBLE_LOG_MASS, Search
-from credibly.sampler.start import Climber
+from credibly.sampler.modes import Search
+from credibly.sampler.start import NEGLIGIBLE_LOG_MASS, Climber
 from credibly.wording import counted, joined, number
 
 MOST_KEPT, MOST_NAMED = 8, 3

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from credibly.sampler import nuts
-from credibly.sampler.start import SHALLOW, Climber, Mode, Summit, dispersed
+from credibly.sampler.labellings import one_labelling_each
+from credibly.sampler.start import NEGLIGIBLE_LOG_MASS, SHALLOW, Climber, Mode, Summit, dispersed
 
-NEGLIGIBLE_LOG_MASS = 8.0  # a mode this far below the best holds about one draw in 3,000
 FAR = 5.0  # along a log scale: 150 times as large, or as small
 MOST_SCOUTED = 12
 WIDER_BY = 2.0  # the most log mass that a lower mode is expected to make up, for each dense coordinate
-SAME_VALUE = 0.5  # in sds
 MOST_MEASURED = 20  # past this many modes, those too low to matter are passed over
 # Starts, and points in a scan along one coordinate: to see whether there is a second mode, and once there is.
 FIRST_STARTS, LEAST_STARTS, MOST_STARTS, BATCH = 16, 200, 2000, 50
@@ -174,7 +173,7 @@ class _Survey:
         )
 
     def search(self) -> None:
-        """Look further the more there turns out to be. A linear model with light tails and one mode gets only `scout`."""
+        """Look further the more there turns out to be. Most models, being linear with one mode, get only `scout`."""
         if self.distinct:
             self.scout()
         if self.target.heavy_tails:
@@ -204,50 +203,6 @@ def _moved(mode: Mode, axis: int, value: float) -> np.ndarray:
     return position
 
 
-def _relabelled(climber: Climber, first: Mode, second: Mode) -> bool:
-    """Whether two modes differ only in which parameter has which value, as a mixture's do when components swap.
-
-    A share or a log odds then goes over to its complement. A change of sign alone is a different answer.
-    """
-    if abs(first.log_mass - second.log_mass) > NEGLIGIBLE_LOG_MASS or not (rows := list(climber.target.sampled)):
-        return False
-    (a, errors), (b, others) = (np.array(climber.recorded(mode))[:, rows] for mode in (first, second))
-    close = SAME_VALUE * np.maximum(errors, others)
-
-    changed = np.abs(a - b) > close
-    shares = changed & (np.abs(a + b - 1) <= close) & (a > 0) & (b > 0)
-    negated = changed & (np.abs(a + b) <= close)
-
-    def are_exchanged(chosen: np.ndarray) -> bool:
-        only_signs = (np.abs(a + b) <= close / 10)[chosen & changed].all()
-        gaps = np.abs(np.sort(a[chosen]) - np.sort(b[chosen]))
-        return not only_signs and bool((gaps <= close[chosen][np.argsort(a[chosen])]).all())
-
-    return any(map(are_exchanged, (np.ones_like(changed), ~shares, ~shares & ~negated)))
-
-
-def _one_labelling_each(climber: Climber, modes: Sequence[Mode]) -> dict[Mode, list[Mode]]:
-    """Each mode with all its labellings, by falling mass. The one kept doesn't depend on the order of finding."""
-    copies: list[list[Mode]] = []
-    for mode in modes:
-        if (same := next((each for each in copies if _relabelled(climber, each[0], mode)), None)) is None:
-            copies.append([mode])
-        else:
-            same.append(mode)
-
-    def first(same: list[Mode]) -> Mode:
-        heaviest = max(mode.log_mass for mode in same)
-        if len(same := [mode for mode in same if mode.log_mass > heaviest - SHALLOW / 2]) == 1:
-            return same[0]
-        values, errors = np.array([climber.recorded(mode) for mode in same]).transpose(1, 0, 2)
-        for row in climber.target.sampled:
-            lowest = values[:, row] <= values[:, row].min() + SAME_VALUE * errors[:, row]
-            values, errors, same = values[lowest], errors[lowest], [same[at] for at in np.flatnonzero(lowest)]
-        return same[0]
-
-    return dict(sorted(((first(same), same) for same in copies), key=lambda each: -each[0].log_mass))
-
-
 def search_modes(climber: Climber, summits: Sequence[Summit], rng: np.random.Generator) -> Search:
     """Every mode that matters gets a chain if one can be spared, so that R-hat sees them all."""
     survey = _Survey(climber, rng)
@@ -255,7 +210,7 @@ def search_modes(climber: Climber, summits: Sequence[Summit], rng: np.random.Gen
     survey.search()
     if not survey.distinct:
         return Search(chosen=(None,) * len(summits))
-    labellings = _one_labelling_each(climber, survey.distinct)
+    labellings = one_labelling_each(climber, survey.distinct)
     modes = tuple(labellings)
     weighty = Search(modes).weighty
     chosen = tuple(weighty[at % len(weighty)] for at in range(len(summits)))

@@ -11,6 +11,7 @@ from credibly.sampler.target import Code, Frame, Target, diagonal_frame, log_den
 
 Summit = tuple[Frame, float, bool]  # where a climb ended, the log density there, and whether it levelled off
 SHORT_STEP = 0.02  # of a coordinate's spread
+NEGLIGIBLE_LOG_MASS = 8.0  # a mode this far below the best holds about one draw in 3,000
 SHALLOW = 1.0  # a dip in log density that chains cross freely
 CLIFF = 5.0  # a fall in log density one sd from a mode, where a normal's is 0.5
 
