@@ -13,6 +13,7 @@ from credibly.draws import Convergence, Draws, convergence, gather_draws, spread
 from credibly.errors import ArgumentError, DataError, ModelError, SamplerWarning, listing, suggestion, warn
 from credibly.fit.diagnostics import Attempt, Diagnostics, diagnose
 from credibly.fit.given import draws_from_table
+from credibly.fit.misstated import prior_problems
 from credibly.fit.namesakes import Namesakes
 from credibly.fit.reference import typical_row
 from credibly.fit.sampling import sample
@@ -237,7 +238,8 @@ class Posterior:
         }
         note = "These draws come from the priors alone: the outcomes were ignored." if self.prior_only else EXPLANATION
         header = [*self.source.header(), ("Draws", self._draws_line())]
-        return Summary(header, tables, table, [note, *self.diagnostics.notes], self.diagnostics.problems)
+        problems = [*(prior_problems(self.source, self.draws) if self.attempts else ()), *self.diagnostics.problems]
+        return Summary(header, tables, table, [note, *self.diagnostics.notes], problems)
 
     def _draws_line(self) -> str:
         settings = self.settings

@@ -104,7 +104,7 @@ def _joined_attempts(runs: Sequence[Sequence[Attempt]]) -> tuple[Attempt, ...]:
     counted = ("divergences", "gradients", "seconds", "treedepth_hits")
     return tuple(
         replace(
-            max(attempts, key=lambda each: len(set(each.modes))),
+            max(attempts, key=lambda each: (bool(each.search and not each.search.ok), len(set(each.modes)))),
             warmup=max(each.warmup for each in attempts),
             **{name: sum(getattr(each, name) for each in attempts) for name in counted},
         )

@@ -197,6 +197,7 @@ class Regression:
     def observations(
         self, request: Request, given: MutableMapping[str, np.ndarray], rng: np.random.Generator
     ) -> Sequence[Observation]:
+        self.origin.refuse_missing_codes(request.newdata, self.frame.table)
         return answer(request, self.responses, self.factor, given, rng)
 
     def structure(self) -> list[Structure]:

@@ -77,7 +77,7 @@ def _effect_plots(examination: Examination, fit: Fit, structure: Structure) -> I
 def sampler(examination: Examination, fit: Fit) -> Iterator[Block]:
     fit.require_posterior("Checking the sampler")
     yield Text("The posterior was explored by independent runs, called chains. These checks ask whether that worked.")
-    yield _findings(examination, "rhat", "ess", "divergences")
+    yield _findings(examination, "modes", "rhat", "ess", "divergences")
     yield from _table(
         fit.summary().table.loc[_main_variables(fit)],
         slice(4, None),
