@@ -198,6 +198,12 @@ def test_a_parameter_that_is_named_like_a_class_of_terms_keeps_its_own_prior(nam
     assert cb.default_prior(*model).query("`class` == 'b' and dpar == ''")["prior"].eq("(flat)").all()
 
 
+def test_such_a_parameters_prior_can_be_replaced_and_left_out():
+    fit = cb.brm("y ~ x", QUIET, named("sd"), cb.prior("normal(0, 5)", "sd"), seed=1)
+    assert (fit.update(prior=cb.prior("constant(-1)", "sd")).draws["sd"] == -1).all()
+    assert fit.without_prior("sd").priors()["sd"].log_density(1.0) == 0
+
+
 def test_values_with_a_probability_of_their_own_are_declared():
     family = cb.custom_family(gumbel, {"beta": "log"}, mass_at=[0])
     assert family.distribution(mu=0.0, beta=1.0).has_mass_at(np.array([0.0, 1.0])).tolist() == [True, False]

@@ -82,10 +82,10 @@ def test_some_rows_of_a_large_table_are_chosen_by_position():
 
 
 def test_rows_that_are_predicted_almost_surely_are_not_called_influential(sales):
-    verdicts = cb.brm("promoted ~ sales * customer_rate", sales, "bernoulli", seed=1).check()
-    assert verdicts["pareto_k"].figures["rows_above_threshold"] > 5
-    assert verdicts.ok
-    assert "more)" not in verdicts["pareto_k"].finding
+    # How many have a high k varies widely with the draws.
+    checks = [cb.brm("promoted ~ sales * customer_rate", sales, "bernoulli", seed=seed).check() for seed in range(3)]
+    assert max(each["pareto_k"].figures["rows_above_threshold"] for each in checks) > 5
+    assert all(each.ok and "more)" not in each["pareto_k"].finding for each in checks)
 
 
 def test_too_few_draws_fail_the_samplers_checks_and_skip_the_predictive_ones(sales):

@@ -105,7 +105,7 @@ def _main_place(response: "Response", dpar: Dpar, address: Address) -> Place:
         dpar.intercept_prior,
         thresholds=len(response.outcome.categories) - 1 if family.outcome == "ordered" else 0,
         sigma=response.singles["sigma"] if has_sigma and "se" not in response.additions else None,
-        has_residuals=dpar.link.name == "identity" and family.name in ("gaussian", "student"),
+        has_residuals=dpar.link.name == "identity" and family.name in ("gaussian", "student") and not family.state,
     )
 
 

@@ -51,7 +51,8 @@ class PriorSheet:
                 raise PriorError(f"{self.user[each.key]!r} and {each!r} are for the same parameter. Keep one.")
         self.defaults = defaults  # as first worked out, so that a saved fit keeps its own
         self._fresh = not defaults
-        self._namesakes: list[Prior] = []  # classes that are also the name of a family's parameter
+        # Priors whose class is also the name of a family's parameter, and whether that parameter took them.
+        self._namesakes: dict[Prior, bool] = {}
         self.rows: dict[tuple[str, ...], tuple[Prior, str]] = {}
         self._weak: dict[tuple[str, ...], Prior] = {}
         self._read: dict[tuple[str, float | None, float | None, Support], Distribution] = {}
@@ -96,10 +97,15 @@ class PriorSheet:
         """For a family's parameter, whose class is its name. Where terms have that class too, `dpar` tells it apart."""
         own = replace(address, dpar=name) if name in TERM_CLASSES else address
         plain = self.stated(name, address)
-        if own != address and plain and not self.stated(name, own) and read_prior(plain.text).describes == NUMBER:
-            self._namesakes.append(plain)
-            self.user[replace(plain, dpar=name).key] = replace(plain, dpar=name)
-        return self.choose(name, own, default=default, support=support, weak=weak)
+        if own == address or not plain or read_prior(plain.text).describes != NUMBER:
+            return self.choose(name, own, default=default, support=support, weak=weak)
+        self._namesakes[plain] = borrowed = not self.stated(name, own)
+        narrowed = replace(plain, dpar=name)
+        self.user.setdefault(narrowed.key, narrowed)
+        choice = self.choose(name, own, default=default, support=support, weak=weak)
+        if borrowed:
+            del self.user[narrowed.key]
+        return choice
 
     def offer(self, weak: Prior) -> None:
         self._weak[weak.key] = weak
@@ -131,22 +137,21 @@ class PriorSheet:
 
     def matched(self, droppable: Sequence[Prior]) -> tuple[Prior, ...]:
         """The user's priors that found a parameter. Only the droppable ones may have failed to."""
-        for plain in self._namesakes:
-            own = self.user.pop(replace(plain, dpar=plain.class_).key)
-            if plain.key not in self.rows:
-                self.user[own.key] = own
-                del self.user[plain.key]
-            elif self._fresh:  # a saved fit keeps the meaning that it was sampled with, which is both
+        for plain, borrowed in self._namesakes.items():
+            # A saved fit keeps the meaning that it was sampled with, which is both.
+            if borrowed and plain.key in self.rows and self._fresh:
                 raise PriorError(
                     f"{plain!r} could be for the family's parameter {plain.class_!r}, or for the formula's terms of "
-                    f"that class. For the parameter, write {own!r}. Once it has its own, the plain prior is the terms'."
+                    f"that class. For the parameter, write {replace(plain, dpar=plain.class_)!r}. Once it has its own, "
+                    "the plain prior is the terms'."
                 )
-        for key, stated in self.user.items():
-            if key not in self.rows and stated not in droppable:
+        found = [stated for key, stated in self.user.items() if key in self.rows or stated in self._namesakes]
+        for stated in self.user.values():
+            if stated.key not in self.rows and stated not in (*self._namesakes, *droppable):
                 raise PriorError(
                     f"{stated!r} matches no parameter. {self._advice(stated)} cb.default_prior() lists them all."
                 )
-        return tuple(stated for key, stated in self.user.items() if key in self.rows)
+        return tuple(found)
 
     def _advice(self, stated: Prior) -> str:
         rows = [row for row, _ in self.rows.values()]
