@@ -1,6 +1,7 @@
 """Residuals that carry over from earlier rows: ar(), ma() and arma(). Those before a series starts count as zero."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,10 +10,9 @@ import numpy as np
 
 from credibly.distributions.base import REAL, Distribution, Support
 from credibly.distributions.real import Normal, Symmetric
-from credibly.errors import DataError, FormulaError, warn
-from credibly.formula import Call, Constant, Frame, Node, column_names, variables
-from credibly.formula.columns import stored
-from credibly.formula.nodes import is_call, variables_in
+from credibly.errors import FormulaError, warn
+from credibly.formula import Call, Constant, Node, column_names, variables
+from credibly.formula.nodes import is_call
 from credibly.kernel import functions as f
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value, gather, placeholder, recurrence, spread
@@ -25,6 +25,7 @@ from credibly.regression.gaps import read_with_gaps, with_gaps
 from credibly.regression.scale import number
 from credibly.regression.terms import kalman
 from credibly.regression.terms.context import Context, Rank
+from credibly.regression.terms.gap_check import GapCheck
 from credibly.regression.terms.steps import Steps
 from credibly.regression.terms.term import Place, SpecialTerm, View
 from credibly.regression.terms.timeline import NO_ROWS, Clock, Timeline
@@ -91,6 +92,7 @@ class Autocorrelation(SpecialTerm):
                 context.story.index(key, names, range(1, count + 1))
 
     def ingredients(self) -> dict[str, np.ndarray]:
+        """What the posterior depends on, beyond the values in the complete rows."""
         return {f"the gaps in the series of {self.label}": self.timeline.times} if self.has_gaps else {}
 
     def parts(self, view: View) -> dict[str, Value]:
@@ -117,7 +119,7 @@ class Autocorrelation(SpecialTerm):
         if not self.has_gaps:
             return eta + self._carried(view, residuals), None
         steps = self._fitted_steps
-        self._require_exact(response, self.frame, steps, steps.after_gap)
+        GapCheck(self.clock, response, self.frame, steps).require_exact(self.rescor)
         if view.sampling:
             vectors = map(self.vectors.get, ("ar", "ma"))
             carried, variance = kalman.traced(steps.flags, steps.places, spread(residuals, len(self.frame)), *vectors)
@@ -173,9 +175,10 @@ class Autocorrelation(SpecialTerm):
         steps = Steps.of(past, new, observed, None if self.q else self.p)
         if request.purpose != "log_lik":
             self._warn_of_later_outcomes(response, past, new, observed)
+        check = GapCheck(self.clock, response, view.frame, steps)
         # With one lag, an outcome is the whole state, whatever came before it.
         if request.purpose == "log_lik" or self.q or self.p > 1:
-            self._require_exact(response, view.frame, steps, steps.after_gap)
+            check.require_exact(self.rescor)
         self._require_memory(view, steps)
         known = np.zeros((len(steps.flags), view.ndraws))
         if len(steps.past_rows):
@@ -187,7 +190,7 @@ class Autocorrelation(SpecialTerm):
         carried, variance = self._as_inputs(view, self._filtered(view, steps, known))
         if request.purpose != "predict":
             return eta + carried, self._widened(view, response, {**parameters, "mu": eta + carried}, data, variance)
-        self._require_steady(response, view.frame, steps, steps.skipped)
+        check.require_one_sigma(steps.skipped)
         innovations = self._innovations(view, steps, response.distribution(view, parameters, data))
         paths = self._filtered(view, steps, known, innovations)[:1]
         return eta + carried, Fixed(eta + self._as_inputs(view, paths, ["paths"])[0])
@@ -216,8 +219,11 @@ class Autocorrelation(SpecialTerm):
     @staticmethod
     def _innovations(view: View, steps: Steps, distribution: Distribution) -> np.ndarray:
         """For each step. One with no row takes the spread of the next that has."""
-        noise = replace(distribution, mu=0).map(RowChoice(steps.next_rows))
-        return noise.evaluated(view.given).random(view.rng, (len(steps.flags), view.ndraws))
+        noise = copy(distribution)
+        assert isinstance(noise, Symmetric)
+        noise.mu = 0
+        by_step = noise.map(RowChoice(steps.next_rows)).evaluated(view.given)
+        return by_step.random(view.rng, (len(steps.flags), view.ndraws))
 
     @staticmethod
     def _widened(
@@ -236,48 +242,6 @@ class Autocorrelation(SpecialTerm):
     def _require_memory(self, view: View, steps: Steps) -> None:
         numbers = (2 * len(steps.flags) + 4 * len(steps.places)) * view.ndraws
         require_memory(numbers, f"Predictions with {self.label}", "Ask for fewer draws with `ndraws`.")
-
-    def _require_exact(self, response: "Response", frame: Frame, steps: Steps, after_gap: np.ndarray) -> None:
-        """The Kalman filter is exact only for normal innovations of known variance, one response at a time."""
-        if not after_gap.any():
-            return None
-        if response.family.distribution is not Normal:
-            cause, other = f"the {response.family.name} family", "use the gaussian family"
-        elif self.rescor:
-            cause, other = "correlated residuals", "pass rescor=False"
-        else:
-            return self._require_steady(response, frame, steps, after_gap)
-        raise DataError(
-            f"{self._gap(frame, steps, after_gap)}, and {self.label} has no exact likelihood across a gap with "
-            f"{cause}. {self._filling(response, frame)}, or {other}."
-        )
-
-    def _require_steady(self, response: "Response", frame: Frame, steps: Steps, marked: np.ndarray) -> None:
-        """A step with no row has the sigma of its series, so the series of the marked steps must have just one."""
-        nodes = [node for name in response.involved(["sigma"]) for node in response.predictors[name].nodes]
-        nodes += [response.additions.arguments["se"]["x"]] if "se" in response.additions else []
-        for rows in dict.fromkeys([self.frame, frame] if nodes and marked.any() else []):
-            line = Timeline(self.clock.series(rows), np.arange(len(rows)))
-            for name in (name for name in variables_in(nodes) if name in rows.table):
-                values = stored(rows.table[name])
-                varying = line.series[values != values[line.previous]]
-                if (unknown := marked & np.isin(steps.series, varying)).any():
-                    raise DataError(
-                        f"{self._gap(frame, steps, unknown)}. {self.label} needs the sd of every step's noise, but "
-                        f"that changes with {name!r}, which a gap lacks. {self._filling(response, frame)}."
-                    )
-
-    def _gap(self, frame: Frame, steps: Steps, marked: np.ndarray) -> str:
-        row = frame.table.rows[steps.next_rows[np.argmax(marked)]] + 1
-        return f"The series has a gap before row {row}{' of the new data' * (frame is not self.frame)}"
-
-    def _filling(self, response: "Response", frame: Frame) -> str:
-        if frame is not self.frame:
-            return "Give the new data a row for every step, with outcomes up to a point and none after it"
-        return (
-            f"Give every step a row, with all but the outcome filled in, and write '{response.label} | mi() ~ ...' "
-            "to estimate the missing outcomes"
-        )
 
     def _warn_of_later_outcomes(
         self, response: "Response", past: Timeline, new: Timeline, observed: np.ndarray
