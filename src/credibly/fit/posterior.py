@@ -91,6 +91,12 @@ class Posterior:
         """The number of rows used."""
         return self.source.nobs
 
+    @cached_property
+    def responses(self) -> tuple[str, ...]:
+        """The name of each response."""
+        rows = self.source.observations(Request("outcome"), {}, generator(0)) if self.nobs else []
+        return tuple(each.name for each in rows)
+
     @property
     def ndraws(self) -> int:
         """The number of draws in all chains together."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from credibly.arguments import generator, one_of, refuse_unknown, whole_number
+from credibly.distributions.base import Distribution
 from credibly.errors import ArgumentError, ModelError, listing
 from credibly.fit.posterior import DrawsByKey, Posterior
 from credibly.kernel.evaluate import evaluate
@@ -163,26 +164,30 @@ class Prediction:
                 taken.append(replace(each.take(rows[start:stop] - each.first_row), first_row=int(start)))
         return replace(self, observations=taken)
 
-    def _outcomes(self, observation: Observation, rng: np.random.Generator) -> np.ndarray:
+    def _valid(self, observation: Observation, consequence: str) -> Distribution:
         distribution = observation.distribution.evaluated(self.given)
         with np.errstate(all="ignore"):
             if not np.all(distribution.log_validity() == 0):
                 distribution = distribution.within_domains()
             if not np.all(distribution.log_validity() == 0):
                 raise ModelError(
-                    f"Some draws put a parameter of {observation.name!r} outside its range, so no outcome can be "
-                    "simulated. Use the family's default link, or priors that keep the parameter in range."
+                    f"Some draws put a parameter of {observation.name!r} outside its range, so {consequence}. Use a "
+                    "link that can't leave the range, such as log or logit, or priors that keep the parameter in it. "
+                    "In place of cumulative with cs(), use sratio or acat."
                 )
-            return distribution.random(rng, (observation.size, self.ndraws))
+        return distribution
 
     def _values(self, observation: Observation, rng: np.random.Generator) -> np.ndarray:
-        if self.pick is None:
-            return self._outcomes(observation, rng)
         shape = (observation.size, self.ndraws)
+        if self.pick is None:
+            with np.errstate(all="ignore"):
+                return self._valid(observation, "no outcome can be simulated").random(rng, shape)
         value = self.pick(observation)
-        if isinstance(value, tuple):
-            return np.stack([np.broadcast_to(each, shape) for each in evaluate(value, self.given)], axis=-1)
-        return np.broadcast_to(evaluate([value], self.given)[0], shape)
+        arrays = evaluate(value if isinstance(value, tuple) else [value], self.given)
+        if self.purpose == "epred" and any(np.isnan(each).any() for each in arrays):
+            self._valid(observation, "some rows have no mean")
+        full = [np.broadcast_to(each, shape) for each in arrays]
+        return np.stack(full, axis=-1) if isinstance(value, tuple) else full[0]
 
     def block(self, rows: slice) -> np.ndarray:
         """Rows by draws (by categories or responses). Each block has a random stream of its own."""

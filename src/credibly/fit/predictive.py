@@ -1,7 +1,6 @@
 """A fit's predictions, as arrays, long tables and summaries."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, Unpack
 
 import narwhals as nw
@@ -129,11 +128,6 @@ class Predictive(Posterior):
         if others:
             raise ArgumentError(f"The model has the responses {listing(self.responses)}. Choose one with resp=.")
         return Observed.of(first)
-
-    @cached_property
-    def responses(self) -> tuple[str, ...]:
-        """The name of each response."""
-        return tuple(each.name for each in observed_rows(self)) if self.nobs else ()
 
     @property
     def response_name(self) -> str:

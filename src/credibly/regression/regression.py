@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from credibly.errors import DataError, FormulaError, listing
+from credibly.errors import DataError, FormulaError, PriorError, listing
 from credibly.formula import Constant, Frame, Node, column_names, columns_used, deparse, parse, read_table
 from credibly.formula.columns import stored
 from credibly.formula.evaluation import stepwise_in
@@ -135,6 +135,8 @@ class Regression:
         return Regression(specification, [*kept, *new], frame, memory, self.origin, responses=responses, droppable=kept)
 
     def without_prior(self, name: str) -> "Regression":
+        if name not in self.choices:
+            raise PriorError(f"{name} is part of the prior of other parameters, so its own can't be made flat.")
         slot, row = self.choices[name].slot, self.choices[name].row
         flat = {"lkj": "lkj(1)", "dir": "dirichlet(1)"}.get(row.text.strip().lower()[:3], "flat")
         priors = [

@@ -25,7 +25,7 @@ Given = MutableMapping[str, np.ndarray]
 
 
 def _one_number_a_row(response: Response, request: Request) -> bool:
-    if request.dpar is not None or request.purpose in ("log_lik", "weights"):
+    if request.dpar is not None or request.purpose in ("log_lik", "weights", "outcome"):
         return True
     if request.purpose in ("linpred", "epred"):
         return response.family.outcome == "number" and (request.purpose == "epred" or response.mains == ["mu"])
