@@ -177,6 +177,7 @@ def test_dropped_rows_show_that_weekends_are_steps():
         ({"t": np.arange(6), "y": [1, np.nan, 2, np.nan, 4, np.nan]}, "only 0 of 2"),
         ({"t": [1, 2, 3, 4, 5, 6, 10**7]}, "Row 7 lies 9,999,994 steps"),
         ({"t": ["2020-01-01", "2020-01-02", "soon"]}, "'soon' in row 3"),
+        ({"t": ["01/02/2020", "02/02/2020", "03/02/2020"]}, "pd.to_datetime"),
     ],
 )
 def test_times_with_no_clear_step_are_refused(data, message):

@@ -10,9 +10,10 @@ import pandas as pd
 
 from credibly.draws.labels import Label
 from credibly.errors import DataError
-from credibly.formula.coercion import as_numbers
-from credibly.formula.columns import Column, Factor, cell_text
+from credibly.formula.coercion import as_numbers, first_cell
+from credibly.formula.columns import Column, Factor
 from credibly.formula.dates import as_date, days_since_1970
+from credibly.formula.labels import label_number
 from credibly.formula.time_codes import DATE_CODES, PERIOD_CODES, code_of, decoded
 
 # How far from a whole number of steps two times may be. Months of 28 to 31 days count as even, as do rounded decimals.
@@ -44,11 +45,11 @@ class Times:
                 days = column.spread([days_since_1970(label) for label in labels])
                 ahead = column.spread([each / dt.timedelta(days=1) if each else 0 for each in offsets])
                 return cls("dates" if None in offsets else "dates with a time zone", days, days + ahead)
-            if any(isinstance(label, dt.date) for label in labels):
-                row = int(np.argmin(column.spread([isinstance(label, dt.date) for label in labels], 0)))
+            unread = [not isinstance(label, dt.date) and np.isnan(label_number(label)) for label in labels]
+            if any(unread):
                 raise DataError(
-                    f"{subject} has {cell_text(column, row)} in row {rows[row] + 1}, which isn't a date such as "
-                    "2024-03-01. Correct the value or mark it as missing."
+                    f"{subject} has {first_cell(column, column.spread(unread, 0) > 0, rows)}, which is no number, and "
+                    "no date such as 2024-03-01. Correct the value, or convert the column, as with pd.to_datetime()."
                 )
         numbers = as_numbers(column, subject, rows)
         return cls("numbers", numbers, numbers)
