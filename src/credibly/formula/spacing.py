@@ -78,8 +78,8 @@ def _as_time(label: Label) -> Label:
 class Spacing:
     """`code` is how numbers spell a time, if they do. `step` is in `unit`s, and `tolerance` in steps.
 
-    The units of dates are "months", "month ends", "local" days, and the days of the week that are steps, as "1111100".
-    With no unit, times are taken as they are.
+    The units of dates are "months" and "month ends", which the day is a fraction of; "whole months" and "whole weeks";
+    "local" days; and the days of the week that are steps, as "1111100". With no unit, times are taken as they are.
     """
 
     code: str = ""
@@ -97,7 +97,7 @@ class Spacing:
             code = code_of(times.values, series, subject) if times.kind == "numbers" else ""
         units, elapsed = [""], cls(code).positions(times)
         if code in DATE_CODES or times.kind.startswith("dates"):
-            units = ["months", "month ends", "local", "", *_weekly_patterns(cls(code, "local").positions(times))]
+            units = ["months", "month ends", "local", "", *_calendar_units(cls(code, "local").positions(times))]
         order = np.lexsort((elapsed, series))
         follows = (np.diff(series[order]) == 0) & (np.diff(elapsed[order]) > 0)
         if not follows.any():
@@ -114,17 +114,18 @@ class Spacing:
 
     def for_forecast(self, fitted: Times, both: Times, series: np.ndarray, subject: str) -> "Spacing":
         """Times within one year, such as 201901 to 201912, show their code only once new ones follow them."""
-        if self.code or fitted.kind != "numbers" or not (code := code_of(both.values, series, subject, forecast=True)):
+        if fitted.kind != "numbers" or (self.code and not self.code.endswith("WW")):
             return self
-        return self.learn(fitted, series[: len(fitted.values)], subject, code)
+        code = code_of(both.values, series, subject, forecast=True)  # which also refuses a doubtful week 53
+        return self.learn(fitted, series[: len(fitted.values)], subject, code) if code and not self.code else self
 
     def described(self, kind: str) -> str:
         """The length of a step, such as "3 months", for times of this kind."""
         count, unit = self.step, ""
         if self.code in PERIOD_CODES:
             unit = {4: "quarter", 12: "month", 52: "week"}[PERIOD_CODES[self.code][2]]
-        elif self.unit.startswith("month"):
-            count, unit = round(count), "month"
+        elif "month" in self.unit or "week" in self.unit:
+            count, unit = round(count), "month" if "month" in self.unit else "week"
         elif "0" in self.unit:
             unit = "working day"
         elif self.code or kind != "numbers":
@@ -141,6 +142,9 @@ class Spacing:
         if self.unit in ("", "local"):
             return times.local if self.unit else times.values
         days = _dates(times.local)
+        if self.unit.startswith("whole"):
+            whole = (days.astype(float) + 3) // 7 if self.unit == "whole weeks" else days.astype("datetime64[M]")
+            return np.where(np.isnan(times.local), np.nan, whole.astype(float))
         if self.unit.startswith("month"):
             months = days.astype("datetime64[M]") + int(self.unit == "month ends")
             return months.astype(float) + (times.local - months.astype("datetime64[D]").astype(float)) / 31
@@ -159,11 +163,14 @@ def _dates(days: np.ndarray) -> np.ndarray:
     return np.floor(np.nan_to_num(days) + 1e-9).astype(np.int64).astype("datetime64[D]")
 
 
-def _weekly_patterns(days: np.ndarray) -> list[str]:
-    """The sets of days of the week that could be the steps, for times that are at about one hour of the day."""
-    dates = _dates(days).astype(np.int64)
-    if np.ptp(days - dates) > 0.5:
-        return []
-    present = np.bincount((dates + 3) % 7, minlength=7) > 0  # from Monday
-    patterns = [EVERY_DAY, *[WORKING_DAYS] * (not present[5:].any())]
-    return patterns + ["".join(str(int(each)) for each in present)] * bool(np.ptp(dates) >= 7 * WEEKS_FOR_A_PATTERN)
+def _calendar_units(days: np.ndarray) -> list[str]:
+    """The days, weeks and months that could be the steps: those in which all times fall at about the same point."""
+    dates = _dates(days)
+    whole = dates.astype(np.int64)
+    weekdays, units = (whole + 3) % 7, []  # from Monday
+    if np.ptp(days - whole) <= 0.5:
+        units += [EVERY_DAY, *[WORKING_DAYS] * bool(weekdays.max() < 5)]
+        if np.ptp(whole) >= 7 * WEEKS_FOR_A_PATTERN:
+            units.append("".join(str(int(day in weekdays)) for day in range(7)))
+    units += ["whole weeks"] * bool(np.ptp(weekdays) <= 2)
+    return units + ["whole months"] * bool(np.ptp((dates - dates.astype("datetime64[M]")).astype(int)) <= 10)

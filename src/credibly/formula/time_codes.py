@@ -64,7 +64,7 @@ def code_of(values: np.ndarray, series: np.ndarray, subject: str, *, forecast: b
         if not np.isnan(counts).any() and evident and not (periods == 52 and _skips_week_53(year, period)):
             return code
         if period.max() <= periods + 1 and not _runs_on(values, follows, turns):
-            doubtful = int(np.argmax(turns))
+            doubtful = int(np.flatnonzero(turns)[-1])
     if (jump := _restart(values, follows, forecast) if doubtful is None else doubtful) is not None:
         raise DataError(
             f"{subject} jumps from {number_text(values[jump])} to {number_text(values[jump + 1])}, as a code for a "
