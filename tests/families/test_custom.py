@@ -207,3 +207,9 @@ def test_such_a_parameters_prior_can_be_replaced_and_left_out():
 def test_values_with_a_probability_of_their_own_are_declared():
     family = cb.custom_family(gumbel, {"beta": "log"}, mass_at=[0])
     assert family.distribution(mu=0.0, beta=1.0).has_mass_at(np.array([0.0, 1.0])).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("formula", ["y ~ x", cb.bf("y ~ x", "Intercept ~ x")])
+def test_a_name_that_a_fit_uses_itself_is_refused(formula):
+    with pytest.raises(cb.FormulaError, match="another use for the name 'Intercept'"):
+        cb.brm(formula, QUIET, named("Intercept"))

@@ -44,6 +44,7 @@ class Modes:
     mixed: bool  # whether the chains moved between the modes that matter, or kept to the only one
 
     @classmethod
+    @np.errstate(all="ignore")
     def of(cls, search: Search, density: Density, draws: np.ndarray) -> "Modes | None":
         """`draws` are variables by chains by iterations."""
         if (len(search.modes) < 2 and search.labellings < 2) or not any(names := density.names):
@@ -60,8 +61,7 @@ class Modes:
         weighty = int((masses > -NEGLIGIBLE_LOG_MASS).sum())
         # Each draw goes to the mode under whose normal approximation it is likeliest.
         centres, widths = (each[:weighty, telling, None, None] for each in (values, errors))
-        with np.errstate(over="ignore"):
-            nearest = (np.square((draws[shown[telling]] - centres) / widths) / 2 + np.log(widths)).sum(axis=1).argmin(0)
+        nearest = (np.square((draws[shown[telling]] - centres) / widths) / 2 + np.log(widths)).sum(axis=1).argmin(0)
         visits = np.array([(nearest == at).any(axis=1).sum() for at in range(len(modes))])
         noticeable = np.exp(masses) / np.exp(masses).sum() > NOTICEABLE
         found = tuple(

@@ -66,7 +66,7 @@ class _Ascent:
         """The medians of a short, rough run."""
         table = np.zeros((len(self.target.rows) + len(STATISTICS), ROUGH_RUN.draws))
         run_chains(replace(self.target, spiked=True), ROUGH_RUN, np.random.SeedSequence(0), table, threads=1)
-        return _by_key(self.story, np.median(table, axis=1))
+        return _by_key(self.story, np.quantile(table, 0.5, axis=1, method="lower"))
 
 
 def at_highest_mode(story: Story) -> dict[str, np.ndarray]:

@@ -22,6 +22,8 @@ def fixed_values(response: "Response") -> dict[str, float]:
     """Those that the family fixes unless they are predicted, and those that the user does."""
     family, additions = response.family, response.additions
     names = [dpar.name for dpar in family.parameters if not (dpar.main or dpar.on_request)]
+    if taken := [name for name in names if name in ("Intercept", "lprior") or name.endswith("__")]:
+        raise FormulaError(f"A fit has another use for the name {taken[0]!r}. Rename that parameter of the family.")
     fixed = {dpar.name: dpar.fixed for dpar in family.parameters if dpar.fixed and dpar.name not in response.predictors}
     for name, value in response.specification.fixed:
         if name not in names:
@@ -63,8 +65,6 @@ def _start_and_prior(response: "Response", dpar: Dpar) -> tuple[float, str]:
 def declare_single(context: Context, response: "Response", dpar: Dpar, address: Address) -> Value:
     """A parameter that is one number for all rows."""
     name = address.name(stem=dpar.name)
-    if dpar.name in ("Intercept", "lprior") or name.endswith("__"):
-        raise FormulaError(f"A fit has another use for the name {name!r}. Rename that parameter of the family.")
     # A custom family's names can be anything, so they are kept apart from the keys that terms use, such as "b".
     key = name + "#dpar" * (response.family.state is not None)
     if dpar.name in response.fixed:

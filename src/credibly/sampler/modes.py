@@ -203,6 +203,7 @@ def _moved(mode: Mode, axis: int, value: float) -> np.ndarray:
     return position
 
 
+@np.errstate(all="ignore")  # far starts overflow, and are then passed over
 def search_modes(climber: Climber, summits: Sequence[Summit], rng: np.random.Generator) -> Search:
     """Every mode that matters gets a chain if one can be spared, so that R-hat sees them all."""
     survey = _Survey(climber, rng)
