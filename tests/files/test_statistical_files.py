@@ -64,6 +64,13 @@ def test_stata(tmp_path):
     assert (got["N"].dtype.kind, got["arm"].cat.categories.tolist()) == ("f", ["placebo", "drug"])
 
 
+def test_other_spss_formats(tmp_path):
+    pyreadstat.write_por(pd.DataFrame({"x": [1.5, 2]}), tmp_path / "a.por")
+    pyreadstat.write_sav(pd.DataFrame({"x": [1.5, 2]}), tmp_path / "a.zsav", compress=True)
+    for name in ("a.por", "a.zsav"):
+        assert read_data(tmp_path / name, columns=["x"])["x"].tolist() == [1.5, 2]
+
+
 def test_sas_transport(tmp_path):
     pyreadstat.write_xport(pd.DataFrame({"x": [1.5, np.nan, -9], "g": ["a", "", "b"]}), tmp_path / "a.xpt")
     got = read_data(tmp_path / "a.xpt", missing=[-9])

@@ -16,7 +16,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import python_calamine as calamine
-from clevercsv.detect import Detector
 
 from credibly.errors import DataError
 from credibly.files.cells import TEXT, Grid, tidy
@@ -50,11 +49,11 @@ def read_text(content: bytes, file: Path, options: Options) -> Grid:
 
 def _encoding(content: bytes, source: str, earlier: str) -> str:
     sample = content[:_SAMPLE]
-    if b"\0" not in sample and not content.isascii():  # Numbers and repeated labels would mislead the detector.
-        first = int(np.argmax(np.frombuffer(content, np.uint8) > 127))
+    if b"\0" not in sample:  # Numbers and repeated labels would mislead the detector.
+        first = 0 if content.isascii() else int(np.argmax(np.frombuffer(content, np.uint8) > 127))
         lines = content[max(first - 100, 0) : first + _SAMPLE].splitlines()
         whole = b" ".join(lines[:-1] if first + _SAMPLE < len(content) else lines)
-        sample = b" ".join(dict.fromkeys(re.split(rb'[\s,;".]', whole.translate(None, b"0123456789-"))))
+        sample = b" ".join(dict.fromkeys(re.split(rb'[\s,;".]', re.sub(rb"[-\d\1-\10\16-\37]", b"", whole))))
     legacy = ("cp1252",) if _POUNDS.search(content[:_SAMPLE]) else _LEGACY
     encoding = chardet.detect(sample, include_encodings=_UNICODE + legacy)["encoding"]
     if encoding is None:
@@ -72,8 +71,12 @@ def _separator(text: str, file: Path, earlier: str) -> str:
     worded = "".join(line for at, line in enumerate(lines) if not at or re.search(r"[^\W\deE]", line))
     counts = {sep: sum(sep in line for line in lines) for sep in f"{earlier}\t;|,{' ' * spaces}"}
     likely = [sep for sep, count in counts.items() if 3 * count > len(lines) and (sep in worded or sep == " ")]
-    certain = [sep for sep in "\t;" if counts[sep] == len(lines)]
-    dialect = Detector().detect("\n".join(lines), certain or likely or [""])
+    likely = [sep for sep in "\t;" if counts[sep] == len(lines)] or likely or [_ONE_COLUMN]
+    if len(likely) == 1:
+        return likely[0]
+    from clevercsv.detect import Detector  # It is slow to import.
+
+    dialect = Detector().detect("\n".join(lines), likely)
     if dialect is None:
         raise DataError(f"The separator of {file.name!r} isn't clear. Name it, as in {flag('sep', ';')}.")
     return dialect.delimiter or _ONE_COLUMN

@@ -39,9 +39,11 @@ def _header(grid: Grid, by_line: dict[int, Row], options: Options) -> int:
     lines, rows = list(by_line), list(by_line.values())
     usual = median_high(len(filled(row)) for row in rows[len(rows) // 2 :])
     at = next((at for at in range(len(rows)) if not _is_title(rows[at], rows[at + 1 :], usual)), 0)
-    while at + 2 < len(rows) and _is_names(rows[at + 1], rows[at + 2 :]):
-        set_apart = lines[at + 1] > lines[at] + 1
-        if len({*filled(rows[at + 1])}) + set_apart <= len({*filled(rows[at])}) + (not rows[at][0] and usual == 2):
+    while at + 2 < len(rows):
+        row, following, set_apart = filled(rows[at]), filled(rows[at + 1]), lines[at + 1] > lines[at] + 1
+        gain = len({*following}) - len({*row}) - (not rows[at][0] and usual == 2)
+        is_wider = set_apart and gain > 0 and rows[at][0] and all(map(_is_name, following))
+        if not (is_wider or (gain + set_apart > 0 and _is_names(rows[at + 1], rows[at + 2 :]))):
             break
         at += 1
     if not callable(options.columns):  # A row nearby may have more of the names that were asked for.
@@ -49,7 +51,7 @@ def _header(grid: Grid, by_line: dict[int, Row], options: Options) -> int:
         if not all(find(name, rows[at]) for name in needed):
             at = max((at, *range(min(at + 30, len(rows)))), key=lambda x: sum(bool(find(n, rows[x])) for n in needed))
     above = [rows[at][column] for column in value_columns(rows[at + 1 :])]
-    if any(map(is_value, above)) and not any(is_word(x) or re.fullmatch(r"(19|20)\d\d(-\d\d)*", x) for x in above):
+    if any(map(is_value, above)) and not any(map(_is_name, above)):
         raise DataError(
             f"{grid.source} seems to have no column names: {grid.place(lines[at])} holds values such as "
             f"{next(filter(is_value, above))!r}. Add a row of names, or give {flag('header_row', lines[at])}."
@@ -65,6 +67,11 @@ def _is_title(row: Row, below: list[Row], usual: int) -> bool:
         return not (lacks_one or _is_answers(below))
     is_remark = cells[0].startswith("# ") or (len(cells) <= 2 and (":" in cells[0] or any(map(is_value, cells))))
     return is_remark and any(_is_names(each, below[at + 1 :]) for at, each in enumerate(below[:10]))
+
+
+def _is_name(cell: str) -> bool:
+    """Years and dates name the columns of a wide table."""
+    return is_word(cell) or bool(re.fullmatch(r"(19|20)\d\d(-\d\d)*", cell))
 
 
 def _is_names(row: Row, below: list[Row]) -> bool:
