@@ -97,8 +97,12 @@ def _projected(matrix: Any, node: Expr) -> Value:
 
 def project(matrix: Any, value: Value) -> Value:
     """A sparse or dense matrix times a vector expression, with no pass over its elements wherever it is linear."""
-    every = (_projected(matrix, node) for node in summands(value))
-    parts = list(islice(filterfalse(is_zero, every), MOST_APART + 1))
-    if len(parts) > MOST_APART and isinstance(value, Expr) and value.size:
+    nodes = summands(value)
+    lookups = sum(
+        node.size is not None and _split_data(node)[1].op is e.GATHER for node in nodes
+    )  # these seldom vanish
+    every = (_projected(matrix, node) for node in nodes)
+    parts = [] if lookups > MOST_APART else list(islice(filterfalse(is_zero, every), MOST_APART + 1))
+    if max(lookups, len(parts)) > MOST_APART and isinstance(value, Expr) and value.size:
         return _sparse_product(matrix, value)
     return sum([*parts, *every])

@@ -109,6 +109,7 @@ class _StandIn:
 
     channels: Sequence[Channel]
     parts: dict[Term, dict[str, Value]]
+    turns: dict[str, int]  # when each key's effects are worked out
     given: Given
 
     def levels(self, nest: Sequence[LevelSet], later: set[str]) -> Block:
@@ -159,9 +160,11 @@ class _StandIn:
     def _explained(self, channel: Channel, loading: Any, later: set[str]) -> Value:
         """The part of the levels' pull that the terms already known account for."""
         by_slope: dict[int, tuple[Any, Value]] = {}
-        for term, slope in channel.slopes.items():
-            known = sum(part for key, part in self.parts[term].items() if key not in later)
-            by_slope[id(slope)] = slope, by_slope.get(id(slope), (slope, 0))[1] + known
+        parts = [(key, part, slope) for term, slope in channel.slopes.items() for key, part in self.parts[term].items()]
+        # Summed in the order in which they become known, so that each set's sum is the start of the next one's.
+        for key, part, slope in sorted(parts, key=lambda each: self.turns.get(each[0], -1)):
+            if key not in later:
+                by_slope[id(slope)] = slope, by_slope.get(id(slope), (slope, 0))[1] + part
         return sum(project(loading * (channel.curvature * slope), known) for slope, known in by_slope.values())
 
     def _pull(
@@ -190,12 +193,13 @@ def standardised(story: Story, observed: dict[Response, Observation], sets: Sequ
     parts = {term: term.parts(View(response.frame)) for response in observed for term in response.terms}
     replaced, nests = {each.effects for each in sets}, _nests(sets)
     others = [block for block in story.blocks if not (isinstance(block, Levels) and block.sets[0] in replaced)]
+    turns = {vector.payload: at for at, nest in enumerate(nests) for each in nest for vector in each.effects.vectors}
 
     def rebuilt(given: Given, near_mode: bool) -> Story:
-        stand_in = _StandIn([_channel(*each, given, near_mode) for each in predicted], parts, given)
+        stand_in = _StandIn([_channel(*each, given, near_mode) for each in predicted], parts, turns, given)
         blocks = list(others)
         for at, nest in enumerate(nests):
-            later = {vector.payload for rest in nests[at:] for each in rest for vector in each.effects.vectors}
+            later = {key for key, turn in turns.items() if turn >= at}
             blocks.append(stand_in.levels(nest, later))
         return replace(story, blocks=blocks).in_order()
 
