@@ -1,0 +1,82 @@
+"""Features that work alone work together: each public member of each fit answers, or gives a listed refusal.
+
+Every pair of features is built. Every pair is also sampled, with like families taken as one, and each member of a fit
+meets each feature. With CROSSINGS=all, every pair is sampled and gets every member that is quick. CROSSINGS_SEED
+chooses other cases.
+"""
+
+import os
+import traceback
+
+import numpy as np
+import pytest
+from crossings import design
+from crossings.features import fit_of, specification, told
+from crossings.questions import PUBLIC, QUESTIONS, Subject
+from crossings.refusals import is_listed, refusals_of
+
+import credibly as cb
+from credibly.kernel.evaluate import evaluate
+from credibly.model.mode import at_centre
+from credibly.model.shortcuts import log_likelihood
+from credibly.regression.regression import Regression
+
+pytestmark = pytest.mark.filterwarnings("ignore::credibly.CrediblyWarning")
+SWEEP, SEED = os.environ.get("CROSSINGS") == "all", int(os.environ.get("CROSSINGS_SEED", 0))
+SLOW = ("report", "plot_prior_posterior", "log_marginal_likelihood", "without_prior", "kfold", "check")
+
+PAIRS = design.covering(design.ACCEPTED, design.pairs, SEED)
+SAMPLED = PAIRS if SWEEP else design.covering(design.ACCEPTED, design.pairs_of_kinds, SEED)
+REFUSED = design.covering(
+    [case for case in design.EVERY_CASE if len(refusals_of(case)) == 1],
+    lambda case: [(*refusals_of(case), feature) for feature in design.features(case)],
+    SEED,
+)
+# The slow members share their cases, and so a longer fit.
+ASKED = {
+    name: set(
+        SAMPLED
+        if SWEEP and name not in SLOW
+        else design.covering(SAMPLED, design.features if SWEEP else design.kinds, [SEED, at * (name not in SLOW)])
+    )
+    for at, name in enumerate(PUBLIC)
+}
+
+
+def story(case):
+    if case.door == "Model":
+        return told(case).frozen().outline
+    return Regression.learn(*specification(case)).posterior(standardise=False)
+
+
+def test_every_public_member_of_a_fit_has_a_question():
+    assert sorted(QUESTIONS) == PUBLIC
+
+
+@pytest.mark.parametrize("case", REFUSED, ids=str)
+def test_what_cannot_go_together_is_refused(case):
+    with pytest.raises(cb.CrediblyError, match=refusals_of(case)[0]):
+        story(case)
+
+
+@pytest.mark.parametrize("case", PAIRS, ids=str)
+def test_every_other_pair_has_a_likelihood(case):
+    model = story(case)
+    total = evaluate([sum(map(log_likelihood, model.observations))], at_centre(model))[0]
+    assert np.isfinite(total)
+
+
+@pytest.mark.parametrize("case", SAMPLED, ids=str)
+def test_a_fit_answers_or_gives_a_listed_refusal(case, tmp_path):
+    subject, faults = Subject(case, fit_of(case), tmp_path), []
+    assert np.isfinite(subject.fit.log_lik()).all()
+    for name in (name for name in PUBLIC if case in ASKED[name]):
+        for question in QUESTIONS[name]:
+            try:
+                question(subject, name)
+            except Exception as error:
+                if not (isinstance(error, cb.CrediblyError) and is_listed(error, case, name)):
+                    faults.append(
+                        f"{name}, in {question.__name__}: {''.join(traceback.format_exception(error, limit=-2))}"
+                    )
+    assert not faults, "\n".join(faults)
