@@ -243,9 +243,16 @@ def summary(subject, _):
     assert subject.variable.split("_")[-1] in str(subject.fit.summary()) and "<table" in subject.fit._repr_html_()
 
 
-@asks("prior_summary", "priors", "get_variables", "sections", "structure", "check")
+@asks("prior_summary", "get_variables", "sections", "structure", "check")
 def not_empty(subject, name):
     assert len(list(getattr(subject.fit, name)())) and str(getattr(subject.fit, name)())
+
+
+@asks("priors")
+def priors(subject, _):
+    """Ordered thresholds have no prior of their own, so there may be none."""
+    for name, prior in subject.fit.priors().items():
+        finite(prior.log_density(subject.fit.values([name])[0]), DRAWS)
 
 
 @asks("spread_draws", "gather_draws")
@@ -317,7 +324,8 @@ def another_fit(subject, name):
 
 @asks("without_prior")
 def without_prior(subject, _):
-    finite(subject.longer.without_prior(next(iter(subject.fit.priors()))).values(subject.fit.parameters))
+    for name in list(subject.fit.priors())[:1]:
+        finite(subject.longer.without_prior(name).values(subject.fit.parameters))
 
 
 @asks("update")

@@ -84,6 +84,10 @@ OF_METHODS = {
         "pairs",
         lambda case: case.term in ("none", "noisy", "specific") or case.intercept == "none",
     ),
+    "No variable of this model has a prior of its own": (
+        "plot_prior_posterior",
+        lambda case: case.declared.outcome == "ordered" and case.term == "none",
+    ),
     "R2 needs at least two rows": ("bayes_r2", always),
     "Censored outcomes have no residuals": ("bayes_r2", is_censored),
     "can't tell which rows of new data are censored": ("pp_check", is_censored),

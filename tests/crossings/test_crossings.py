@@ -1,8 +1,8 @@
 """Features that work alone work together: each public member of each fit answers, or gives a listed refusal.
 
-Every pair of features is built. Every pair is also sampled, with like families taken as one, and each member of a fit
-meets each feature. With CROSSINGS=all, every pair is sampled and gets every member that is quick. CROSSINGS_SEED
-chooses other cases.
+Every pair of features is built. Every pair is also sampled, with like families taken as one. Each member of a fit meets
+each feature, but the slow ones get only six cases. With CROSSINGS=all, every pair is sampled and gets every quick
+member, and the slow ones meet each feature. CROSSINGS_SEED chooses other cases.
 """
 
 import os
@@ -23,7 +23,7 @@ from credibly.regression.regression import Regression
 
 pytestmark = pytest.mark.filterwarnings("ignore::credibly.CrediblyWarning")
 SWEEP, SEED = os.environ.get("CROSSINGS") == "all", int(os.environ.get("CROSSINGS_SEED", 0))
-SLOW = ("report", "plot_prior_posterior", "log_marginal_likelihood", "without_prior", "kfold", "check")
+SLOW = ("report", "plot_prior_posterior", "log_marginal_likelihood", "without_prior")
 
 PAIRS = design.covering(design.ACCEPTED, design.pairs, SEED)
 SAMPLED = PAIRS if SWEEP else design.covering(design.ACCEPTED, design.pairs_of_kinds, SEED)
@@ -32,15 +32,20 @@ REFUSED = design.covering(
     lambda case: [(*refusals_of(case), feature) for feature in design.features(case)],
     SEED,
 )
-# The slow members share their cases, and so a longer fit.
-ASKED = {
-    name: set(
-        SAMPLED
-        if SWEEP and name not in SLOW
-        else design.covering(SAMPLED, design.features if SWEEP else design.kinds, [SEED, at * (name not in SLOW)])
-    )
-    for at, name in enumerate(PUBLIC)
-}
+
+
+def cases_for(name):
+    """The slow members share their cases, and so a longer fit."""
+    if name in SLOW:
+        return (
+            design.covering(SAMPLED, design.features, SEED)
+            if SWEEP
+            else design.covering(SAMPLED, design.kinds, SEED)[:6]
+        )
+    return SAMPLED if SWEEP else design.covering(SAMPLED, design.kinds, [SEED, PUBLIC.index(name)])
+
+
+ASKED = {name: set(cases_for(name)) for name in PUBLIC}
 
 
 def story(case):
