@@ -48,7 +48,7 @@ class RefitWarning(CrediblyWarning):
 
 
 class PriorWarning(CrediblyWarning):
-    """A prior has a bound that the data press against, or is on the wrong scale."""
+    """A prior has a bound that the data press against, is on the wrong scale, or misses parameters of its class."""
 
 
 class SamplerWarning(CrediblyWarning):

@@ -14,6 +14,7 @@ from credibly.draws import Elpd, compare_elpd, loo_pointwise, psis
 from credibly.draws.loo import likelihood_efficiency
 from credibly.draws.psis import pareto_k_threshold
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, SamplerWarning, warn
+from credibly.fit.observed import coded_outcomes
 from credibly.fit.parallel import run_named
 from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Prediction
@@ -165,7 +166,7 @@ def loo_pit(fit: Predictive, *, resp: str | None = None, seed: int | None = None
     A tie with a discrete prediction is broken at random, as is the place of a censored outcome beyond its limit.
     A missing outcome gives NaN.
     """
-    observed, simulated = fit.observed(resp), Prediction.of(fit, "predict", resp=resp, seed=seed)
+    observed, simulated = coded_outcomes(fit, resp), Prediction.of(fit, "predict", resp=resp, seed=seed)
     y, censoring = observed.y, np.zeros(len(observed.y)) if observed.censoring is None else observed.censoring
     if y.ndim > 1 or (censoring == 2).any():
         raise ModelError("LOO-PIT needs one outcome a row, which isn't censored within an interval. Use loo().")

@@ -8,7 +8,7 @@ from credibly.errors import ModelError
 from credibly.fit.observed import observed_rows
 from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Options
-from credibly.fit.residuals import predictions_and_outcomes
+from credibly.fit.residuals import around, predictions_and_outcomes
 from credibly.fit.weights import row_weights
 
 
@@ -28,7 +28,7 @@ def bayes_r2(fit: Posterior, newdata: Any = None, **options: Unpack[Options]) ->
     centre = (shares * y).sum(axis=0)
 
     def add_moments(sums: Any, rows: slice, means: np.ndarray) -> np.ndarray:
-        parts, own = np.array([means - centre, y[rows, None] - means]), shares[rows, None]
+        parts, own = np.array([means - centre, around(prediction, y[rows, None] - means)]), shares[rows, None]
         return sums + np.array([np.einsum("i...,ki...->k...", own, power) for power in (parts, parts * parts)])
 
     first, second = prediction.fold(add_moments, 0)

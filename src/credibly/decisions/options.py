@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from credibly.decisions.assumptions import Assumed, Scenario
+from credibly.draws.intervals import UNSTABLE_MEAN, unstable_means
 from credibly.errors import ArgumentError
 from credibly.wording import number, percent
 
@@ -45,6 +46,12 @@ def expected_values(draws: Any, options: Mapping[str, str | float], assume: Assu
     for name, finite in zip(options, np.isfinite(payoffs).all(axis=1), strict=True):
         if not finite:
             raise ArgumentError(f"The payoff of {name!r} is infinite in some draws, so it has no expected value.")
+    for name, unstable in zip(options, unstable_means(np.sort(payoffs)), strict=True):
+        if unstable:
+            raise ArgumentError(
+                f"The payoff of {name!r} has no usable expected value. {UNSTABLE_MEAN} Narrow the priors that allow "
+                "such draws, as that of a group's sd may, or cap the payoff with pmin() and pmax()."
+            )
     highest = payoffs.max(axis=0)
     wins = payoffs == highest
     lower, upper = np.quantile(payoffs, [0.025, 0.975], axis=1)

@@ -10,6 +10,7 @@ from credibly.draws.inputs import checked_width, finite_draws
 from credibly.draws.sorting import blocks, sorted_quantiles
 from credibly.errors import ArgumentError, suggestion
 
+UNSTABLE_MEAN = "A few extreme draws decide the mean, so it says nothing, and would change with the seed."
 _MAD_TO_SD = 1.4826
 # Whole numbers that span no more than this are counted, not smoothed.
 _COUNTED_SPAN = 60
@@ -40,6 +41,13 @@ def hdi(x: ArrayLike, width: float = 0.95) -> np.ndarray:
 def mode(x: ArrayLike) -> float:
     """The most probable value: the commonest one for discrete draws, and otherwise the peak of their density."""
     return float(sorted_modes(_one_sorted_row(x))[0])
+
+
+def unstable_means(ordered: np.ndarray) -> np.ndarray:
+    """Which rows of sorted draws have a mean that one draw moves by a quarter of the central 95% interval's width."""
+    cut = ordered.shape[1] // 40
+    width = ordered[:, -1 - cut] - ordered[:, cut]
+    return (width > 0) & (ordered[:, -1] - ordered[:, 0] > 0.25 * ordered.shape[1] * width) & (cut > 0)
 
 
 def summarise(values: np.ndarray, prob: float = 0.95, robust: bool = False, interval: str = "qi") -> np.ndarray:

@@ -12,7 +12,7 @@ from credibly.draws import intervals
 from credibly.draws.grouping import VALUE_COLUMNS, Grouping, Partition, is_bookkeeping
 from credibly.draws.inputs import as_table, checked_columns, checked_widths, finite_draws
 from credibly.draws.sorting import blocks
-from credibly.errors import ArgumentError, listing, warn
+from credibly.errors import ArgumentError, ReliabilityWarning, listing, warn
 
 Widths = float | Sequence[float]
 Columns = str | Sequence[str] | None
@@ -146,10 +146,11 @@ def _summarise_groups(
     batches: _Batches, count: int, widths: list[float], point: str, interval: str
 ) -> tuple[np.ndarray, ...]:
     """Each group's point; then for each interval, ordered by width and group, its group, width and limits."""
-    points, places, limits = np.empty(count), [], []
+    points, places, limits, unstable = np.empty(count), [], [], False
     for groups, draws in batches:
         ordered = np.sort(draws)
         points[groups] = _POINTS[point](ordered)
+        unstable |= point == "mean" and bool(intervals.unstable_means(ordered).any())
         for position, width in enumerate(widths):
             if interval == "hdi":
                 pieces = [intervals.densest_pieces(row, width) for row in ordered]
@@ -158,6 +159,8 @@ def _summarise_groups(
             else:
                 places.append(position * count + groups)
                 limits.append(intervals.SINGLE_INTERVALS[interval](ordered, width))
+    if unstable:
+        warn(f"{intervals.UNSTABLE_MEAN} Use median_{interval}().", ReliabilityWarning)
     place = np.concatenate(places)
     order = place.argsort(kind="stable")
     return points, place[order] % count, place[order] // count, np.concatenate(limits)[order]

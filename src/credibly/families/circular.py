@@ -43,4 +43,4 @@ class VonMises(Distribution):
 
 DIRECTION = Dpar("mu", REAL, ("tan_half", "identity"), intercept_prior="student_t(1, 0, 1)", main=True)
 KAPPA = Dpar("kappa", POSITIVE, POSITIVE_LINKS, "gamma(2, 0.01)", "normal(5.0, 0.8)", typical=2)
-FAMILIES = (Family("von_mises", VonMises, RADIANS, (DIRECTION, KAPPA), additions=()),)
+FAMILIES = (Family("von_mises", VonMises, RADIANS, (DIRECTION, KAPPA), additions=(), circular=True),)

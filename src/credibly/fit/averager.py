@@ -8,7 +8,7 @@ import pandas as pd
 from credibly.arguments import generator
 from credibly.errors import ArgumentError, ModelError, listing, suggestion
 from credibly.fit.estimand import Estimand, named_groups
-from credibly.fit.prediction import Options, Prediction, parameter_in
+from credibly.fit.prediction import Options, Prediction, chosen_draws, parameter_in
 from credibly.fit.predictive import Predictive, as_pandas
 from credibly.fit.weights import row_weights
 from credibly.kernel.rows import row_data
@@ -53,8 +53,11 @@ class Averager:
     ) -> None:
         self.fit, self.caller, self.newdata = fit, caller, None if newdata is None else as_pandas(newdata)
         self.rows = rows = (fit.data if self.newdata is None else self.newdata).reset_index(drop=True)
-        seed = int(generator(options.get("seed")).integers(2**63))
-        self.options: Options = {"incl_autocor": False, **options, "seed": seed}
+        self.options: Options = {"incl_autocor": False, **options}
+        if options.get("seed") is None:
+            ids = None if options.get("ndraws") is None else fit.draws.ids()[".draw"][chosen_draws(fit, options)]
+            self.options |= {} if ids is None else {"ndraws": None, "draw_ids": ids}
+            self.options["seed"] = int(generator(None).integers(2**63))
         for name in set(by) - set(rows.columns):
             raise ArgumentError(f"`by` names {name!r}, which the data lacks. {suggestion(name, rows.columns)}")
         named = [*by, *varied]
@@ -102,7 +105,8 @@ class Averager:
         order = rng.permutation(len(shares))
         chosen = order[np.searchsorted(np.cumsum(shares[order]), (np.arange(size) + 0.5) / size)]
         sample = np.bincount(chosen, minlength=len(shares)) / size
-        few = self._plan(changes, self.options | {"ndraws": min(CORRECTING_DRAWS, self.fit.ndraws)})
+        ids = rng.choice(self.prediction.ids[".draw"], CORRECTING_DRAWS)
+        few = self._plan(changes, self.options | {"ndraws": None, "draw_ids": ids})
         error = self._sums(few, firsts, sample - shares).mean(axis=1, keepdims=True)
         return self._sums(self.prediction, firsts, sample) - error
 

@@ -4,6 +4,7 @@ Each result says in `.attrs["estimand"]` what was averaged over.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Unpack
 
 import numpy as np
@@ -13,6 +14,8 @@ from pandas.api.types import is_list_like
 from credibly.arguments import one_of
 from credibly.errors import ArgumentError, ModelError, suggestion
 from credibly.fit.averager import Averager
+from credibly.fit.derived_columns import require_free
+from credibly.fit.estimand import Estimand
 from credibly.fit.prediction import Options
 from credibly.fit.predictive import Predictive
 from credibly.formula import label_text
@@ -25,22 +28,16 @@ STEPS = 10.0 ** -np.arange(4, 12)  # for a slope, in sds of its column
 
 
 def _names(by: By) -> list[str]:
-    return [by] if isinstance(by, str) else list(by or ())
-
-
-def _checked(fit: Predictive, at: At, column: str | None = None) -> dict[str, object]:
-    if not isinstance(at, Mapping | None):
-        raise ArgumentError("`at` takes a dict of columns and values, such as {'age': 40}.")
-    for name, value in (at or {}).items():
-        fit.column(name)
-        if is_list_like(value):
-            raise ArgumentError(f"`at` sets {name!r} to one value in every row. Make a call for each of several.")
-        if name == column:
-            raise ArgumentError(f"{name!r} is the column to compare, so `at` can't hold it still. Use `values`.")
-    return dict(at or {})
+    names = [by] if isinstance(by, str) else [] if by is None else list(by)
+    if isinstance(by, pd.Series) or not all(isinstance(name, str) for name in names):
+        raise ArgumentError("`by` takes a column's name, or a list of names, and not the column's values.")
+    return names
 
 
 def _require_predictor(fit: Predictive, column: str) -> None:
+    if not isinstance(column, str):
+        raise ArgumentError(f"Name one column as text, not {column!r:.40}.")
+    fit.column(column)
     columns = fit.source.columns()
     known = [name for each in columns.roles.values() for name in each.predictors]
     known += [name for factors in columns.groups.values() for name in factors]
@@ -48,11 +45,30 @@ def _require_predictor(fit: Predictive, column: str) -> None:
         raise ArgumentError(f"{column!r} is no predictor in this model. {suggestion(column, known)}")
 
 
+def _checked(fit: Predictive, at: At, compared: str | None = None) -> dict[str, object]:
+    if not isinstance(at, Mapping | None):
+        raise ArgumentError("`at` takes a dict of columns and values, such as {'age': 40}.")
+    for name, value in (at or {}).items():
+        if name in fit.responses:
+            _require_predictor(fit, name)
+        fit.column(name)
+        if is_list_like(value):
+            raise ArgumentError(f"`at` sets {name!r} to one value in every row. Make a call for each of several.")
+        if name == compared:
+            raise ArgumentError(f"{name!r} is the column to compare, so `at` can't hold it still. Use `values`.")
+    return dict(at or {})
+
+
 def _described(table: pd.DataFrame, average: Averager, quantity: str, at: Mapping[str, object]) -> pd.DataFrame:
     where = " where " * bool(at) + joined(f"{name} is {label_text(value)}" for name, value in at.items())
-    each = f", for each {joined(average.keys.columns)}" * bool(average.keys.shape[1])
-    table.attrs["estimand"] = average.estimand.describe(f"{quantity[0].upper()}{quantity[1:]}{where}{each}")
+    table.attrs["estimand"] = average.estimand.describe(f"The {quantity}{where}", list(average.keys.columns))
     return table
+
+
+def _ratio(estimand: Estimand, means: np.ndarray, base: np.ndarray) -> np.ndarray:
+    """A ratio of logs would depend on the outcome's unit, so a logged response gets that of its geometric means."""
+    bases = np.array(estimand.log_bases, float)
+    return np.where(np.isnan(bases), means / base, bases ** (means - base))
 
 
 def average_prediction(
@@ -65,7 +81,7 @@ def average_prediction(
     at = _checked(fit, at)
     average = Averager(fit, newdata, options, average_prediction, by=_names(by), varied=at)
     table = average.table(average(Changes(at)), ".epred")
-    return _described(table, average, f"the prediction of {average.estimand.subject}", at)
+    return _described(table, average, f"prediction of {average.estimand.subject}", at)
 
 
 def average_contrast(
@@ -86,8 +102,11 @@ def average_contrast(
     `at` or `column`. With re_formula=None, it is for the fitted groups.
     """
     sign = "-" if one_of("comparison", comparison, ("difference", "ratio")) == "difference" else "/"
-    observed, at, options = fit.column(column), _checked(fit, at, column), {"re_formula": MARGINAL, **options}
     _require_predictor(fit, column)
+    if isinstance(values, Mapping) or hasattr(values, "columns"):
+        raise ArgumentError("`values` lists the values to compare. For rows to average over, write newdata=.")
+    observed, at, options = fit.column(column), _checked(fit, at, column), {"re_formula": MARGINAL, **options}
+    require_free(fit, column)
     average = Averager(fit, newdata, options, average_contrast, by=_names(by), varied=[column, *at])
     if values is None and (column in fit.categorical_columns or observed.nunique() == 2):
         values = observed.dropna().drop_duplicates().sort_values().tolist()
@@ -101,12 +120,13 @@ def average_contrast(
     if len(settings) < 2:
         raise ArgumentError("`values` needs at least two values to compare, with the reference first.")
     (reference, base), *others = ((label, average(changes)) for label, changes in settings.items())
-    compare = np.subtract if sign == "-" else np.divide
+    compare = np.subtract if sign == "-" else partial(_ratio, average.estimand)
     tables = [
         average.table(compare(means, base), ".value", **{".contrast": f"{label} {sign} {reference}"})
         for label, means in others
     ]
-    quantity = f"the {comparison} between values of {column} in {average.estimand.subject}"
+    quantity = f"{comparison} between values of {column} in {average.estimand.subject}"
+    quantity += ", with the log undone to give geometric means" * (sign == "/" and any(average.estimand.log_bases))
     return _described(pd.concat(tables, ignore_index=True), average, quantity, at)
 
 
@@ -145,15 +165,22 @@ def average_slope(
 ) -> pd.DataFrame:
     """Draws, as `.value`, of how fast the mean outcome changes with a numeric column, averaged over the rows.
 
-    A jump, such as I(x >= 40) makes, is no part of a slope. Groups are treated as in `average_contrast`.
+    A jump, such as I(x >= 40) makes, is no part of a slope. A column with two values gets the slope of the
+    line between them. Groups are treated as in `average_contrast`.
     """
-    fit.column(column)
     _require_predictor(fit, column)
+    require_free(fit, column)
     at, options = _checked(fit, at), {"re_formula": MARGINAL, **options}
     average = Averager(fit, newdata, options, average_slope, by=_names(by), varied=at)
     if column in fit.categorical_columns or (column not in average.rows and column not in at):
         raise ArgumentError(
             f"A slope needs {column!r} to be a column of numbers. For categories, use average_contrast()."
+        )
+    if len(values := np.unique(fit.column(column).dropna())) == 2:  # the data say nothing of what lies between
+        low, high = (average(Changes(at | {column: value})) for value in values.tolist())
+        table = average.table((high - low) / np.ptp(values), ".value")
+        return _described(
+            table, average, f"rise per unit between the two values of {column} in {average.estimand.subject}", at
         )
     slopes, jumps = _settled_slopes(average, column, at), column in fit.source.columns().stepwise
     if jumps and not slopes.any():
@@ -161,5 +188,5 @@ def average_slope(
             f"The prediction changes with {column!r} only in jumps, which have no slope. Compare two values with "
             f"average_contrast({column!r}, [low, high])."
         )
-    quantity = f"the slope along {column}{', jumps aside,' * jumps} of {average.estimand.subject}"
+    quantity = f"slope along {column}{', jumps aside,' * jumps} of {average.estimand.subject}"
     return _described(average.table(slopes, ".value"), average, quantity, at)

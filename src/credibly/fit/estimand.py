@@ -1,6 +1,6 @@
 """What an average is an average over: which rows, with which weights, and which groups."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
@@ -39,6 +39,7 @@ class Estimand:
     population: tuple[str, ...]  # the groupings whose whole population is averaged over
     rest: tuple[str, ...]  # the other groupings
     re_formula: str | None
+    log_bases: tuple[float | None, ...]  # of each response that is a logarithm
 
     @classmethod
     def of(
@@ -64,14 +65,16 @@ class Estimand:
             population,
             tuple(name for name in groups if name not in population),
             options.get("re_formula"),
+            tuple(None if parameter_in(options) else each.log_base for each in roles),
         )
 
-    def over_rows(self) -> str:
+    def over_rows(self, by: Sequence[str] = ()) -> str:
         """Such as "averaged over the 50 fitted rows, each with its own age"."""
         own = f", each with its own {joined(self.others)}" * bool(self.others)
         weighted = f", weighted by {joined(self.weights)}" * bool(self.weights)
         equally = f", which count equally as they have no {joined(self.lacking)}" * bool(self.lacking)
-        return f"averaged over {self.rows}{own}{weighted}{equally}"
+        rows = f"those of {self.rows} that have that {joined(by)}" if by else self.rows
+        return f"averaged over {rows}{own}{weighted}{equally}"
 
     def over_groups(self) -> Iterator[str]:
         """A sentence for each way in which groups are treated."""
@@ -86,5 +89,8 @@ class Estimand:
         else:
             yield f"It is for a typical level of {joined(self.rest)}, whose own effects are 0."
 
-    def describe(self, quantity: str) -> str:
-        return " ".join([f"{quantity}, {self.over_rows()}.", *self.over_groups()])
+    def describe(self, quantity: str, by: Sequence[str]) -> str:
+        sentences = [f"{quantity}{f', for each {joined(by)}' * bool(by)}, {self.over_rows(by)}."]
+        if by and self.others:
+            sentences.append(f"So differences by {joined(by)} aren't adjusted for {joined(self.others)}.")
+        return " ".join([*sentences, *self.over_groups()])

@@ -1,11 +1,12 @@
 """The outcomes that a fit was given, response by response."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from credibly.errors import ArgumentError, listing
 from credibly.fit.posterior import Posterior
 from credibly.model.observation import Observation
 from credibly.model.source import Request
@@ -16,7 +17,7 @@ class Observed:
     """One response in the fitted rows. Its arrays are copies."""
 
     name: str
-    y: np.ndarray  # on the scale of posterior_predict, and NaN where mi() allows a gap
+    y: np.ndarray  # NaN where mi() allows a gap
     categories: tuple[Any, ...]  # the labels of an ordinal or nominal outcome
     weights: np.ndarray | None
     censoring: np.ndarray | None  # in each row: -1 left, 0 none, 1 right, 2 within an interval
@@ -30,6 +31,22 @@ class Observed:
 
 def observed_rows(fit: Posterior, newdata: Any = None, resp: str | None = None) -> Sequence[Observation]:
     return fit.source.observations(Request("outcome", newdata, resp=resp), {}, np.random.default_rng(0))
+
+
+def one_response(fit: Posterior, resp: str | None) -> Observation:
+    first, *others = observed_rows(fit, resp=resp)
+    if others:
+        raise ArgumentError(f"The model has the responses {listing(fit.responses)}. Choose one with resp=.")
+    return first
+
+
+def coded_outcomes(fit: Posterior, resp: str | None) -> Observed:
+    """One response, with its categories counted from 1 as a `Prediction` has them."""
+    return Observed.of(one_response(fit, resp))
+
+
+def scored(observation: Observation) -> Observation:
+    return replace(observation, y=observation.scored(observation.y))
 
 
 def stacked_outcomes(observations: Sequence[Observation], *, exact_only: bool = False) -> np.ndarray:

@@ -27,7 +27,18 @@ Fitted = TypeVar("Fitted", bound="Posterior")
 MOST_REFINEMENTS = 5
 # What the package's other parts call, and users have no need of.
 PLUMBING = frozenset(
-    {"column", "namesakes", "require_posterior", "sampled", "sections", "source", "stated", "values", "warned"}
+    {
+        "column",
+        "data_sets",
+        "namesakes",
+        "require_posterior",
+        "sampled",
+        "sections",
+        "source",
+        "stated",
+        "values",
+        "warned",
+    }
 )
 
 

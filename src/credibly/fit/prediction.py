@@ -49,7 +49,9 @@ class Options(TypedDict, total=False):
     seed: int | None
 
 
-def chosen_draws(fit: Posterior, ndraws: int | None, draw_ids: Any, rng: np.random.Generator) -> np.ndarray | slice:
+def chosen_draws(fit: Posterior, options: Options) -> np.ndarray | slice:
+    """Without a seed the choice is always the same, so that the results of two calls can be subtracted."""
+    ndraws, draw_ids, rng = options.get("ndraws"), options.get("draw_ids"), generator(options.get("seed") or 0)
     if ndraws is not None and draw_ids is not None:
         raise ArgumentError("Give `ndraws` or `draw_ids`, not both.")
     if ndraws is not None:
@@ -128,7 +130,7 @@ class Prediction:
             raise ArgumentError(
                 "`dpar` and `nlpar` are for linear predictors and expectations, not for outcomes or log likelihoods."
             )
-        columns = chosen_draws(fit, options.get("ndraws"), options.get("draw_ids"), rng)
+        columns = chosen_draws(fit, options)
         request = _request(purpose, newdata, options, len(np.arange(fit.ndraws)[columns]))
         request = replace(request, changes=changes or Changes(), fitted_groups=fitted_groups)
         given, ids = DrawsByKey(fit, columns), {name: each[columns] for name, each in fit.draws.ids().items()}

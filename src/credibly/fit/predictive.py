@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from credibly.draws import summarise
-from credibly.errors import ArgumentError, listing
-from credibly.fit.observed import Observed, observed_rows, stacked_outcomes
+from credibly.draws.intervals import UNSTABLE_MEAN, unstable_means
+from credibly.errors import ArgumentError, ReliabilityWarning, listing, warn
+from credibly.fit.observed import Observed, observed_rows, one_response, scored, stacked_outcomes
 from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Options, Prediction, parameter_in
-from credibly.fit.residuals import predictions_and_outcomes
+from credibly.fit.residuals import around, predictions_and_outcomes
 from credibly.fit.summary import estimates
 from credibly.formula.index import index_of
 
@@ -51,8 +52,17 @@ class Predictive(Posterior):
         return Prediction.plan(self, "epred", newdata, options, self.posterior_epred).array()
 
     def posterior_predict(self, newdata: Any = None, **options: Unpack[Options]) -> np.ndarray:
-        """Simulated outcomes, as draws by rows."""
-        return Prediction.plan(self, "predict", newdata, options, self.posterior_predict).array()
+        """Simulated outcomes, as draws by rows.
+
+        An ordered scale of numbers gives those numbers. Other categories are counted from 1, as `categories` has them.
+        """
+        prediction = Prediction.plan(self, "predict", newdata, options, self.posterior_predict)
+        outcomes, several = prediction.array(), len(prediction.observations) > 1
+        for at, each in enumerate(prediction.observations):
+            if each.scores:
+                own = outcomes[..., at] if several else outcomes
+                own[:] = each.scored(own)
+        return outcomes
 
     def log_lik(self, newdata: Any = None, **options: Unpack[Options]) -> np.ndarray:
         """Each row's log likelihood, times its weight, as draws by rows."""
@@ -106,7 +116,7 @@ class Predictive(Posterior):
         prediction, y = predictions_and_outcomes(self, newdata, method, options, self.residuals)
         if not summary:
             values = prediction.array()
-            return np.subtract(y, values, out=values)
+            return around(prediction, np.subtract(y, values, out=values))
         return self._summarised(prediction, newdata, prob, robust, y)
 
     def residual_draws(
@@ -115,19 +125,17 @@ class Predictive(Posterior):
         """`residuals` as a long table: the data's columns, `.row`, the draw's ids and `.residual`."""
         prediction, y = predictions_and_outcomes(self, newdata, method, options, self.residual_draws)
         table = self._long(prediction, newdata, ".residual")
-        table[".residual"] = np.repeat(y, prediction.ndraws, axis=0).ravel() - table[".residual"]
+        values = table[".residual"].to_numpy().reshape(len(y), prediction.ndraws, *y.shape[1:])
+        table[".residual"] = around(prediction, y[:, None] - values).ravel()
         return table
 
     def outcomes(self, newdata: Any = None, *, resp: str | None = None) -> np.ndarray:
         """The observed outcomes, on the scale of `posterior_predict`."""
-        return stacked_outcomes(observed_rows(self, newdata, resp))
+        return stacked_outcomes(list(map(scored, observed_rows(self, newdata, resp))))
 
     def observed(self, resp: str | None = None) -> Observed:
         """One response in the fitted rows: its outcomes `y`, and their `categories`, `weights` and `censoring`."""
-        first, *others = observed_rows(self, resp=resp)
-        if others:
-            raise ArgumentError(f"The model has the responses {listing(self.responses)}. Choose one with resp=.")
-        return Observed.of(first)
+        return Observed.of(scored(one_response(self, resp)))
 
     @property
     def response_name(self) -> str:
@@ -149,6 +157,10 @@ class Predictive(Posterior):
         """How each row is censored, as `observed(resp)` gives it for one of several responses."""
         return self.observed().censoring if len(self.responses) == 1 else None
 
+    def data_sets(self) -> list[tuple["Predictive", np.ndarray | None]]:
+        """The model on each data set that was fitted, with the ids of its own draws, or None for all."""
+        return [(self, None)]
+
     def _long(self, prediction: Prediction, newdata: Any, column: str) -> pd.DataFrame:
         _refuse_mixed_outcomes(prediction)
         data = (self.data if newdata is None else as_pandas(newdata)).iloc[: prediction.rows]
@@ -160,14 +172,24 @@ class Predictive(Posterior):
         _refuse_mixed_outcomes(prediction)
         labels = prediction.observations[0].labels if prediction.purpose == "predict" else ()
 
+        unstable: list[bool] = []
+
         def summarise_block(rows: slice, values: np.ndarray) -> np.ndarray:
             if labels and values.ndim == 2:
                 return np.stack([(values == code).mean(axis=1) for code in range(1, len(labels) + 1)], axis=1)
             values = values if minuend is None else minuend[rows, None] - values
-            return summarise(np.moveaxis(values, 1, -1).reshape(-1, prediction.ndraws), prob, robust)
+            if any(each.circular for each in prediction.observations):
+                values = around(prediction, values, np.angle(np.exp(1j * values).sum(axis=1, keepdims=True)))
+            items = np.moveaxis(values, 1, -1).reshape(-1, prediction.ndraws)
+            figures = summarise(items, prob, robust)
+            wide = figures[:, 1] > figures[:, 3] - figures[:, 2]  # only these need a closer look
+            unstable.append(not robust and bool(unstable_means(np.sort(items[wide])).any()))
+            return figures
 
         columns = estimates(np.zeros((0, 2)), prob, robust).columns
         table = np.concatenate(prediction.map(summarise_block))
+        if any(unstable):
+            warn(f"{UNSTABLE_MEAN} Pass robust=True for medians.", ReliabilityWarning)
         index = self.source.index[: prediction.rows] if newdata is None else index_of(newdata, prediction.rows)
         if (width := len(table) // prediction.rows) > 1:
             levels = [index.get_level_values(level).repeat(width) for level in range(index.nlevels)]

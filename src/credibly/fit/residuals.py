@@ -12,6 +12,14 @@ from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Options, Prediction, parameter_in
 
 
+def around(prediction: Prediction, values: np.ndarray, centre: np.ndarray | float = 0.0) -> np.ndarray:
+    """The values, with any angles turned to within pi of `centre`. Several responses lie on the last axis."""
+    circular = [each.circular for each in prediction.observations]
+    if not any(circular) or prediction.purpose == "linpred":
+        return values
+    return np.where(circular, centre + (values - centre + np.pi) % (2 * np.pi) - np.pi, values)
+
+
 def predictions_and_outcomes(
     fit: Posterior, newdata: Any, method: str, options: Options, caller: Callable[..., Any]
 ) -> tuple[Prediction, np.ndarray]:

@@ -1,22 +1,25 @@
 """One model fitted to several imputed versions of a table, with the draws pooled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, wraps
+from inspect import signature
 from itertools import zip_longest
-from typing import Any
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
 
 from credibly.arguments import refuse_unknown
 from credibly.draws import Convergence, Draws, convergence
-from credibly.errors import ArgumentError, CrediblyError, DataError, ModelError, listing
+from credibly.errors import ArgumentError, CrediblyError, DataError, ModelError, ReliabilityWarning, listing, warn
 from credibly.families.family import Family
 from credibly.fit.diagnostics import Attempt
 from credibly.fit.parallel import job_seed, run_named
 from credibly.fit.posterior import until_fine_enough
+from credibly.fit.prediction import Options, chosen_draws
+from credibly.fit.predictive import Predictive
 from credibly.fit.sampling import sample
 from credibly.fit.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.fitting import Fit, Priors
@@ -24,8 +27,29 @@ from credibly.formula import Table, read_table
 from credibly.many.frozen import on_table
 from credibly.regression.regression import Regression
 
+Result = TypeVar("Result")
 IMPUTATION = "imputation__"  # the variable that numbers each draw's data set, from 1
 NEED_ONE_LIKELIHOOD = ("LOO", "Cross-validation", "Power-scaling", "A marginal likelihood")
+
+
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, ignore_index=True)
+
+
+def _in_each_data_set(method: Callable[..., Result], stack: Callable[[list[Result]], Result]) -> Callable[..., Result]:
+    """An average over the fitted rows, in which each draw meets the rows of its own data set."""
+
+    @wraps(method)
+    def pooled(fit: "Pooled", *args: object, **options: Unpack[Options]) -> Result:
+        if signature(method).bind(fit, *args, **options).arguments.get("newdata") is not None:
+            return method(fit, *args, **options)
+        wanted = fit.draws.ids()[".draw"][chosen_draws(fit, options)]
+        parts = [(part, wanted if ids is None else np.intersect1d(wanted, ids)) for part, ids in fit.data_sets()]
+        return stack(
+            [method(part, *args, **options | {"ndraws": None, "draw_ids": ids}) for part, ids in parts if len(ids)]
+        )
+
+    return pooled
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +57,27 @@ class Pooled(Fit):
     """Chains are compared only with those of the same data set. Its rows are those of the first."""
 
     datasets: tuple[Any, ...] = ()
+
+    average_prediction = _in_each_data_set(Fit.average_prediction, _stacked)
+    average_contrast = _in_each_data_set(Fit.average_contrast, _stacked)
+    average_slope = _in_each_data_set(Fit.average_slope, _stacked)
+    bayes_r2 = _in_each_data_set(Fit.bayes_r2, np.concatenate)
+
+    def data_sets(self) -> list[tuple[Predictive, np.ndarray | None]]:
+        if IMPUTATION not in self.draws or not self.datasets:
+            advice = "It may be off by what was imputed in them. For the pooled average, call brm_multiple() again."
+            warn(
+                f"This fit holds only the first data set, so the average is over its rows. {advice}", ReliabilityWarning
+            )
+            return super().data_sets()
+        return self._data_sets
+
+    @cached_property
+    def _data_sets(self) -> list[tuple[Predictive, np.ndarray | None]]:
+        assert isinstance(self.source, Regression)
+        ids, origins = self.draws.ids()[".draw"], self.draws[IMPUTATION].astype(int)
+        sources = {at: _like_first(self.source, self.datasets[at - 1], at) for at in np.unique(origins).tolist()}
+        return [(Fit(source, self.draws, self.settings), ids[origins == at]) for at, source in sources.items()]
 
     @cached_property
     def _convergence(self) -> Convergence:

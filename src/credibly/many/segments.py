@@ -1,8 +1,10 @@
 """The same model, fitted separately to each segment of a table."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -19,6 +21,11 @@ from credibly.formula import label_text, read_table
 from credibly.regression.prior import as_priors
 from credibly.regression.regression import Regression
 from credibly.regression.specification import as_specification
+
+
+def _reference_levels(fit: Fit) -> dict[str, str]:
+    equations = [equation for each in fit.structure() for equation in each.equations]
+    return {each.variable: each.reference for one in equations for each in one.coefficients if each.reference}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -38,14 +45,33 @@ class Fits(Mapping[Any, Fit]):
     def __len__(self) -> int:
         return len(self.fits)
 
+    @cached_property
+    def _renamed(self) -> dict[Any, dict[str, str]]:
+        """For each segment, names that say which reference level a coefficient has, where the segments differ in it."""
+        references = {label: _reference_levels(fit) for label, fit in self.items()}
+        pairs = {pair for own in references.values() for pair in own.items()}
+        counts = Counter(variable for variable, _ in pairs)
+        return {
+            label: {
+                variable: f"{variable} (against {level})" for variable, level in own.items() if counts[variable] > 1
+            }
+            for label, own in references.items()
+        }
+
     def summary(self, prob: float = 0.95, robust: bool = False, interval: str = "qi") -> pd.DataFrame:
         """The summaries as one table, by segment and variable."""
-        tables = {label: fit.summary(prob, robust, interval).table for label, fit in self.items()}
+        tables = {
+            label: fit.summary(prob, robust, interval).table.rename(index=self._renamed[label])
+            for label, fit in self.items()
+        }
         return pd.concat(tables, names=[*self.by, "variable"])
 
     def spread_draws(self, *specs: str, regex: bool = False) -> pd.DataFrame:
         """Every fit's `spread_draws`, after the columns that name its segment."""
-        tables = {label: fit.spread_draws(*specs, regex=regex) for label, fit in self.items()}
+        tables = {
+            label: fit.spread_draws(*specs, regex=regex).rename(columns=self._renamed[label])
+            for label, fit in self.items()
+        }
         return pd.concat(tables, names=[*self.by, None]).reset_index(list(self.by)).reset_index(drop=True)
 
     def __repr__(self) -> str:
@@ -104,4 +130,12 @@ def brm_by(
         assert isinstance(fit.source, Regression)
         # An update may want its other columns, which a worker doesn't send back.
         fit.source.origin = replace(fit.source.origin, table=segments[label])
-    return Fits(columns, fits, failures)
+    result = Fits(columns, fits, failures)
+    if differing := [name for own in result._renamed.values() for name in own.values()]:
+        warn(
+            "Some segments lack a factor's first level, so their intercepts and coefficients are measured from "
+            f"another: {listing(sorted(set(differing)), 4)}. To compare segments, choose a level that all have, with "
+            "relevel(factor(f), ref = ...).",
+            DataWarning,
+        )
+    return result

@@ -11,6 +11,7 @@ from credibly.errors import ModelError
 from credibly.families.family import BELOW_OUTCOMES
 from credibly.fit.parallel import job_seed
 from credibly.fit.posterior import DrawsByKey
+from credibly.fit.prediction import Prediction
 from credibly.fit.predictive import Predictive
 from credibly.fit.settings import Settings
 from credibly.formula import Column, Factor, Name, Node, Table, clean_name, columns_used, deparse
@@ -84,7 +85,7 @@ def _outcomes(source: Regression, truth: Draws, seed: int) -> list[np.ndarray]:
         drawn = list(fit.posterior_predict(seed=seed, incl_autocor=False)[0].T)
     else:
         drawn = [
-            fit.posterior_predict(resp=each.label, seed=job_seed(seed, at), incl_autocor=False)[0]
+            Prediction.of(fit, "predict", resp=each.label, seed=job_seed(seed, at), incl_autocor=False).array()[0]
             for at, each in enumerate(source.responses)
         ]
     return [

@@ -48,7 +48,13 @@ class Observation:
     censoring: np.ndarray | None = None  # in each row: -1 left, 0 none, 1 right, 2 within an interval
     discrete: bool = False
     first_row: int = 0  # among all of a model's rows, where different observations have different ones
+    scores: tuple[float, ...] = ()  # the labels of ordered categories, where they are numbers
+    circular: bool = False
     provenance: Provenance | None = None
+
+    def scored(self, outcomes: np.ndarray) -> np.ndarray:
+        """Categories count from 1 within the model. A scale such as 0 to 10 gets its own numbers back."""
+        return np.array(self.scores, float)[outcomes.astype(np.intp) - 1] if self.scores else outcomes
 
     def log_density(self) -> Value:
         return self.distribution.log_density(self.y) + self.distribution.log_validity()

@@ -63,6 +63,7 @@ class Roles:
     predictors: tuple[str, ...] = ()  # with offsets, exposures and the columns of group-level slopes
     groups: tuple[str, ...] = ()
     weights: tuple[str, ...] = ()
+    log_base: float | None = None  # if the response is a logarithm, its base
 
 
 class Source(Protocol):

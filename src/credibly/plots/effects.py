@@ -20,7 +20,10 @@ from plotnine import (
 from credibly.arguments import fraction, generator, one_of, refuse_unknown, whole_number
 from credibly.draws import summarise
 from credibly.errors import ArgumentError
+from credibly.fit.estimand import named_groups
 from credibly.fit.observed import Observed
+from credibly.fit.prediction import Options, Prediction
+from credibly.model.source import Purpose
 from credibly.model.structure import Structure
 from credibly.plots.curves import Window, evenly_spaced, share_outside, tamed, window_around
 from credibly.plots.effect_grid import Effect, Effects, chosen_effects, condition_rows
@@ -37,6 +40,11 @@ _MEANINGS = {
     "posterior_epred": "for the average: single outcomes vary more",
     "posterior_predict": "for single outcomes",
     "posterior_linpred": "for the linear predictor",
+}
+_PURPOSES: dict[str, Purpose] = {
+    "posterior_epred": "epred",
+    "posterior_predict": "predict",
+    "posterior_linpred": "linpred",
 }
 _MOST_EFFECTS, _MOST_PANELS, _MOST_POINTS, _LINES = 9, 36, 2000, 50
 _NO_ERROR = 1e-12  # me() takes no standard error of zero
@@ -73,8 +81,8 @@ def conditional_effects(
     prob, response, data = fraction("prob", prob), fit.observed(resp), fit.data
     structure = structure_of(fit, response)
     hazards = structure.family == "cox" and method == "posterior_epred" and not (dpar or nlpar)  # it has no mean time
-    parameter = {"dpar": "mu" if hazards else dpar, "nlpar": nlpar}
-    dpar = nlpar or parameter["dpar"]
+    options: Options = {"dpar": "mu" if hazards else dpar, "nlpar": nlpar}
+    dpar = nlpar or options["dpar"]
     if response.categories and method == "posterior_predict":
         raise ArgumentError("Categories have no median or interval. Leave `method` out to plot their probabilities.")
     of_outcome = dpar is None and method != "posterior_linpred"
@@ -91,13 +99,17 @@ def conditional_effects(
     if errors := sorted(standard_errors_of(structure).intersection(data.columns)):
         reference[errors] *= _NO_ERROR
         notes.append("Predictors measured with error stand at their true values.")
-    options = {"re_formula": re_formula, **parameter, "resp": resp, "seed": seed, "incl_autocor": False}
+    options |= {"re_formula": re_formula, "resp": resp, "seed": seed, "incl_autocor": False}
     lines = whole_number("ndraws", ndraws or min(_LINES, fit.ndraws), 1, fit.ndraws) if spaghetti else 0
-    tables, fans = [], []
+    tables, fans, shown_groups = [], [], frozenset[str]()
     for effect in chosen:
         grid = effect.grid(reference, settings)
         rows = pd.concat([grid[data.columns], reference]) if hazards else grid[data.columns]
-        draws = getattr(fit, method)(rows, ndraws=None if spaghetti else ndraws, **options)
+        # A curve for a named group is that group's own.
+        named = named_groups(fit, (), [*effect.columns, *settings.columns]) if re_formula == "NA" else frozenset()
+        shown_groups |= named
+        own = options | {"ndraws": None if spaghetti else ndraws}
+        draws = Prediction.plan(fit, _PURPOSES[method], rows, own, conditional_effects, None, named).array()
         draws = draws[:, :-1] / draws[:, -1:] if hazards else draws
         tables.append(
             _summary(_last_axis(response, structure, draws, of_outcome), effect, grid, draws, prob, len(chosen) > 1)
@@ -139,7 +151,11 @@ def conditional_effects(
     spread = f"{lines} plausible lines" if spaghetti else f"{width_label(prob)} interval"
     meaning = "" if dpar or response.categories else f" {_MEANINGS[method]}"
     reading = f"{'Prior' if fit.prior_only else 'Posterior'} median and {spread}{meaning}."
-    notes = [reading, _held(fit, predictors_of(structure), reference, chosen, settings, exposure, re_formula), *notes]
+    notes = [
+        reading,
+        _held(fit, predictors_of(structure), reference, chosen, settings, exposure, re_formula, shown_groups),
+        *notes,
+    ]
     widths = (50 if each.along.dated else sum(len(text) + 2 for text in each.along.labels) for each in chosen)
     crowded = max(widths) > 70 / panel_columns(panels)
     slanted: dict[str, Any] = {"axis_text_x": element_text(rotation=45, ha="right")} if crowded else {}
@@ -277,6 +293,7 @@ def _held(
     settings: pd.DataFrame,
     exposure: Exposure,
     re_formula: str | None,
+    shown_groups: frozenset[str],
 ) -> str:
     """What the other columns were set to."""
     groups = [name for name in reference if f"r_{name}" in fit.draws.arrays]
@@ -286,5 +303,6 @@ def _held(
     reference = reference.round(dict.fromkeys(reference.select_dtypes("number"), 12))  # a mean of 0, and not 2e-16
     held = [f"{name} = {value_labels(reference[name])[0]}" for name in reference if name in relevant - varied]
     listed = ", ".join(held[:8]) + f" and {len(held) - 8} more" * (len(held) > 8)
-    typical = "Group effects are left out, as for a typical group." * (bool(groups) and re_formula == "NA")
+    left_out = bool(set(groups) - shown_groups) and re_formula == "NA"
+    typical = f"{'Other group' if shown_groups else 'Group'} effects are left out, as for a typical group." * left_out
     return f"{f'Unless varied, {listed}.' * bool(held)} {typical}".strip()

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from credibly.errors import DataError, FormulaError, PriorError, listing
+from credibly.errors import DataError, FormulaError, PriorError, PriorWarning, listing, warn
 from credibly.formula import Constant, Frame, Node, column_names, columns_used, deparse, parse, read_table
 from credibly.formula.columns import stored
 from credibly.formula.evaluation import stepwise_in
@@ -38,7 +38,9 @@ from credibly.regression.terms.correlations import declare_correlations
 from credibly.regression.terms.group import GroupTerm
 from credibly.regression.terms.term import Term, View
 from credibly.regression.terms.timeline import ROWS_ARE_STEPS
+from credibly.regression.transformation import log_base
 from credibly.streams import fingerprint
+from credibly.wording import joined as joined_text
 
 
 def _responses(specification: Specification, columns: Sequence[str]) -> list[Response]:
@@ -119,7 +121,7 @@ class Regression:
         specification = self.specification if formula is None else self.specification.updated(formula, table.names)
         specification = specification if family is None else specification.with_family(family, override=True)
         new = as_priors(priors)
-        kept = [each for each in self.priors if each.key not in {prior.key for prior in new}]
+        kept = self._priors_beside(new)
         if data is not None:
             return self.learn(specification, data, "gaussian", [*kept, *new], kept)
         responses, frame = _responses(specification, columns), self.frame
@@ -133,6 +135,22 @@ class Regression:
         # Under other priors, the likelihood stays the one that was sampled.
         memory = {ROWS_ARE_STEPS: True} if formula is None and ROWS_ARE_STEPS in self.memory else {}
         return Regression(specification, [*kept, *new], frame, memory, self.origin, responses=responses, droppable=kept)
+
+    def _priors_beside(self, new: Sequence[Prior]) -> list[Prior]:
+        """The priors that stay. One for a whole class takes the place of narrower ones if it would else go unused."""
+        kept = [each for each in self.priors if each.key not in {prior.key for prior in new}]
+        for prior in new:
+            narrower = [each for each in kept if prior.covers(each) and each.text]
+            slots = [each.slot for each in self.choices.values() if prior.covers(each.slot)]
+            if all(any(each.key == slot.key or each.covers(slot) for each in narrower) for slot in slots):
+                kept = [each for each in kept if each not in narrower]
+            elif narrower:
+                warn(
+                    f"{prior!r} doesn't reach the parameters that have their own priors: "
+                    f"{joined_text(map(repr, narrower), 3)}. To change those too, name each with `coef` or `group`.",
+                    PriorWarning,
+                )
+        return kept
 
     def without_prior(self, name: str) -> "Regression":
         if name not in self.choices:
@@ -238,6 +256,7 @@ class Regression:
             tuple(columns_used(nodes, table)),
             tuple(dict.fromkeys(spec.name for spec in groups)),
             tuple(columns_used([weights] if weights else [], table)),
+            log_base(self.frame, response.formulas.response),
         )
 
     def ingredients(self) -> dict[str, Any]:

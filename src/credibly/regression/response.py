@@ -188,6 +188,8 @@ class Response:
             labels=self.outcome.categories if self.family.outcome != "number" else (),
             columns=self._main_labels() if request.purpose == "linpred" else (),
             discrete=self.family.support.whole,
+            scores=self._scores,
+            circular=self.family.circular,
         )
         if request.purpose in ("log_lik", "outcome"):
             observation = self._with_outcomes(observation, view, data)
@@ -196,6 +198,11 @@ class Response:
         if request.purpose != "log_lik":
             data = {name: column for name, column in data.items() if name != "cens"}
         return replace(observation, distribution=simulated or self.distribution(view, parameters, data))
+
+    @property
+    def _scores(self) -> tuple[float, ...]:
+        numbers = all(type(label) in (int, float) for label in self.outcome.categories)
+        return tuple(self.outcome.categories) if self.family.outcome == "ordered" and numbers else ()
 
     def _main_labels(self) -> tuple[str, ...]:
         """What each of several linear predictors is for."""

@@ -7,9 +7,11 @@ import numpy as np
 
 from credibly.errors import DataError
 from credibly.formula import Call, Frame, Node
+from credibly.formula.nodes import children, is_call
 from credibly.model.observation import Untransformed
 from credibly.regression.gaps import read_with_gaps
 
+LOG_BASES = {"log": np.e, "log1p": np.e, "log2": 2.0, "log10": 10.0}
 # The derivative of each function of one argument, from that argument x and the result y.
 SLOPES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray | float]] = {
     **dict.fromkeys(("(", "I", "+"), lambda x, y: 1.0),
@@ -26,6 +28,15 @@ SLOPES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray | float]] = {
     "qnorm": lambda x, y: np.sqrt(2 * np.pi) * np.exp(0.5 * y**2),
     "pnorm": lambda x, y: np.exp(-0.5 * x**2) / np.sqrt(2 * np.pi),
 }
+
+
+def log_base(frame: Frame, node: Node) -> float | None:
+    """The base, if the expression is a logarithm."""
+    while is_call(node, "(", "I"):
+        node = node.args[0]
+    if is_call(node, "log") and len(children(node)) == 2:
+        return float(frame.numbers(children(node)[1])[0])
+    return LOG_BASES.get(node.function) if isinstance(node, Call) else None
 
 
 def before_transformation(frame: Frame, node: Node) -> Untransformed:

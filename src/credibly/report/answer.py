@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from credibly.fitting import Fit
 from credibly.formula import Call, label_text, parse
 from credibly.report import scales
@@ -25,7 +27,9 @@ class Statement:
 
 
 def _shown(value: object) -> str:
-    return f"{value:,.10g}" if isinstance(value, float) and abs(value) >= 1e4 else label_text(value)
+    if not isinstance(value, float):
+        return label_text(value)
+    return f"{value:,.10g}" if abs(value) >= 1e4 else f"{value + 0.0:.7g}"
 
 
 def sentence(finding: Finding) -> str:
@@ -38,7 +42,8 @@ def sentence(finding: Finding) -> str:
         comparison = f"{finding.column} is higher by {_shown(finding.step)}"
     opening = f"For a typical {joined(finding.typical_of)}, where" if finding.typical_of else "Where"
     given = "".join(f"{name} is {_shown(value)} and " for name, value in finding.given.items())
-    return f"{opening} {given}{comparison}, {change(finding.scale, finding.draws)}"
+    beyond = " The data hold no such rows, so this rests on the model's form alone." * finding.extrapolated
+    return f"{opening} {given}{comparison}, {change(finding.scale, finding.draws)}{beyond}"
 
 
 def _averaged_over(findings: Sequence[Finding]) -> Iterator[str]:
@@ -126,4 +131,6 @@ def caveats(fit: Fit) -> list[str]:
     ]
     if any(isinstance(parse(response), Call) for response in plain):
         texts.append("The outcome is transformed, so differences are in the transformed units.")
+    if any(np.any(fit.observed(name).censoring) for name in fit.responses):
+        texts.append("Some outcomes are censored. The figures are about the full values, and not those recorded.")
     return [*texts, "If the model is right, each interval has a 95% chance of holding the true value."]

@@ -14,7 +14,9 @@ import pandas as pd
 
 from credibly.errors import ModelError
 from credibly.fit.averager import Averager
+from credibly.fit.derived_columns import require_free
 from credibly.fit.estimand import Estimand
+from credibly.fit.observed import coded_outcomes
 from credibly.fit.prediction import Options
 from credibly.fitting import Fit
 from credibly.formula import label_text
@@ -45,6 +47,7 @@ class Finding:
     given: Mapping[str, object] = field(default_factory=dict)
     averaged: Estimand | None = None  # None for a coefficient, which is the same in every row
     typical_of: tuple[str, ...] = ()  # the groupings for whose typical level a coefficient holds
+    extrapolated: bool = False  # whether a number that it names lies outside the range of a category that it names
 
 
 def _own_coefficients(equation: Equation, column: str) -> list[Coefficient]:
@@ -69,11 +72,12 @@ class Reader:
     def __init__(self, fit: Fit, structure: Structure) -> None:
         self.fit, self.structure, self.data = fit, structure, fit.data
         self.resp = structure.response if len(fit.responses) > 1 else None
-        self.outcomes = fit.observed(self.resp)
+        self.outcomes = coded_outcomes(fit, self.resp)
         self.trials = scales.bare_column(structure, "trials")
         self.per_trial = bool(self.trials) and (self.trials,) not in fit.effects
 
     def findings(self, column: str) -> Iterator[Finding]:
+        require_free(self.fit, column)
         structure = self.structure
         readable = [
             (equation, scale)
@@ -104,7 +108,7 @@ class Reader:
     def _settings(self, column: str, quantiles: list[float]) -> list[object]:
         """A column's levels, or some of its values, rounded where that keeps them in its range."""
         values = self.data[column].dropna()
-        if column in self.fit.categorical_columns or values.nunique() == 2:
+        if self._has_levels(column):
             return values.drop_duplicates().sort_values().tolist()
         chosen = np.unique(np.quantile(values, quantiles, method="nearest"))
         chosen = chosen if len(chosen) > 1 else np.unique([values.min(), values.max()])
@@ -139,7 +143,20 @@ class Reader:
                     raise ModelError("Some of its predictions are infinite.")
                 if not np.allclose(after, before, rtol=1e-12, atol=0):
                     compared = (values[base], values[at])
-                    yield Finding(scale, after - before, column, compared, given=given, averaged=estimand)
+                    found = Finding(scale, after - before, column, compared, given=given, averaged=estimand)
+                    yield replace(
+                        found, extrapolated=not all(self._occurs({**given, column: each}) for each in compared)
+                    )
+
+    def _occurs(self, setting: Mapping[str, object]) -> bool:
+        """Whether there are rows of these categories, and their range takes in these numbers."""
+        rows, numbers = self.data, [name for name in setting if not self._has_levels(name)]
+        for name in setting.keys() - set(numbers):
+            rows = rows[rows[name] == setting[name]]
+        return len(rows) > 0 and all(rows[name].min() <= setting[name] <= rows[name].max() for name in numbers)
+
+    def _has_levels(self, column: str) -> bool:
+        return column in self.fit.categorical_columns or self.data[column].nunique() == 2
 
     def _is_curved(self, column: str) -> bool:
         """Whether the column enters through anything but itself and products of itself."""
@@ -158,14 +175,17 @@ class Reader:
     def _averages_for(
         self, re_formula: str, settings: list[dict[str, object]]
     ) -> tuple[Estimand, list[list[tuple[Scale, np.ndarray]]]]:
-        options: Options = {"resp": self.resp, "seed": SEED, "re_formula": re_formula}
         # A row of n trials counts as n rows of one.
-        one_trial, sizes = ({self.trials: 1}, self.data[self.trials].to_numpy(float)) if self.per_trial else ({}, 1.0)
-        varied = [*settings[0], *one_trial]
-        average = Averager(self.fit, None, options, self.fit.report, varied=varied, sizes=sizes)
+        one_trial = {self.trials: 1} if self.per_trial else {}
+        means = []
+        for fit, ids in self.fit.data_sets():
+            options: Options = {"resp": self.resp, "seed": SEED, "re_formula": re_formula, "draw_ids": ids}
+            sizes = fit.column(self.trials).to_numpy(float) if self.per_trial else 1.0
+            average = Averager(fit, None, options, self.fit.report, varied=[*settings[0], *one_trial], sizes=sizes)
+            most = MOST_ROWS_WITH_GROUPS if average.estimand.population else MOST_ROWS
+            means.append([average(Changes(at | one_trial), most_rows=most)[0] for at in settings])
         estimand = replace(average.estimand, weights=(*average.estimand.weights, *one_trial))
-        most = MOST_ROWS_WITH_GROUPS if estimand.population else MOST_ROWS
-        return estimand, [self._on_scales(average(Changes(at | one_trial), most_rows=most)[0]) for at in settings]
+        return estimand, [self._on_scales(np.concatenate(each)) for each in zip(*means, strict=True)]
 
     @cached_property
     def _middle_category(self) -> int:

@@ -75,7 +75,8 @@ def of_coefficients(structure: Structure, equation: Equation) -> Scale | None:
     if equation.name not in structure.parameters or "mixture" in family:
         return None
     if equation.name != structure.parameters[0]:
-        subject = _OTHER_PARAMETERS.get(equation.name, "the parameter {name}").format(y=y, name=equation.name)
+        subject = _OTHER_PARAMETERS.get(equation.name, "the parameter {name}")
+        subject = subject.format(y=f"log {y}" if "lognormal" in family else y, name=equation.name)
         if link == "logit" and equation.name in ("zi", "hu"):
             return Scale(f"the odds of {subject}", "odds ratio", plural=True)
         return Scale(subject, "ratio") if link == "log" and not equation.name.startswith("mu") else None

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from credibly.errors import ModelError
-from credibly.fit.prediction import Options
+from credibly.fit.observed import coded_outcomes
+from credibly.fit.prediction import Options, Prediction
 from credibly.fit.predictive import Predictive
 from credibly.model.structure import Structure
 from credibly.verdicts.columns import names_in, predictors_of
@@ -57,14 +58,15 @@ class Replicates:
         if structure.family == "asym_laplace":
             raise ModelError("Quantile regression aims at one quantile, and isn't meant to match the rest of the data.")
         self.options: Options = {"draw_ids": some_draws(fit, _DRAWS), "resp": resp, "seed": SEED}
-        self.outcomes = given = fit.observed(resp)
+        self.outcomes = given = coded_outcomes(fit, resp)
         y = given.y[rows.positions]
         if y.ndim > 1:
             raise ModelError("Each row's outcome is several numbers, and this check needs one.")
         weights = np.ones(len(y)) if given.weights is None else given.weights[rows.positions]
         self.kept = np.isfinite(y) & (weights > 0)
         self.y, self.shares = y[self.kept], weights[self.kept] / weights[self.kept].sum()
-        self.simulated = fit.posterior_predict(rows.newdata, **self.options)[:, self.kept].astype(float)
+        prediction = Prediction.plan(fit, "predict", rows.newdata, self.options, fit.posterior_predict)
+        self.simulated = prediction.array()[:, self.kept]
         if not np.isfinite(self.simulated).all():
             raise ModelError("Some simulated outcomes are infinite.")
         self.observed = np.broadcast_to(self.y, self.simulated.shape)

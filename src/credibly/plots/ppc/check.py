@@ -8,7 +8,7 @@ from plotnine import ggplot
 
 from credibly.arguments import refuse_unknown
 from credibly.errors import ArgumentError, suggestion
-from credibly.fit.observed import Observed
+from credibly.fit.observed import Observed, coded_outcomes
 from credibly.plots.ppc import counts, rows, shapes, statistics
 from credibly.plots.ppc.comparison import Comparison
 from credibly.plots.ppc.statistics import Statistic
@@ -51,7 +51,7 @@ def pp_check(
     row, and gives a panel for each group.
     """
     refuse_unknown(pp_check, unknown)
-    response = fit.observed(resp)
+    response = coded_outcomes(fit, resp)
     name = _default_type(response, stat) if type is None else str(type).removesuffix("_grouped")
     if name not in TYPES:
         raise ArgumentError(f"There is no check of type {type!r}. {suggestion(name, TYPES)}")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from credibly.arguments import generator, whole_number
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, suggestion, warn
-from credibly.fit.observed import Observed
+from credibly.fit.observed import Observed, observed_rows, stacked_outcomes
 from credibly.fit.prediction import Options, Prediction
 from credibly.fit.predictive import as_pandas
 from credibly.fit.weights import row_weights
@@ -48,7 +48,7 @@ class Comparison:
     def of(
         cls, fit: "Checked", response: Observed, newdata: Any, group: Any, ndraws: int | None, seed: int | None
     ) -> "Comparison":
-        outcomes = response.y if newdata is None else fit.outcomes(newdata, resp=response.name)
+        outcomes = response.y if newdata is None else stacked_outcomes(observed_rows(fit, newdata, response.name))
         if outcomes.ndim > 1:
             raise ModelError("pp_check() needs one outcome a row. Compare each column with posterior_predict().")
         if newdata is not None and response.censoring is not None:
