@@ -252,7 +252,7 @@ def not_empty(subject, name):
 def priors(subject, _):
     """Ordered thresholds have no prior of their own, so there may be none."""
     for name, prior in subject.fit.priors().items():
-        finite(prior.log_density(subject.fit.values([name])[0]), DRAWS)
+        finite(prior.log_density(subject.fit.values([name])[0]))
 
 
 @asks("spread_draws", "gather_draws")
