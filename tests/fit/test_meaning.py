@@ -20,6 +20,8 @@ def test_a_new_prior_for_a_class_replaces_those_that_would_hide_it():
     fit = cb.brm("sales ~ customer_rate", sales, prior=cb.weak_priors("sales ~ customer_rate", sales), seed=1)
     estimates = fit.compare_priors({"sceptical": sceptical}, "b_customer_rate")["Estimate"].to_numpy()
     np.testing.assert_allclose(estimates, [70, 33], atol=1.5)  # the second is the precision-weighted mean of 70 and 0
+    with pytest.warns(cb.PriorWarning, match="has no effect"):
+        cb.brm("sales ~ customer_rate", sales, prior=[*fit.stated[1], sceptical], seed=1)
     two = cb.brm("y ~ x + z", table(), prior=cb.prior("normal(0, 3)", coef="x"), seed=1)
     with pytest.warns(cb.PriorWarning, match="doesn't reach.*coef='x'"):
         priors = two.update(prior=sceptical).prior_summary().set_index("coef")["prior"]

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from credibly.errors import DataError, FormulaError, PriorError, PriorWarning, listing, warn
+from credibly.errors import DataError, FormulaError, PriorError, listing
 from credibly.formula import Constant, Frame, Node, column_names, columns_used, deparse, parse, read_table
 from credibly.formula.columns import stored
 from credibly.formula.evaluation import stepwise_in
@@ -22,6 +22,7 @@ from credibly.model.source import Columns, Request, Roles
 from credibly.model.story import Story
 from credibly.model.structure import Structure
 from credibly.regression.dpars import declare_single
+from credibly.regression.hidden_priors import kept_beside, warn_of_hidden
 from credibly.regression.identification import refuse_improper
 from credibly.regression.imputation import Imputed
 from credibly.regression.origin import Origin
@@ -40,7 +41,6 @@ from credibly.regression.terms.term import Term, View
 from credibly.regression.terms.timeline import ROWS_ARE_STEPS
 from credibly.regression.transformation import log_base
 from credibly.streams import fingerprint
-from credibly.wording import joined as joined_text
 
 
 def _responses(specification: Specification, columns: Sequence[str]) -> list[Response]:
@@ -112,7 +112,9 @@ class Regression:
         # A copy, so that later changes to the user's table can't reach the fit.
         table = read_table(data, columns_used(nodes, set(columns)), nodes).copy()
         frame, origin = Frame.learn(table, nodes), Origin.of(data, len(table))
-        return cls(specification, priors, frame, {}, origin, responses=responses, droppable=droppable)
+        learned = cls(specification, priors, frame, {}, origin, responses=responses, droppable=droppable)
+        warn_of_hidden(learned.priors, [each.slot for each in learned.choices.values()], droppable)
+        return learned
 
     def updated(self, formula: Any, data: Any, family: Any, priors: Any) -> "Regression":
         """The same but for what is given. Without new data it keeps to the same rows, so that fits can be compared."""
@@ -121,7 +123,7 @@ class Regression:
         specification = self.specification if formula is None else self.specification.updated(formula, table.names)
         specification = specification if family is None else specification.with_family(family, override=True)
         new = as_priors(priors)
-        kept = self._priors_beside(new)
+        kept = kept_beside(new, self.priors, [each.slot for each in self.choices.values()])
         if data is not None:
             return self.learn(specification, data, "gaussian", [*kept, *new], kept)
         responses, frame = _responses(specification, columns), self.frame
@@ -135,22 +137,6 @@ class Regression:
         # Under other priors, the likelihood stays the one that was sampled.
         memory = {ROWS_ARE_STEPS: True} if formula is None and ROWS_ARE_STEPS in self.memory else {}
         return Regression(specification, [*kept, *new], frame, memory, self.origin, responses=responses, droppable=kept)
-
-    def _priors_beside(self, new: Sequence[Prior]) -> list[Prior]:
-        """The priors that stay. One for a whole class takes the place of narrower ones if it would else go unused."""
-        kept = [each for each in self.priors if each.key not in {prior.key for prior in new}]
-        for prior in new:
-            narrower = [each for each in kept if prior.covers(each) and each.text]
-            slots = [each.slot for each in self.choices.values() if prior.covers(each.slot)]
-            if all(any(each.key == slot.key or each.covers(slot) for each in narrower) for slot in slots):
-                kept = [each for each in kept if each not in narrower]
-            elif narrower:
-                warn(
-                    f"{prior!r} doesn't reach the parameters that have their own priors: "
-                    f"{joined_text(map(repr, narrower), 3)}. To change those too, name each with `coef` or `group`.",
-                    PriorWarning,
-                )
-        return kept
 
     def without_prior(self, name: str) -> "Regression":
         if name not in self.choices:
