@@ -1,6 +1,9 @@
 """Files from SPSS, Stata, SAS and R."""
 
+import gzip
 import sys
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -75,6 +78,35 @@ def test_sas_transport(tmp_path):
     pyreadstat.write_xport(pd.DataFrame({"x": [1.5, np.nan, -9], "g": ["a", "", "b"]}), tmp_path / "a.xpt")
     got = read_data(tmp_path / "a.xpt", missing=[-9])
     assert (cells(got["x"]), cells(got["g"])) == ([1.5, None, None], ["a", None, "b"])
+
+
+# Three rows and the format ARM (1 is placebo, 2 is drug), written with ReadStat's C library, as pyreadstat can't.
+SAS = Path(__file__).with_name("sas.zip")
+
+
+@pytest.mark.parametrize("layout", ["plain", "one archive", "beside a zip", "beside a gzip"])
+def test_sas_with_its_catalogue(tmp_path, layout):
+    with zipfile.ZipFile(SAS) as archive:
+        archive.extractall(tmp_path)
+    data = tmp_path / "trial.sas7bdat"
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(data, "study/trial.sas7bdat")
+    (tmp_path / "a.sas7bdat.gz").write_bytes(gzip.compress(data.read_bytes()))
+    paths = {"plain": data, "one archive": SAS, "beside a zip": "a.zip", "beside a gzip": "a.sas7bdat.gz"}
+    got = read_data(tmp_path / paths[layout])
+    assert got["arm"].cat.categories.tolist() == ["placebo", "drug"]
+    assert cells(got["arm"]) == ["drug", "placebo", "drug"]
+    assert cells(got["y"]) == [1.5, None, 3.5]  # The gap is SAS's .A.
+    assert cells(got["town"]) == ["Łódź", None, "Köln"]
+    assert cells(got["day"]) == pd.date_range("2024-01-31", periods=3).tolist()
+
+
+def test_sas_without_a_sound_catalogue(tmp_path, refusal):
+    with zipfile.ZipFile(SAS) as archive:
+        path = archive.extract("trial.sas7bdat", tmp_path)
+    assert cells(read_data(path)["arm"]) == [2, 1, 2]
+    (tmp_path / "trial.sas7bcat").write_bytes(b"damaged")
+    assert "catalogue (.sas7bcat) beside 'trial.sas7bdat' can't be read" in refusal(read_data, path)
 
 
 def test_r_data_frames(tmp_path, refusal):

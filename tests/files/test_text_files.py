@@ -2,7 +2,9 @@
 
 import bz2
 import gzip
+import io
 import lzma
+import tracemalloc
 import unicodedata
 import zipfile
 
@@ -38,6 +40,7 @@ SAME = {
     "utf-16 without a bom": CLEAN.encode("utf-16-le"),
     "title": "Sales, by city\n\n" + CLEAN,
     "title as wide as the table": "Sales, by city, this year\n\n" + CLEAN,
+    "title with commas and no empty line": "Sales, by city, this year\n" + CLEAN,
     "padded title": "Sales;;\n;;\n" + GERMAN,
     "export details": "# Exported: 2024-09-08\nAuthor:,Ann\nRows,4\n" + CLEAN,
     "group headings": "Place,Values,\n" + CLEAN,
@@ -53,6 +56,7 @@ LEFT_OUT = {
     "summaries": (CLEAN + "Mean,2.75,400\nMax,5,1594.5\n", "and 1 more"),
     "source": (CLEAN + "\nSource: survey, 2024\n", "as a note"),
     "notes": (CLEAN + "\nCollected in May\nAsk Ann, or Bo\n", "and 1 more .* as a note"),
+    "sentence": (CLEAN + "Figures for May are provisional,,\n", "line 6 .* as a note"),
     "total and note": (CLEAN + "Total,11,1602.75\nSource: survey\n", "as a (note|total)"),
     "second names": (HEAD + "City,Visits made,How much?\n" + BODY, "second row of names"),
     "code fence": (f"```csv\n{CLEAN}```\n", "as a note"),
@@ -91,6 +95,7 @@ def test_gives_the_clean_table_and_says_how(read, kind):
         ("answer\nDid not try\nDid try it\n", "a.txt", {"answer": ["Did not try", "Did try it"]}),
         ("g,h\nO'Neil,a;b\n'x,c;d\n", "a.csv", {"g": ["O'Neil", "'x"], "h": ["a;b", "c;d"]}),
         ("g,2020,2021\na,1,2\nb,3,4\n", "a.csv", {"g": ["a", "b"], "2020": [1, 3], "2021": [2, 4]}),
+        (",g\na,u\nb,v\n", "a.csv", {"g": ["u", "v"]}),
         ("g,h\na,b\n\nc,d\n", "a.csv", {"g": ["a", "c"], "h": ["b", "d"]}),
         ("who,x\nAnn,1\nBo,4\nMax,2\n", "a.csv", {"who": ["Ann", "Bo", "Max"], "x": [1, 4, 2]}),
         ("who,x\nAnn,few\nBo,4\nCy,2\n", "a.csv", {"who": ["Ann", "Bo", "Cy"], "x": ["few", "4", "2"]}),
@@ -208,10 +213,29 @@ def test_the_needed_names_tell_the_header_from_headings_above_it(read):
         "who,x\nAnn,n/k\nBo,3\nCy,5\nDi,7\n",
         "who,x,y\n,,2\nBo,3,4\nCy,5,6\n",
         "who,x\nAnn,1\nBo,2\n\n*Cy,4\n",
+        "x,y\n1,2\n3,4\nfive,\n",
+        "place,y\nUniversity of New Mexico,2\nYale,4\nUniversity of New York,\n",
+        "who, town\nAnn, York\nBo, Leeds\nCy, Hull\n",
     ],
 )
 def test_no_row_is_dropped_on_a_guess(read, content):
     assert len(read(content)) == len(content.split("\n")) - content.split("\n").count("") - 1
+
+
+@pytest.mark.parametrize("title", ["Bands, by member\n\n", "Bands, by member\n", "Bands,members\n\n"])
+def test_a_title_as_wide_as_a_table_of_distinct_labels(read, refusal, title):
+    content, line = title + "name,plays\nJohn,guitar\nPaul,bass\n", title.count("\n") + 1
+    assert f"--header-row 1 (header_row=1) or --header-row {line} " in refusal(read, content)
+    for option in ({"header_row": line}, {"columns": ["name", "plays"]}):
+        assert read(content, **option).to_dict("list") == {"name": ["John", "Paul"], "plays": ["guitar", "bass"]}
+
+
+def test_a_label_that_is_asked_for_as_a_column_doesnt_move_the_header(read, refusal):
+    assert "no column 'male'" in refusal(read, "sex,y\nfemale,1\nmale,2\nfemale,3\n", columns=["male"])
+
+
+def test_a_total_in_another_language_with_few_digits(read, refusal):
+    assert "line 5" in refusal(read, "g,x\na,120\nb,31\nc,204\nYhteensä,355\n")
 
 
 @pytest.mark.parametrize("last", ["Total,7", "average,3", "Max,5", ",9"])
@@ -278,6 +302,35 @@ def test_compressed_files(read, suffix, library):
     assert read(library.compress(GERMAN.encode()), f"a.csv.{suffix}").to_dict("list") == TABLE
 
 
+def zipped(content):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.csv", content)
+    return buffer.getvalue()
+
+
+PACKERS = {"a.csv.gz": gzip.compress, "a.bz2": bz2.compress, "a.xz": lzma.compress, "a.zip": zipped}
+
+
+@pytest.mark.parametrize(("name", "pack"), [*PACKERS.items(), ("a.rds", gzip.compress)])
+def test_a_file_that_unpacks_beyond_memory_is_refused_without_unpacking_it(read, refusal, monkeypatch, name, pack):
+    packed = pack(b"1,2\n" * 5_000_000) if name.endswith(("zip", "gz", "rds")) else pack(b"1,2\n" * 50_000) * 100
+    monkeypatch.setattr("credibly.files.archives.free_bytes", lambda: 1_000_000)
+    tracemalloc.start()
+    try:
+        assert "may not fit in memory" in refusal(read, packed, name)
+        assert tracemalloc.get_traced_memory()[1] < 12_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("name", PACKERS)
+def test_damaged_archives(read, refusal, name):
+    packed = PACKERS[name](LONG.encode())
+    middle = len(packed) // 2
+    for damaged in (packed[:middle], packed[:middle] + bytes(20) + packed[middle + 20 :]):
+        assert "can't be unpacked" in refusal(read, damaged, name)
+
+
 def test_zip_archives(tmp_path, refusal):
     path = tmp_path / "a.zip"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -329,6 +382,12 @@ def test_a_few_labels_among_many_numbers_show_the_encoding(read, encoding, label
 def test_pounds_as_windows_saves_them(read):
     with pytest.warns(DataWarning, match="gives '£1,347.01'"):
         assert read('town,x\nYork,"£1,347.01"\nLeeds,£36.62\n'.encode("cp1252"))["x"].tolist() == [1347.01, 36.62]
+
+
+@pytest.mark.parametrize("label", ["20°C", "5 µg", "don\u2019t know"])
+def test_symbols_as_windows_saves_them(read, label):
+    with pytest.warns(DataWarning, match="was read as cp1252"):
+        assert read(f"g,x\n{label},1\nb,2\n".encode("cp1252"))["g"].tolist() == [label, "b"]
 
 
 def test_an_earlier_encoding_serves_unless_the_file_is_unicode(read):

@@ -67,7 +67,7 @@ def test_half_converted_dates_are_announced(workbook):
 
 def test_oversized_workbooks(workbook, refusal, monkeypatch):
     assert "limit" in refusal(read_data, workbook(lambda book: book["S"].cell(1048576, 16384, 1), S=ROWS))
-    monkeypatch.setattr("credibly.files.grids.MOST_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("credibly.files.workbooks.MOST_UNPACKED_BYTES", 1000)
     assert "unpacks to" in refusal(read_data, workbook(S=ROWS))
 
 

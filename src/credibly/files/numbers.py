@@ -8,42 +8,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from credibly.errors import DataError, DataWarning, warn
-from credibly.files.cells import SAMPLE, TEXT, Column, Grid, Values, among, matching, tidy
+from credibly.files.cells import SAMPLE, TEXT, Values, among, matching, tidy
+from credibly.files.grid import Column, Grid
 from credibly.files.options import Options, flag
 
 _CURRENCY = r"[A-Z]{0,2}[$¢-¥฿₠-₿]|(?:USD|EUR|GBP|CHF|kr)\b\.?|zł|Kč"
-_MINUS, _GROUP = "[-\N{MINUS SIGN}\N{EN DASH}]", "' \N{RIGHT SINGLE QUOTATION MARK}"
-_CHOICES = r"(\d\d?(,\d\d?)*)?"  # The boxes ticked in a survey, as in 1,3.
+_MINUS = "[-\N{MINUS SIGN}\N{EN DASH}]"
+_GROUP = "' \N{RIGHT SINGLE QUOTATION MARK}"  # These set off thousands with either decimal mark.
 
 
 def _pattern(mark: str) -> str:
-    """A number with this decimal mark. India groups its thousands in twos."""
-    other, indian = (",", r"|[1-9]\d?(?:,\d\d)+,\d{3}") if mark == "." else (".", "")
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{other}{_GROUP}]\d{{3}})+{indian}"
+    """A number with this decimal mark."""
+    thousands = "," if mark == "." else "."
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands}{_GROUP}]\d{{3}})+"
+    if mark == ".":
+        whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # India's 12,34,567
     digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
-    before, after, sign = rf"(?:(?:{_CURRENCY}) ?)?", rf"(?: ?(?:{_CURRENCY}|%))?", rf"(?:(?:{_MINUS}|\+) ?)?"
-    negative = rf"{digits}{_MINUS}{after}|\({before}{digits}{after}\){after}"
-    return rf"{sign}{before}{digits}{after}|{before}(?:{sign}{digits}|{negative})|[-+]?(?i:inf|infinity)"
-
-
-def plain_numbers(text: pd.Series, grid: Grid, mark: str | None) -> Values | None:
-    """The quick way, for numbers as programs write them. None where the cells need a closer look."""
-    sample = text.iloc[:200]
-    if matching(sample, r"[-+\d.,eE]*|NA|-?[iI]nf").sum() < sample.count():
-        return None
-    if not mark and (marked := matching(sample, r"(-?0|.*\d{4})[.,]\d*|.*[.,](\d\d?|\d{4,}.*)")).any():
-        mark = "," if "," in sample.iloc[marked.argmax()] else "."
-        if mark == "," and grid.found.get("sep") == ",":
-            return None
-    if mark != "." and text.str.contains(".", regex=False).any():
-        return None
-    text = text.mask(gaps) if (gaps := among(text, ["", "NA"])).any() else text
-    try:
-        values = pc.cast(pa.array(text.str.replace(",", ".") if mark == "," else text), pa.float64())
-    except pa.ArrowInvalid:
-        return None
-    grid.seen["decimal"] |= {mark} if mark and not grid.stored else set()
-    return _narrowed(text, np.array(values), mark or ".")
+    sign = rf"(?:(?:{_MINUS}|\+) ?)?"
+    before, after = rf"(?:(?:{_CURRENCY}) ?)?", rf"(?: ?(?:{_CURRENCY}|%))?"
+    as_in_accounts = rf"{digits}{_MINUS}{after}|\({before}{digits}{after}\){after}"  # 12- and (12)
+    return rf"{sign}{before}{digits}{after}|{before}(?:{sign}{digits}|{as_in_accounts})|[-+]?(?i:inf|infinity)"
 
 
 def read_numbers(text: pd.Series, column: Column, options: Options, marks: Callable[[], set[str]]) -> Values | None:
@@ -51,27 +35,32 @@ def read_numbers(text: pd.Series, column: Column, options: Options, marks: Calla
     present, stored = text.notna().to_numpy(), among(text, column.grid.stored.get(column.position, ()))
     if not matching(text.iloc[:SAMPLE], f"{_pattern('.')}|{_pattern(',')}").any():
         return None
-    may_be_choices = not options.decimal and column.grid.found.get("sep") == "," and matching(text, ".*,.*").any()
-    if (
-        may_be_choices
-        and matching(text[present], _CHOICES).all()
-        and (matching(text, ".*,.*,.*").any() or "." in marks())
-    ):
+    if not options.decimal and column.grid.found.get("sep") == "," and _are_ticked_boxes(text[present], marks):
         return None
     fits = {mark: matching(text, _pattern(mark)) | stored for mark in ".,"}
     if (stray := present & ~fits["."] & ~fits[","]).any():
         # Left as text, 1,5 and 2,5 and "about 3" would be blamed on the first cell when a model uses them.
-        if present.sum() >= 4 * stray.sum() and not matching(text[present & ~stray], r"[-+\d.eE]+").all():
+        are_mostly_numbers = present.sum() >= 4 * stray.sum()
+        if are_mostly_numbers and not matching(text[present & ~stray], r"[-+\d.eE]+").all():
             column.refuse_as_not(stray, "a number")
         return None
-    if not (mark := options.decimal) and (fits["."] != fits[","]).any():
-        column.grid.seen["decimal"].add(mark := max(".,", key=lambda mark: fits[mark].sum()))
+    mark = options.decimal
+    if not mark and (fits["."] != fits[","]).any():
+        mark = "." if fits["."].sum() >= fits[","].sum() else ","
+        column.grid.seen["decimal"].add(mark)
     mark = mark or _likely_mark(text.mask(stored), column, options, marks)
     whose = "that was given" if options.decimal else "of the other cells"
     column.refuse_as_not(present & ~fits[mark], f"a number with the decimal mark {mark!r} {whose}")
     text = text.mask(stored, text.str.replace(".", mark)) if stored.any() else text
     values = spelt_numbers(text, mark)
-    return np.round(values / 100, 15) if _are_percentages(text, values, column) else _narrowed(text, values, mark)
+    return np.round(values / 100, 15) if _are_percentages(text, values, column) else narrowed(text, values, mark)
+
+
+def _are_ticked_boxes(text: pd.Series, marks: Callable[[], set[str]]) -> bool:
+    """Whether cells such as 1,3 list the boxes ticked in a survey."""
+    if not matching(text, ".*,.*").any() or not matching(text, r"\d\d?(,\d\d?)*").all():
+        return False
+    return matching(text, ".*,.*,.*").any() or "." in marks()
 
 
 def spelt_numbers(text: pd.Series, mark: str) -> np.ndarray:
@@ -104,7 +93,8 @@ def _likely_mark(text: pd.Series, column: Column, options: Options, in_file: Cal
     # Spreadsheets that write decimal commas separate with semicolons or tabs, so elsewhere 1.234 is as it seems.
     if seen == {"."} and sep not in (";", "\t", None) and marks != {","}:
         return "."
-    if len(marks) == 1 and (seen == marks or {",": ".", ";": ","}.get(sep or "") in (None, *marks)):
+    suits_the_separator = (sep, marks) not in ((",", {","}), (";", {"."}))
+    if len(marks) == 1 and (seen == marks or suits_the_separator):
         return min(marks)
     raise DataError(
         f"{column.first(matching(text, '.*[.,].*'))}, whose mark may set off decimals or thousands. "
@@ -115,9 +105,11 @@ def _likely_mark(text: pd.Series, column: Column, options: Options, in_file: Cal
 def _are_percentages(text: pd.Series, values: np.ndarray, column: Column) -> bool:
     """Whether the numbers have percent signs. Units that differ between cells are refused."""
     units = text.str.strip(f"0123456789.,e+-()\N{MINUS SIGN}\N{EN DASH}{_GROUP}")
-    units, counted = units.where(matching(units, f"{_CURRENCY}|%"), ""), np.abs(values) > 0
+    units = units.where(matching(units, f"{_CURRENCY}|%"), "")
+    counted = np.abs(values) > 0  # Zero needs no unit.
     signs = units[counted].unique().tolist()
-    signs = signs if "%" in signs else list(filter(None, signs))
+    if "%" not in signs:  # A bare number may stand among prices, but among percentages it could be a share.
+        signs = list(filter(None, signs))
     if len(signs) > 1:
         earlier = f"earlier numbers have {repr(signs[0]) if signs[0] else 'no sign'}"
         raise DataError(f"{column.first(counted & among(units, signs[1:]))}, but {earlier}. Put them all in one unit.")
@@ -126,7 +118,7 @@ def _are_percentages(text: pd.Series, values: np.ndarray, column: Column) -> boo
     return signs == ["%"]
 
 
-def _narrowed(text: pd.Series, values: np.ndarray, mark: str) -> Values | None:
+def narrowed(text: pd.Series, values: np.ndarray, mark: str) -> Values | None:
     """Floats or integers. None for identifiers, whose leading zeros or many digits a number would lose."""
     gaps = np.isnan(values)
     if not ((values == np.floor(values)) | gaps).all() or text.str.contains(mark, regex=False).any():

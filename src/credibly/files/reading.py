@@ -1,13 +1,6 @@
-"""Opening a data file and passing it to the reader of its kind."""
+"""Passing a data file to the reader of its kind."""
 
-import bz2
-import gzip
-import io
-import lzma
 import os
-import re
-import zipfile
-import zlib
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,14 +8,8 @@ from typing import Any
 import pandas as pd
 
 from credibly.errors import ArgumentError, DataError
+from credibly.files.archives import DataFile, open_file
 from credibly.files.options import Options
-
-_DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
-    ".gz": gzip.decompress,
-    ".bz2": bz2.decompress,
-    ".xz": lzma.decompress,
-}
-_NOT_DATA = re.compile(r"(?i)/$|(^|/)(\.|__MACOSX|readme|licen[cs]e)|\.(pdf|docx?|html?|md|json|r|do|sps|sas7bcat)$")
 
 
 def read_data(
@@ -62,46 +49,31 @@ def read_data(
         raise ArgumentError(f"`like` must be a dict such as `fit.source.read_options`, not {type(like).__name__}.")
     keywords = columns, optional, sep, decimal, encoding, sheet, header_row, dates, missing, text, case, totals
     options = Options(*keywords, like or {})
-    content, file = _unpacked(Path(os.path.expanduser(path)), options)
-    if not content:
-        raise DataError(f"{file.name!r} is empty. Save or export it again.")
-    from credibly.files import grids, layout, typed, values  # Their libraries load only when a file is read.
-
-    is_workbook = content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
-    if options.sheet is not None and not is_workbook and file.suffix.lower() not in typed.R_FILES:
-        raise DataError(f"{file.name!r} has no sheets. Leave out --sheet (sheet=).")
-    if file.suffix.lower() in typed.READERS:
-        table, found = typed.read_typed(content, file, options)
-    else:
-        grid = (grids.read_workbook if is_workbook else grids.read_text)(content, file, options)
-        table, found = values.to_table(*layout.split(grid, options), options)
-    codes = {name: options.codes(name) for name in table} | found.pop("missing", {})
-    alike = len(set(map(tuple, codes.values()))) == 1 and not isinstance(missing, Mapping)
-    found["missing"] = next(iter(codes.values())) if alike else {name: each for name, each in codes.items() if each}
-    found["text"] = [name for name in table if options.is_text(name)]
-    stated = {key: getattr(options, key) for key in ("decimal", "encoding", "header_row", "dates", "case", "totals")}
-    table.attrs["read_options"] = {key: value for key, value in (*found.items(), *stated.items()) if value}
+    table, found = _read(open_file(Path(os.path.expanduser(path)), options), options)
+    table.attrs["read_options"] = _record(list(table), found, options)
     return table
 
 
-def _unpacked(file: Path, options: Options) -> tuple[bytes, Path]:
-    """The file's content and name, or those of the file that is packed in it."""
-    if not file.exists() or file.is_dir():
-        problem = "{!r} is a folder" if file.is_dir() else "There is no file {!r}"
-        raise DataError(f"{problem.format(str(file))}. Check the data file's name and folder.")
-    try:
-        content = file.read_bytes()
-    except OSError as error:
-        raise DataError(f"{str(file)!r} can't be opened: {error.strerror}. Close it if it is open elsewhere.") from None
-    try:
-        if file.suffix.lower() in _DECOMPRESS:
-            return _DECOMPRESS[file.suffix.lower()](content), file.with_suffix("")
-        if file.suffix.lower() != ".zip":
-            return content, file
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        names = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
-        name = names[0] if len(names) == 1 else options.choose(names, names, "file", repr(file.name))
-        options.sheet = options.sheet if len(names) == 1 and options.sheet != name else None
-        return archive.read(name), file / name
-    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        raise DataError(f"{file.name!r} can't be unpacked ({error}). Unpack it yourself, or fetch it again.") from None
+def _read(file: DataFile, options: Options) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The table, and the options that were detected in reading it."""
+    from credibly.files import layout, text, typed, values, workbooks  # Their libraries load only when they are needed.
+
+    if not file.content:
+        raise DataError(f"{file.source} is empty. Save or export it again.")
+    is_workbook = file.content.startswith(workbooks.SIGNATURES)
+    if options.sheet is not None and not is_workbook and file.ending not in typed.R_FILES:
+        raise DataError(f"{file.source} has no sheets. Leave out --sheet (sheet=).")
+    if file.ending in typed.READERS:
+        return typed.read_typed(file, options)
+    grid = workbooks.read_workbook(file, options) if is_workbook else text.read_text(file, options)
+    return values.to_table(*layout.split(grid, options), options)
+
+
+def _record(names: list[str], found: dict[str, Any], options: Options) -> dict[str, Any]:
+    """How a file was read, in the form that `like` takes."""
+    codes = {name: options.codes(name) for name in names} | found.get("missing", {})
+    are_alike = len(set(map(tuple, codes.values()))) == 1 and not isinstance(options.missing, Mapping)
+    missing = next(iter(codes.values())) if are_alike else {name: each for name, each in codes.items() if each}
+    detected = found | {"missing": missing, "text": [name for name in names if options.is_text(name)]}
+    stated = {key: getattr(options, key) for key in ("decimal", "encoding", "header_row", "dates", "case", "totals")}
+    return {key: value for key, value in (*detected.items(), *stated.items()) if value}

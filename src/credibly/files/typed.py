@@ -4,7 +4,6 @@ import io
 import re
 import warnings
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from credibly.errors import CrediblyError, DataError
+from credibly.files.archives import DataFile
 from credibly.files.cells import tidy
 from credibly.files.options import Options
 
@@ -26,10 +26,10 @@ _LIKE_A_CODE = re.compile(r"-?(9*[89]|9+[67])")
 Read: TypeAlias = tuple[pd.DataFrame, dict[str, list[str]]]  # with the missing codes that the file declares
 
 
-def read_typed(content: bytes, file: Path, options: Options) -> tuple[pd.DataFrame, dict[str, Any]]:
-    source, (kind, reader) = repr(file.name), READERS[file.suffix.lower()]
+def read_typed(file: DataFile, options: Options) -> tuple[pd.DataFrame, dict[str, Any]]:
+    source, (kind, reader) = file.source, READERS[file.ending]
     try:
-        stored, declared = reader(content, file, options)
+        stored, declared = reader(file, options)
     except ImportError:
         raise DataError(f"{source} is {kind} file. To read it, run: pip install 'credibly[formats]'") from None
     except (CrediblyError, MemoryError):
@@ -56,12 +56,12 @@ def _without_codes(column: pd.Series, codes: list[str]) -> pd.Series:
     return column.mask(column.isin(values)) if values else column
 
 
-def _parquet(content: bytes, file: Path, options: Options) -> Read:
+def _parquet(file: DataFile, options: Options) -> Read:
     from pyarrow.parquet import ParquetFile
 
-    reader = ParquetFile(pa.BufferReader(content))
+    reader = ParquetFile(pa.BufferReader(file.content))
     names = reader.schema_arrow.names
-    table = reader.read([names[at] for at in set(options.select(names, repr(file.name)).values())])
+    table = reader.read([names[at] for at in set(options.select(names, file.source).values())])
     stored = dict.fromkeys(names, pd.NA) | {  # The others keep their places, so that names match as before.
         name: column.to_pandas(date_as_object=False, types_mapper=_WITH_GAPS.get if column.null_count else None)
         for name, column in zip(table.column_names, table.columns, strict=True)
@@ -69,18 +69,19 @@ def _parquet(content: bytes, file: Path, options: Options) -> Read:
     return pd.DataFrame(stored, pd.RangeIndex(reader.metadata.num_rows), copy=False), {}
 
 
-def _readstat(content: bytes, file: Path, options: Options) -> Read:
+def _readstat(file: DataFile, options: Options) -> Read:
     import pyreadstat
 
-    kind, declared = _READSTAT[file.suffix.lower()], {}
+    kind, declared = _READSTAT[file.ending], {}
     keywords: dict[str, object] = {"user_missing": True} if kind == "sav" else {}
     keywords |= {"encoding": options.encoding} if options.encoding else {}
-    table, about = getattr(pyreadstat, f"read_{kind}")(io.BytesIO(content), dates_as_pandas_datetime=True, **keywords)
+    table, about = getattr(pyreadstat, f"read_{kind}")(
+        io.BytesIO(file.content), dates_as_pandas_datetime=True, **keywords
+    )
     labels = about.variable_value_labels
-    # SAS keeps its value labels in a catalogue beside the data.
-    catalogues = [file.with_suffix(".sas7bcat"), file.with_name("formats.sas7bcat")] if kind == "sas7bdat" else []
-    if catalogue := next(filter(Path.exists, catalogues), None):
-        formats = pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels
+    if kind == "sas7bdat":  # SAS keeps its value labels in a catalogue beside the data.
+        catalogue = file.neighbour(f"{file.name.stem}.sas7bcat") or file.neighbour("formats.sas7bcat")
+        formats = _sas_formats(catalogue, file.source) if catalogue else {}
         labels = {name: formats.get(key, {}) for name, key in about.variable_to_label.items()}
     for name, column in table.infer_objects().items():
         ranges = [(each["lo"], each["hi"]) for each in about.missing_ranges.get(name, ())]
@@ -90,6 +91,16 @@ def _readstat(content: bytes, file: Path, options: Options) -> Read:
         known = _without_codes(column.mask(absent), options.codes(name))
         table[name] = _labelled(known, labels.get(name, {}), about.variable_measure.get(name) == "ordinal")
     return table, declared
+
+
+def _sas_formats(catalogue: bytes, source: str) -> dict[str, dict[Any, str]]:
+    import pyreadstat
+
+    try:
+        return pyreadstat.read_sas7bcat(io.BytesIO(catalogue))[1].value_labels
+    except pyreadstat.ReadstatError as error:
+        advice = "Export it again, or move it away to read the codes without their labels."
+        raise DataError(f"The catalogue (.sas7bcat) beside {source} can't be read ({error}). {advice}") from None
 
 
 def _labelled(column: pd.Series, labels: Mapping[object, str], ordered: bool = False) -> pd.Series:
@@ -102,13 +113,19 @@ def _labelled(column: pd.Series, labels: Mapping[object, str], ordered: bool = F
     if named and not others:
         return column.map(named).astype(pd.CategoricalDtype(list(dict.fromkeys(named.values())), ordered))
     if named and column.dtype.kind in "fi":
-        codes = [x for x in named if not others[0] - 1 <= x <= others[-1] + 1 and _LIKE_A_CODE.fullmatch(f"{x:g}")]
-        codes += [x for x in named if x < 0 <= others[0] or _NO_ANSWER.search(named[x])]
+        codes = [x for x, label in named.items() if _is_missing_code(x, label, others[0], others[-1])]
         return column.astype(object).replace({x: named[x] for x in codes}) if codes else column
     return column
 
 
-def _r(content: bytes, file: Path, options: Options) -> Read:
+def _is_missing_code(value: float, label: str, lowest: float, highest: float) -> bool:
+    """Whether a labelled value stands for no answer, given the range of the values without labels."""
+    is_apart = not lowest - 1 <= value <= highest + 1
+    is_like_99 = bool(_LIKE_A_CODE.fullmatch(f"{value:g}"))
+    return (is_apart and is_like_99) or value < 0 <= lowest or bool(_NO_ANSWER.search(label))
+
+
+def _r(file: DataFile, options: Options) -> Read:
     import rdata
 
     classes = dict(rdata.conversion.DEFAULT_CLASS_MAP) | {
@@ -120,11 +137,11 @@ def _r(content: bytes, file: Path, options: Options) -> Read:
         "haven_labelled": _haven_labelled,
     }
     with warnings.catch_warnings(action="ignore"):  # It warns of each class that it passes over, such as a tibble's.
-        parsed = rdata.parser.parse_data(content, extension=file.suffix.lower())
+        parsed = rdata.parser.parse_data(file.content, extension=file.ending)
         stored = rdata.conversion.convert(parsed, classes, default_encoding=options.encoding or "utf-8")
-    objects = stored if isinstance(stored, dict) else {file.stem: stored}
+    objects = stored if isinstance(stored, dict) else {file.name.stem: stored}
     names = [str(name) for name, each in objects.items() if isinstance(each, pd.DataFrame)]
-    table = objects[options.choose(names, names, "data frame", repr(file.name))].rename(columns=str)
+    table = objects[options.choose(names, names, "data frame", file.source)].rename(columns=str)
     is_counted = list(map(str, table.index)) == [str(at + 1) for at in range(len(table))]
     return table.reset_index(drop=True) if is_counted else table, {}
 
