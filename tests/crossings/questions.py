@@ -243,7 +243,7 @@ def summary(subject, _):
     assert subject.variable.split("_")[-1] in str(subject.fit.summary()) and "<table" in subject.fit._repr_html_()
 
 
-@asks("prior_summary", "get_variables", "sections", "structure", "check")
+@asks("prior_summary", "get_variables", "sections", "structure", "check", "data_sets")
 def not_empty(subject, name):
     assert len(list(getattr(subject.fit, name)())) and str(getattr(subject.fit, name)())
 

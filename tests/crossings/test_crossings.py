@@ -42,10 +42,10 @@ def cases_for(name):
             if SWEEP
             else design.covering(SAMPLED, design.kinds, SEED)[:6]
         )
-    return SAMPLED if SWEEP else design.covering(SAMPLED, design.kinds, [SEED, PUBLIC.index(name)])
+    return SAMPLED if SWEEP else design.covering(SAMPLED, design.kinds, [SEED, *name.encode()])
 
 
-ASKED = {name: set(cases_for(name)) for name in PUBLIC}
+ASKED = {name: set(cases_for(name)) for name in QUESTIONS}
 
 
 def story(case):
@@ -75,7 +75,7 @@ def test_every_other_pair_has_a_likelihood(case):
 def test_a_fit_answers_or_gives_a_listed_refusal(case, tmp_path):
     subject, faults = Subject(case, fit_of(case), tmp_path), []
     assert np.isfinite(subject.fit.log_lik()).all()
-    for name in (name for name in PUBLIC if case in ASKED[name]):
+    for name in (name for name in QUESTIONS if case in ASKED[name]):
         for question in QUESTIONS[name]:
             try:
                 question(subject, name)
