@@ -94,3 +94,4 @@ def test_a_row_where_draws_leave_a_parameters_range_has_no_mean():
     for method in (fit.fitted, fit.predict, fit.average_prediction):
         with pytest.raises(cb.ModelError, match="outside its range"):
             method(far)
+    assert np.isneginf(fit.log_lik(far)).any(axis=1).all() and not np.isnan(fit.log_lik(far)).any()

@@ -8,7 +8,7 @@ import numpy as np
 
 from credibly.distributions.base import Distribution
 from credibly.errors import ArgumentError, suggestion
-from credibly.kernel.expr import Value, scale
+from credibly.kernel.expr import Expr, Value, scale, where
 from credibly.kernel.rows import RowChoice
 
 
@@ -60,7 +60,11 @@ class Observation:
         return self.distribution.log_density(self.y) + self.distribution.log_validity()
 
     def log_lik(self) -> Value:
-        return self.log_density() if self.weights is None else scale(self.weights, self.log_density())
+        """Where a parameter is outside its range, the density may be NaN, but the likelihood is 0."""
+        value, validity = self.log_density(), self.distribution.log_validity()
+        if isinstance(validity, Expr):
+            value = where(validity < 0, -np.inf, value)
+        return value if self.weights is None else scale(self.weights, value)
 
     def select(self, values: Mapping[str, Value], dpar: str | None) -> Value:
         """One of `linear` or `parameters`: the named one, or the main one."""
