@@ -86,6 +86,8 @@ def test_a_population_without_a_mean_is_refused():
     fit = fit_of(cb.bf("y ~ log(a) * x", "a ~ (1 | g)", nl=True), prior=priors)
     with pytest.raises(cb.ModelError, match=r"population of 'g'.*re_formula=None"):
         fit.average_contrast("x")
+    with pytest.raises(cb.ModelError, match="population of 'g'"):
+        fit.posterior_epred(re_formula="marginal")
     assert np.isfinite(fit.average_contrast("x", re_formula=None)[".value"]).all()
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from credibly.arguments import generator
-from credibly.errors import ArgumentError, ModelError, listing, suggestion
+from credibly.errors import ArgumentError, listing, suggestion
 from credibly.fit.estimand import Estimand, named_groups
-from credibly.fit.prediction import Options, Prediction, chosen_draws, parameter_in
+from credibly.fit.prediction import Options, Prediction, chosen_draws
 from credibly.fit.predictive import Predictive, as_pandas
 from credibly.fit.weights import row_weights
 from credibly.kernel.rows import row_data
@@ -84,17 +84,8 @@ class Averager:
         self.prediction = prediction = self._plan(changes, self.options)
         firsts, shares = _distinct(prediction), self.shares * factors
         if np.count_nonzero(firsts == np.arange(len(firsts))) <= most_rows:
-            means = self._sums(prediction, firsts, shares)
-        else:
-            means = self._from_sample(changes, firsts, shares, int(most_rows))
-        if self.estimand.population and not np.isfinite(means).all():
-            raise ModelError(
-                f"The mean is undefined or infinite for some of the groups that the model allows, so "
-                f"{parameter_in(self.options) or 'the outcome'} has no average over the population of "
-                f"{listing(self.estimand.population)}. Pass re_formula=None for the fitted groups, or 'NA' for a "
-                "typical one."
-            )
-        return means
+            return self._sums(prediction, firsts, shares)
+        return self._from_sample(changes, firsts, shares, int(most_rows))
 
     def _plan(self, changes: Changes, options: Options) -> Prediction:
         return Prediction.plan(self.fit, "epred", self.newdata, options, self.caller, changes, self.fitted_groups)

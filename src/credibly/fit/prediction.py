@@ -186,6 +186,12 @@ class Prediction:
                 return self._valid(observation, "no outcome can be simulated").random(rng, shape)
         value = self.pick(observation)
         arrays = evaluate(value if isinstance(value, tuple) else [value], self.given)
+        if observation.averaged_over and not all(np.isfinite(each).all() for each in arrays):
+            raise ModelError(
+                "The prediction is undefined or infinite for some of the groups that the model allows, so it has no "
+                f"average over the population of {listing(observation.averaged_over)}. Pass re_formula=None for the "
+                "fitted groups, or 'NA' for a typical one."
+            )
         if self.purpose == "epred" and any(np.isnan(each).any() for each in arrays):
             self._valid(observation, "some rows have no mean")
         full = [np.broadcast_to(each, shape) for each in arrays]

@@ -50,6 +50,7 @@ class Observation:
     first_row: int = 0  # among all of a model's rows, where different observations have different ones
     scores: tuple[float, ...] = ()  # the labels of ordered categories, where they are numbers
     circular: bool = False
+    averaged_over: tuple[str, ...] = ()  # the groupings whose population its values are averages over
     provenance: Provenance | None = None
 
     def scored(self, outcomes: np.ndarray) -> np.ndarray:

@@ -67,6 +67,8 @@ def predicted(response: Response, view: View) -> Observation:
         {keys[name]: loading for name, loading in _loadings(terms, view).items()},
     )
     observation = response.observation(view, {name: placeholder(key, len(view.frame)) for name, key in keys.items()})
+    names = dict.fromkeys(term.spec.name for own in terms.values() for term in own)
+    observation = replace(observation, averaged_over=tuple(names))
     if request.purpose != "linpred":
         mean = Averaged(predictors.expectation(observation.distribution.mean()))
         return replace(observation, distribution=mean, linear={}, parameters={})
