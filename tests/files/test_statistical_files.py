@@ -14,6 +14,7 @@ from rdata.conversion import convert_python_to_r_data, convert_python_to_r_objec
 from rdata.conversion.to_r import build_r_list
 from rdata.unparser import unparse_file
 
+from credibly.errors import DataWarning
 from credibly.files import read_data
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -51,6 +52,18 @@ def test_an_undeclared_code_is_never_a_number(tmp_path):
     for code in (99, "Refused"):
         age = read_data(path, missing=[code])["age"]
         assert (cells(age), age.dtype.kind) == ([30, None, 41], "f")
+
+
+@pytest.mark.parametrize(("code", "label"), [(99, "Weiß nicht"), (4, "Don't know"), (-1, "Refused")])
+def test_an_undeclared_code_is_never_a_rating(tmp_path, code, label):
+    path, labels = tmp_path / "a.sav", {"q": {1: "Bad", 2: "Fair", 3: "Good", code: label}}
+    table = pd.DataFrame({"q": [1, code, 3, 2], "x": 1.5})
+    pyreadstat.write_sav(table, path, variable_value_labels=labels, variable_measure={"q": "ordinal"})
+    with pytest.warns(DataWarning, match="'q' is left unordered"):
+        assert not read_data(path)["q"].cat.ordered
+    assert list(read_data(path, columns=["x"])) == ["x"]
+    for missing in (code, label):
+        assert read_data(path, missing=[missing])["q"].dtype == pd.CategoricalDtype(["Bad", "Fair", "Good"], True)
 
 
 def test_stata(tmp_path):

@@ -8,6 +8,7 @@ import tracemalloc
 import unicodedata
 import zipfile
 
+import numpy as np
 import pytest
 
 from credibly.errors import ArgumentError, DataWarning
@@ -125,6 +126,8 @@ def test_shapes_that_could_be_mistaken(read, content, name, table):
         ('[{"x": 1}]', "a.csv", "JSON"),
         (CLEAN + "Bonn,6,1,5\n", "a.csv", "Line 6 of 'a.csv' has 4 fields"),
         (CLEAN + "Bonn,6\n", "a.csv", "Line 6 of 'a.csv' has 2 fields"),
+        ("id,weight\n1,72,5\n2,80,1\n", "a.csv", "Line 2 of 'a.csv' has 3 fields"),
+        ("name,pay\nAl,52,100\nBo,61,500\n", "a.csv", "Line 2 of 'a.csv' has 3 fields"),
         ("x,y\n1,5,2\n3,5,4\n", "a.csv", "Line 2 of 'a.csv' has 3 fields"),
         ('x,g\n1,"a\n2,b\n3,c\n', "a.csv", "Line 2 of 'a.csv' opens a quote"),
         ("x,y,x\n1,2,3\n", "a.csv", "named 'x': columns 1 and 3"),
@@ -243,6 +246,55 @@ def test_a_last_row_that_may_be_a_total_needs_the_users_word(read, refusal, last
     content = f"g,x\nShell,1\nBP,3\nEsso,5\n{last}\n"
     assert "line 5" in refusal(read, content)
     assert (len(read(content, totals="keep")), len(read(content, totals="drop"))) == (4, 3)
+
+
+MEASURED = np.random.default_rng(1).normal(50, 10, (30, 2)).round(1)
+MEAN, SD = MEASURED.mean(axis=0), MEASURED.std(axis=0, ddof=1)
+
+
+def with_foot(foot, prefix="s"):
+    rows = [(f"{prefix}{number}", values) for number, values in enumerate(MEASURED)] + foot
+    return "id,x,y\n" + "".join(f"{label},{x:.2f},{y:.2f}\n" for label, (x, y) in rows)
+
+
+@pytest.mark.parametrize("prefix", ["s", ""])
+@pytest.mark.parametrize(
+    "foot",
+    [
+        [("Mean", MEAN), ("SD", SD), ("N", (30, 30))],
+        [("n", (30, 30)), ("Minimum", MEASURED.min(axis=0)), ("Average", MEAN), ("St Dev", SD)],
+        [("Mean", MEAN), ("SEM", SD / 30**0.5), ("Variance", SD**2)],
+        [("Mittelwert", MEAN), ("Streuung", SD)],
+        [("\n", MEAN), ("", SD)],
+        [("", MEAN)],
+        [("\nKeskiarvo", MEAN), ("Keskihajonta", SD)],
+        [("Overall", MEASURED.sum(axis=0))],
+    ],
+)
+def test_a_block_of_summaries_at_the_foot(read, foot, prefix):
+    with pytest.warns(DataWarning, match="as a total"):
+        assert read(with_foot(foot, prefix))[["x", "y"]].to_numpy().tolist() == MEASURED.tolist()
+
+
+def test_an_unknown_row_below_a_mean_is_refused(read, refusal):
+    content = with_foot([("Mean", MEAN), ("CV", SD / MEAN)])
+    with pytest.warns(DataWarning, match="line 32"):
+        assert "line 33" in refusal(read, content)
+        assert len(read(content, totals="drop")) == 30
+
+
+def test_data_below_a_subtotal_stay(read, refusal):
+    content = with_foot([("Subtotal", MEASURED.sum(axis=0)), ("s30", (41, 52)), ("s31", (47, 58))])
+    assert "line 32" in refusal(read, content)
+    assert read(content, totals="drop")["id"].tolist() == [f"s{number}" for number in range(32)]
+
+
+def test_a_bare_number_where_the_earlier_file_had_percentages(read, refusal):
+    with pytest.warns(DataWarning, match="shares"):
+        how = read("rate\n5%\n40%\n").attrs["read_options"]
+        assert read("rate\n120%\n", like=how)["rate"].tolist() == [1.2]
+    assert "Write 20% or 0.2" in refusal(read, "Rate\n20\n", like=how)
+    assert read("rate\n0.2\n", like=how)["rate"].tolist() == [0.2]
 
 
 def test_a_person_called_max_stays_when_the_total_goes(read):

@@ -39,6 +39,9 @@ pytestmark = pytest.mark.filterwarnings("error")
         ("1,5|Inf", [1.5, float("inf")]),
         ("1|Inf", [1, float("inf")]),
         ("1,2|3|1,2,4", ["1,2", "3", "1,2,4"]),
+        ("1-|2|2-|3", ["1-", "2", "2-", "3"]),
+        ("1.1|1.10|1.05", [1.1, 1.1, 1.05]),
+        ("1.25|1.10|2.30", [1.25, 1.1, 2.3]),
         ("1|2|3+", ["1", "2", "3+"]),
         ("1.2.3|1.2.10", ["1.2.3", "1.2.10"]),
     ],
@@ -77,6 +80,8 @@ def test_readings_that_are_announced(column, cells, values, message):
         ("12|1,234", ";", "'1,234' in line 3", {"decimal": ","}, [12, 1.234]),
         ("12|1.234", ";", "'1.234' in line 3", {"decimal": ","}, [12, 1234]),
         ("12|1.234", "\t", "'1.234' in line 3", {"decimal": "."}, [12, 1.234]),
+        ("1.1|1.2|1.10", ",", "'1.10' in line 4", {"text": ["x"]}, ["1.1", "1.2", "1.10"]),
+        ("1.1|1.2|1.10", ",", "'1.10' in line 4", {"decimal": "."}, [1.1, 1.2, 1.1]),
         ("m|M|m", ",", "'M' in line 3", {"case": "merge"}, ["m"] * 3),
         ("1 mM|1 MM", ",", "'1 MM' in line 3", {"case": "keep"}, ["1 mM", "1 MM"]),
         ("AA|Aa|aa", ",", "'Aa' in line 3", {"case": "keep"}, ["AA", "Aa", "aa"]),
@@ -149,6 +154,19 @@ def test_dates(column, cells):
 )
 def test_times(column, cell, moment):
     assert column(cell) == [pd.Timestamp(moment)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "years"),
+    [
+        ("15/03/55|20/04/62|21/01/88|22/01/03", [1955, 1962, 1988, 2003]),
+        ("15-Mar-41|20-Apr-52", [1941, 1952]),
+        ("03/15/35|04/20/26", [2035, 2026]),
+    ],
+)
+def test_the_century_of_two_digit_years(column, cells, years):
+    with pytest.warns(DataWarning, match=f"line 2 .* read as in {years[0]}"):
+        assert [day.year for day in column(cells, dates="mdy" if cells[0] == "0" else "dmy")] == years
 
 
 def test_the_users_own_labels_and_missing_codes(column):

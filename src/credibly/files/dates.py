@@ -55,7 +55,19 @@ def read_dates(text: pd.Series, column: Column, options: Options) -> Values | No
     if column.grid.stored and unordered.any() and dates[~unordered].dt.day.max() <= 12:
         advice = "The spreadsheet may have swapped the day and the month in the others, so check them."
         warn(f"{column.first(unordered)}, stored as text among dates. {advice}", DataWarning)
-    return dates.array
+    return _in_the_likely_century(dates, text, column).array
+
+
+def _in_the_likely_century(dates: pd.Series, text: pd.Series, column: Column) -> pd.Series:
+    """The year 55 is 1955 among dates of birth, but 35 is 2035 among dates due: the shorter span of time is taken."""
+    doubtful = (dates.dt.year >= 2030).to_numpy() & ~matching(text, r".*\d{4}.*")
+    if not doubtful.any():
+        return dates
+    earlier = dates.mask(doubtful, dates[doubtful] - pd.DateOffset(years=100))
+    likely = min(earlier, dates, key=lambda each: each.dt.year.max() - each.dt.year.min())
+    year = likely[doubtful].dt.year.iloc[0]
+    warn(f"{column.first(doubtful)}, read as in {year}. If that is wrong, write the years in full.", DataWarning)
+    return likely
 
 
 def _best(readings: dict[str, pd.Series]) -> dict[str, pd.Series]:

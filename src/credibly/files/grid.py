@@ -21,6 +21,8 @@ class Grid:
     widths: pd.Series  # how many fields each row was written with
     found: dict[str, str]  # the options that were detected
     stored: dict[int, set[str]] = field(default_factory=dict)  # by column, the cells that a sheet holds as numbers
+    is_quoted: bool = False  # whether the text starts with a quote
+    percentages: dict[str, float] = field(default_factory=dict)  # the largest share in each column with % signs
     # The decimal marks and the orders of dates that its columns have shown.
     seen: dict[str, set[str]] = field(default_factory=lambda: {"decimal": set(), "dates": set()})
 

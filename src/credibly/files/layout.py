@@ -83,18 +83,12 @@ def _aligned(names: Row, line: int, width: int, body: Grid) -> Row:
         only_a_spare_separator = (body.cells.iloc[:, width:].map(str.strip) == "").all(axis=None)
         if only_a_spare_separator:
             return names
-        if fields == width + 1 and names[0] and _starts_with_row_names(body):
+        # R's write.table() gives row names no heading. A comma in a number also makes a field too many, but R quotes.
+        may_be_from_r = body.is_quoted or body.found["sep"] != ","
+        if fields == width + 1 and may_be_from_r and names[0] and body.cells[0].is_unique:
             return ["", *names[:-1]]
     advice = f"Quote any value that holds {body.found['sep']!r}" if fields > width else "Complete the line"
     raise DataError(
         f"Line {ragged.index[0]} of {body.source} has {fields} fields, but the column names in line {line} have "
         f"{width}. {advice}, or correct --sep (sep=) or --header-row (header_row=)."
     )
-
-
-def _starts_with_row_names(body: Grid) -> bool:
-    """R's write.table() gives row names no heading. Unquoted decimal commas would also make a field too many."""
-    first = body.cells[0]
-    counts_the_rows = first.tolist() == [str(number + 1) for number in range(len(first))]
-    may_be_decimal_commas = body.found["sep"] == "," and is_value(first.iloc[0]) and not counts_the_rows
-    return first.is_unique and not may_be_decimal_commas

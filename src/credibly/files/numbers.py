@@ -37,6 +37,14 @@ def read_numbers(text: pd.Series, column: Column, options: Options, marks: Calla
         return None
     if not options.decimal and column.grid.found.get("sep") == "," and _are_ticked_boxes(text[present], marks):
         return None
+    are_grades = matching(text[present], r"\d-?").all()  # In a column of single digits, 2- is no negative number.
+    if are_grades and not matching(text[present], r"\d").all():
+        return None
+    if not options.decimal and (numbered := numbered_parts(text)).any():
+        raise DataError(
+            f"{column.first(numbered)}, and the same without its last 0 elsewhere. Give {flag('text', column.name)} "
+            f"if these are different labels, or {flag('decimal', '.')} if they are the same number."
+        )
     fits = {mark: matching(text, _pattern(mark)) | stored for mark in ".,"}
     if (stray := present & ~fits["."] & ~fits[","]).any():
         # Left as text, 1,5 and 2,5 and "about 3" would be blamed on the first cell when a model uses them.
@@ -53,7 +61,21 @@ def read_numbers(text: pd.Series, column: Column, options: Options, marks: Calla
     column.refuse_as_not(present & ~fits[mark], f"a number with the decimal mark {mark!r} {whose}")
     text = text.mask(stored, text.str.replace(".", mark)) if stored.any() else text
     values = spelt_numbers(text, mark)
-    return np.round(values / 100, 15) if _are_percentages(text, values, column) else narrowed(text, values, mark)
+    if not _are_percentages(text, values, column):
+        return narrowed(text, values, mark)
+    column.grid.percentages[column.name] = float(np.abs(values[np.isfinite(values)]).max(initial=0)) / 100
+    return np.round(values / 100, 15)
+
+
+def numbered_parts(text: pd.Series) -> np.ndarray:
+    """The cells such as 1.10 in a column that also has 1.1 and counts as sections do, with no 1.0 or 1.05."""
+    sample = text.iloc[:200]
+    if matching(sample, r"\d+\.[1-9]\d?").sum() < sample.count():
+        return np.zeros(len(text), bool)
+    tens = matching(text, r"\d+\.[1-9]0")
+    shortened = text[tens].str[:-1]
+    twins = shortened[shortened.isin(text)]
+    return among(text, [f"{twin}0" for twin in twins.unique()])
 
 
 def _are_ticked_boxes(text: pd.Series, marks: Callable[[], set[str]]) -> bool:

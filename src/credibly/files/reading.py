@@ -9,7 +9,7 @@ import pandas as pd
 
 from credibly.errors import ArgumentError, DataError
 from credibly.files.archives import DataFile, open_file
-from credibly.files.options import Options
+from credibly.files.options import Options, find
 
 
 def read_data(
@@ -50,6 +50,7 @@ def read_data(
     keywords = columns, optional, sep, decimal, encoding, sheet, header_row, dates, missing, text, case, totals
     options = Options(*keywords, like or {})
     table, found = _read(open_file(Path(os.path.expanduser(path)), options), options)
+    _check_percentages(table, found.get("percentages", {}), options.like.get("percentages", {}))
     table.attrs["read_options"] = _record(list(table), found, options)
     return table
 
@@ -67,6 +68,18 @@ def _read(file: DataFile, options: Options) -> tuple[pd.DataFrame, dict[str, Any
         return typed.read_typed(file, options)
     grid = workbooks.read_workbook(file, options) if is_workbook else text.read_text(file, options)
     return values.to_table(*layout.split(grid, options), options)
+
+
+def _check_percentages(table: pd.DataFrame, signed: Collection[str], earlier: Mapping[str, float]) -> None:
+    """An earlier file's 20% was read as 0.2, so a bare 20 in this one would be a hundred times too large."""
+    for name in table:
+        for earlier_name, largest in earlier.items():
+            is_bare = name not in signed and find(earlier_name, [name]) and table[name].dtype.kind in "fi"
+            if is_bare and (value := table[name].abs().max()) > max(1, 2 * largest):
+                raise DataError(
+                    f"{name!r} has {value:g}, but the earlier file had percentages, which were read as shares. "
+                    f"Write {value:g}% or {value / 100:g}, and the others likewise."
+                )
 
 
 def _record(names: list[str], found: dict[str, Any], options: Options) -> dict[str, Any]:

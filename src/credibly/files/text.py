@@ -41,7 +41,7 @@ def read_text(file: DataFile, options: Options) -> Grid:
     found = {"sep": sep}
     if not options.encoding and "utf" not in encoding.lower():
         found["encoding"] = encoding
-    return Grid(file.source, *_parsed(text, sep, file.source), found)
+    return Grid(file.source, *_parsed(text, sep, file.source), found, is_quoted=text.startswith('"'))
 
 
 def _decoded(file: DataFile, options: Options) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """Telling totals and other summaries from the rows of data."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,15 @@ from credibly.files.options import flag
 _TOTAL = r"(grand |sub-? ?)?totals?|totale|totaal|gesamt|gesamtergebnis|summe|insgesamt|итого|合計|合计"
 _GROUP_TOTAL = rf"({_TOTAL}) .*|.* ({_TOTAL})"
 _LABELS = {  # by pandas's name for the statistic
-    "sum": f"{_TOTAL}|{_GROUP_TOTAL}|sum",
-    "mean": "mean|average|avg|overall",
-    "std": r"sd|std\.? ?dev",
-    **{name: name for name in ("median", "min", "max", "count")},
+    "sum": f"{_TOTAL}|{_GROUP_TOTAL}|sum|overall",
+    "mean": "mean|average|avg|overall|mittelwert|moyenne|media|promedio",
+    "std": r"sd|std|(std?|standard)\.? ?dev(iation)?",
+    "sem": r"sem?|(std|standard)\.? ?err(or)?",
+    "var": "var(iance)?",
+    "median": "median",
+    "min": "min(imum)?",
+    "max": "max(imum)?",
+    "count": "n|count",
 }
 # Other labels may be data: average is a rating, SD a state and Max a person.
 _UNMISTAKABLE = re.compile(f"(?i)({_TOTAL}|sum|mean)[:.]?")
@@ -46,29 +51,45 @@ def _at_the_foot(body: Grid, values: list[int]) -> tuple[list[int], list[int]]:
     """The lines of the last rows that are proven to be summaries, and of those that may be."""
     rows = body.rows(slice(-10, None))
     labels = {line: next(filter(is_word, row), "") for line, row in rows.items()}
-    named = sorted(takewhile(lambda line: _statistic(labels[line]), reversed(rows)))
-    first_rows = list(body.rows(slice(20)).values())[:-1]
-    always_labelled = [at for at, cells in enumerate(zip(*first_rows, strict=True)) if all(cells) and at not in values]
+    last_lines = list(takewhile(lambda line: _statistics(labels[line]), reversed(rows))) or [max(rows)]
+    standing_out = _standing_out(body, rows, values)
     agreeing: list[int] = []
     doubtful: list[int] = []
-    is_proven = False
-    for line in named or [max(rows)]:  # A last row may be a total with no label, or one in another language.
-        row, label, statistic = rows[line], labels[line], _statistic(labels[line])
-        above = body.without([*agreeing, *doubtful, *(later for later in rows if later >= line)]).cells
-        lacks_a_label = not all(row[position] for position in always_labelled)
-        is_a_level = label and among(above[row.index(label)], [label]).any()
-        if is_a_level or not (label or lacks_a_label):
+    proof = None  # the statistic that showed the data to have ended
+    for line, row in rows.items():
+        label, named = labels[line], _statistics(labels[line])
+        if not (proof or named or line in standing_out or (label and line in last_lines)):
             continue
-        digits = _agreeing_digits(row, above, values, statistic)
+        if label and among(body.cells[row.index(label)], [label]).sum() > 1:  # A label that recurs is a level.
+            proof = None
+            continue
+        above = body.without([*agreeing, *doubtful, *(later for later in rows if later >= line)]).cells
+        # With no label, or one in another language, only the numbers can tell.
+        tried = named or (list(_LABELS) if proof else ["sum", "mean"] if line in standing_out else ["sum"])
+        digits, statistic = max((_agreeing_digits(row, above, values, each, bool(named)), each) for each in tried)
         is_unmistakable = _UNMISTAKABLE.fullmatch(label)
-        # The less the label says, the more digits must agree. Max may well tie for the tallest.
-        enough = 1 if is_unmistakable else 3 if statistic else 6
-        is_proven |= digits >= enough and statistic not in ("min", "max")
-        if digits >= (1 if statistic or lacks_a_label else 3):
+        # The less the label says, the more digits must agree.
+        if statistic in ("sum", "mean") and digits >= (1 if is_unmistakable else 3 if named else 6):
+            proof = proof or statistic
+        may_be_summary = proof or line in last_lines
+        has_a_sign = proof or named or (line in standing_out and statistic == "sum")
+        if may_be_summary and digits >= (1 if has_a_sign else 3):
             agreeing.append(line)
-        elif is_unmistakable or (statistic and (is_proven or lacks_a_label)):
+        elif is_unmistakable or proof == "mean" or (named and may_be_summary and (proof or line in standing_out)):
             doubtful.append(line)
-    return (agreeing, doubtful) if is_proven else ([], agreeing + doubtful)
+        else:
+            proof = None  # Data follow, so that was a subtotal.
+    return (agreeing, doubtful) if proof else ([], agreeing + doubtful)
+
+
+def _standing_out(body: Grid, rows: dict[int, Row], values: list[int]) -> list[int]:
+    """Those of the rows that lack a label or an ID which the first rows all have, or that follow the only gap."""
+    first_rows = list(body.rows(slice(20)).values())[:-1]
+    complete = [at for at, cells in enumerate(zip(*first_rows, strict=True)) if all(cells)]
+    labelling = [at for at in complete if at == 0 or at not in values]
+    after_gaps = [line for before, line in pairwise(rows) if line > before + 1]
+    unlabelled = [line for line, row in rows.items() if not all(row[at] for at in labelling)]
+    return unlabelled + after_gaps if len(after_gaps) == 1 else unlabelled
 
 
 def _labelled_as_totals(body: Grid, values: list[int]) -> list[int]:
@@ -83,30 +104,30 @@ def _labelled_as_totals(body: Grid, values: list[int]) -> list[int]:
     return lines
 
 
-def _statistic(label: str) -> str | None:
-    return next((name for name, words in _LABELS.items() if re.fullmatch(f"(?i)({words})[:.]?", label)), None)
+def _statistics(label: str) -> list[str]:
+    return [name for name, words in _LABELS.items() if re.fullmatch(f"(?i)({words})[:.]?", label)]
 
 
-def _agreeing_digits(row: Row, above: pd.DataFrame, values: list[int], statistic: str | None) -> int:
-    """How many digits of a row equal a statistic of the rows above. With no statistic named, all must be sums."""
+def _agreeing_digits(row: Row, above: pd.DataFrame, values: list[int], statistic: str, is_named: bool) -> int:
+    """How many digits of a row equal a statistic of the rows above. Unless the row names it, every number must."""
     digits = 0
-    for position in values:
-        cell = row[position]
-        if is_value(cell) and any(_agrees(cell, above[position], statistic, mark) for mark in ".,"):
-            digits += len(re.sub(r"\D", "", cell).strip("0"))
-        elif is_value(cell) and not statistic:
+    for position in (position for position in values if is_value(row[position])):
+        if any(_agrees(row[position], above[position], statistic, is_named, mark) for mark in ".,"):
+            digits += len(re.sub(r"\D", "", row[position]).strip("0"))
+        elif not is_named:
             return 0
     return digits
 
 
-def _agrees(cell: str, above: pd.Series, statistic: str | None, mark: str) -> bool:
-    """Whether a cell is the column's statistic, or else its sum, to the decimals that the cell shows."""
+def _agrees(cell: str, above: pd.Series, statistic: str, is_named: bool, mark: str) -> bool:
+    """Whether a cell is the column's statistic, to the decimals that the cell shows."""
     number, *first = spelt_numbers(pd.Series([cell, *above.iloc[:200]], dtype=TEXT), mark)
-    is_too_small_for_a_sum = np.nansum(np.abs(first)) > 10 * abs(number)  # This spares reading a long column twice.
-    if not np.isfinite(number) or (not statistic and is_too_small_for_a_sum):
+    # This spares a second reading of every long file. Signs may cancel, so a row that names a sum is always checked.
+    is_too_small = statistic == "sum" and not is_named and np.nansum(np.abs(first)) > 10 * abs(number)
+    if is_too_small or not np.isfinite(number):
         return False
     numbers = pd.Series(spelt_numbers(above, mark))
     numbers = numbers[np.isfinite(numbers)]
     decimals = len(re.sub(r"\D", "", cell.partition(mark)[2]))
     rounding = max(0.51 / 10**decimals, 1e-9)
-    return (numbers != 0).sum() > 1 and abs(numbers.agg(statistic or "sum") - number) < rounding
+    return (numbers != 0).sum() > 1 and abs(numbers.agg(statistic) - number) < rounding

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from credibly.errors import CrediblyError, DataError
+from credibly.errors import CrediblyError, DataError, DataWarning, warn
 from credibly.files.archives import DataFile
 from credibly.files.cells import tidy
-from credibly.files.options import Options
+from credibly.files.options import Options, find, flag
 
 R_FILES = (".rds", ".rdata", ".rda")
 _READSTAT = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
@@ -32,7 +32,7 @@ def read_typed(file: DataFile, options: Options) -> tuple[pd.DataFrame, dict[str
         stored, declared = reader(file, options)
     except ImportError:
         raise DataError(f"{source} is {kind} file. To read it, run: pip install 'credibly[formats]'") from None
-    except (CrediblyError, MemoryError):
+    except (CrediblyError, MemoryError, DataWarning):
         raise
     except Exception as error:  # The libraries raise errors of many classes on a damaged file.
         raise DataError(
@@ -88,8 +88,12 @@ def _readstat(file: DataFile, options: Options) -> Read:
         absent = np.any([column.between(*each) for each in ranges], axis=0) | (column == "")
         codes = [*(low for low, high in ranges if low == high), *column[absent].unique()]
         declared[name] = [str(code).removesuffix(".0") for code in codes if code != ""]
-        known = _without_codes(column.mask(absent), options.codes(name))
-        table[name] = _labelled(known, labels.get(name, {}), about.variable_measure.get(name) == "ordinal")
+        codes = options.codes(name)  # The user may name a code or its label.
+        labelled = _labelled(_without_codes(column.mask(absent), codes), labels.get(name, {}))
+        table[name] = _without_codes(labelled, codes)
+        is_ordinal = about.variable_measure.get(name) == "ordinal" and table[name].dtype == "category"
+        if is_ordinal and find(name, options.wanted([name])):
+            table[name] = _ordered(table[name], labels[name])
     return table, declared
 
 
@@ -103,7 +107,7 @@ def _sas_formats(catalogue: bytes, source: str) -> dict[str, dict[Any, str]]:
         raise DataError(f"The catalogue (.sas7bcat) beside {source} can't be read ({error}). {advice}") from None
 
 
-def _labelled(column: pd.Series, labels: Mapping[object, str], ordered: bool = False) -> pd.Series:
+def _labelled(column: pd.Series, labels: Mapping[object, str]) -> pd.Series:
     """Categories in the order of their codes, if every value has a label. Otherwise the values stay as they are.
 
     An undeclared code among numbers, such as 99 for "Refused", becomes its label, so that no model takes it as 99.
@@ -111,11 +115,23 @@ def _labelled(column: pd.Series, labels: Mapping[object, str], ordered: bool = F
     present = sorted(column.dropna().unique()) if labels else []
     named, others = {x: tidy(labels[x]) for x in present if x in labels}, [x for x in present if x not in labels]
     if named and not others:
-        return column.map(named).astype(pd.CategoricalDtype(list(dict.fromkeys(named.values())), ordered))
+        return column.map(named).astype(pd.CategoricalDtype(list(dict.fromkeys(named.values()))))
     if named and column.dtype.kind in "fi":
         codes = [x for x, label in named.items() if _is_missing_code(x, label, others[0], others[-1])]
         return column.astype(object).replace({x: named[x] for x in codes}) if codes else column
     return column
+
+
+def _ordered(column: pd.Series, labels: Mapping[float, str]) -> pd.Series:
+    """An ordinal variable, unless an undeclared code such as 99 for "Refused" would be its top or bottom rating."""
+    levels = column.cat.categories
+    for code, label in labels.items():
+        is_apart = not isinstance(code, str) and _LIKE_A_CODE.fullmatch(f"{code:g}") and code - 1 not in labels
+        if len(levels) and tidy(label) in (levels[0], levels[-1]) and (is_apart or _NO_ANSWER.search(label)):
+            advice = f"To order the others, name it in {flag('missing', label)}."
+            warn(f"{column.name!r} is left unordered, since {label!r} is no step of a scale. {advice}", DataWarning)
+            return column
+    return column.cat.as_ordered()
 
 
 def _is_missing_code(value: float, label: str, lowest: float, highest: float) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from credibly.files.plain import read_plain
 _TRUE, _FALSE = ("true", "wahr", "vrai", "verdadero"), ("false", "falsch", "faux", "falso")
 
 
-def to_table(names: Row, body: Grid, options: Options) -> tuple[pd.DataFrame, dict[str, str]]:
+def to_table(names: Row, body: Grid, options: Options) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The table, and the options that were detected in reading it."""
     # R and pandas give row names no heading.
     may_have_row_names = not names[0] and "sep" in body.found and options.columns is None
@@ -37,7 +38,7 @@ def to_table(names: Row, body: Grid, options: Options) -> tuple[pd.DataFrame, di
     found = body.found | {key: min(seen) for key, seen in body.seen.items() if len(seen) == 1}
     if encoding := found.pop("encoding", None):
         _announce_encoding(encoding, chosen, body)
-    return pd.DataFrame(columns, index, copy=False), found
+    return pd.DataFrame(columns, index, copy=False), found | {"percentages": body.percentages}
 
 
 def _default_name(position: int, body: Grid) -> str:
