@@ -233,6 +233,12 @@ def test_a_title_as_wide_as_a_table_of_distinct_labels(read, refusal, title):
         assert read(content, **option).to_dict("list") == {"name": ["John", "Paul"], "plays": ["guitar", "bass"]}
 
 
+def test_a_heading_above_every_name(read, refusal):
+    content = "Details,Values\nsmoker,change\n" + "no,1.5\nyes,2\n" * 5
+    assert "--header-row 1 (header_row=1) or --header-row 2 " in refusal(read, content)
+    assert read(content, header_row=2).shape == (10, 2)
+
+
 def test_a_label_that_is_asked_for_as_a_column_doesnt_move_the_header(read, refusal):
     assert "no column 'male'" in refusal(read, "sex,y\nfemale,1\nmale,2\nfemale,3\n", columns=["male"])
 

@@ -24,7 +24,7 @@ MISSING = ABSENT | {"", "none", "nil", "unknown", "not available", "no data", "n
 
 _VALUE = re.compile(r"(?i)[-+(\u2212$€£¥ .,]*\d[-+\d\s.,:/'%$€£)eTZ]*([ap]m)?|true|false|-?inf")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u00ad\u200e\u200f\u202a\u202c\u202d"))
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code).isalnum() or code == 0xFF0E}
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if re.match(r"[^\W_]|[-+.]", chr(code - 0xFEE0))}
 _TO_PLAIN = _INVISIBLE | _FULL_WIDTH
 
 

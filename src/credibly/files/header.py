@@ -36,11 +36,15 @@ def find_header(grid: Grid, options: Options) -> int:
     # In a table of labels alone, nothing else tells a title from the names.
     is_confirmed = over_values or any(find(name, names) for name in needed) or len(below) < 2
     if not is_confirmed and _is_set_apart(grid, line, lines[at + 1]) and is_all_new(below[0], below[1:]):
-        raise DataError(
-            f"The column names of {grid.source} may be in {grid.shown(line)} or in {grid.shown(lines[at + 1])}. "
-            f"Give {flag('header_row', line)} or {flag('header_row', lines[at + 1])}."
-        )
+        raise unclear_header(grid, line, lines[at + 1])
     return line
+
+
+def unclear_header(grid: Grid, line: int, other: int) -> DataError:
+    return DataError(
+        f"The column names of {grid.source} may be in {grid.shown(line)} or in {grid.shown(other)}. "
+        f"Give {flag('header_row', line)} or {flag('header_row', other)}."
+    )
 
 
 def is_all_new(row: Row, below: list[Row]) -> bool:

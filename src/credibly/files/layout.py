@@ -5,7 +5,7 @@ import re
 from credibly.errors import DataError
 from credibly.files.cells import DASHES, Row, filled, is_value, is_word, value_columns
 from credibly.files.grid import Grid
-from credibly.files.header import find_header, is_all_new, is_answer_options
+from credibly.files.header import find_header, is_all_new, is_answer_options, unclear_header
 from credibly.files.notes import without_notes
 from credibly.files.options import Options, flag
 from credibly.files.totals import without_totals
@@ -29,6 +29,8 @@ def split(grid: Grid, options: Options) -> tuple[Row, Grid]:
         body = body.leave_out(repeats, "a repeat of the column names")
     values = value_columns(body.rows(slice(50)).values())
     names, body = _without_further_names(names, body, values)
+    if not options.header_row and options.columns is None and _starts_with_names(body, values):
+        raise unclear_header(grid, line, body.cells.index[0])
     body = without_totals(without_notes(body, values), values, options.totals)
     if not len(body.cells):
         raise DataError(f"{grid.source} has no rows of data under the column names in {grid.place(line)}.")
@@ -71,6 +73,15 @@ def _describes_columns(row: Row, names: Row, values: list[int]) -> bool:
     has_a_unit_or_question = any(map(_DESCRIPTION.fullmatch, words))
     has_many_words = len(set(words)) > 3
     return bool(words) and (repeats_a_name or lacks_its_labels or has_a_unit_or_question or has_many_words)
+
+
+def _starts_with_names(body: Grid, values: list[int]) -> bool:
+    """Whether the first row has a word above each column of numbers, and a new one above each of repeated labels."""
+    rows = list(body.rows(slice(20)).values())
+    if not rows or not values or not all(map(is_word, rows[0])) or not is_all_new(rows[0], rows[1:]):
+        return False
+    labels = [cells for position, cells in enumerate(zip(*rows, strict=True)) if position not in values]
+    return bool(labels) and all(2 * len(set(cells)) < len(cells) for cells in labels)
 
 
 def _aligned(names: Row, line: int, width: int, body: Grid) -> Row:
