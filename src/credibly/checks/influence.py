@@ -25,13 +25,17 @@ def priors(fit: Posterior) -> dict[str, Distribution]:
     return {name: prior for block in fit.source.outline.blocks for name, prior in block.marginals().items()}
 
 
-def without_prior(fit: AnyFit, name: str) -> AnyFit:
-    """A new fit in which this variable's prior is flat, so that its posterior shows what the data alone say of it."""
-    if name not in (known := priors(fit)):
-        raise ArgumentError(f"{name!r} has no prior of its own. {suggestion(name, known)}")
-    refit = fit.sampled(fit.source.without_prior(name), replace(fit.settings, sample_prior="no", refresh=0))
+def without_prior(fit: AnyFit, name: str, *others: str) -> AnyFit:
+    """A new fit in which these variables' priors are flat, and all other priors are kept."""
+    known, source = priors(fit), fit.source
+    for each in (name, *others):
+        if each not in known:
+            raise ArgumentError(f"{each!r} has no prior of its own. {suggestion(each, known)}")
+        source = source.without_prior(each)
+    refit = fit.sampled(source, replace(fit.settings, sample_prior="no", refresh=0))
     if not refit.diagnostics.ok:
-        raise ModelError(f"The data alone don't settle {name}: with a flat prior on it, the sampler fails its checks.")
+        names = ", ".join((name, *others))
+        raise ModelError(f"The data alone don't settle {names}: with a flat prior, the sampler fails its checks.")
     return refit
 
 

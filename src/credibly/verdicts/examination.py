@@ -14,6 +14,7 @@ from credibly.draws import Elpd, loo_pointwise
 from credibly.errors import CrediblyWarning
 from credibly.model.structure import Structure
 from credibly.verdicts import predictive, priors, sampler
+from credibly.verdicts.left_out import shift_without
 from credibly.verdicts.replicates import Replicates
 from credibly.verdicts.rows import rows_named, some_draws, some_rows
 from credibly.verdicts.verdict import Verdict, Verdicts
@@ -21,6 +22,7 @@ from credibly.wording import counted, reason
 
 _MOST_ROWS, _MOST_LOO_ROWS = 4000, 10_000
 _SLIGHT, _DECISIVE_K = 0.1, 1.2  # a row's share of p_loo, and its Pareto k
+_DECISIVE_SHIFT = 3.0  # posterior sds
 _BY_EYE = {"prior": "fit.plot_prior_posterior()", "pareto_k": "fit.pp_check('intervals')"}
 _JUDGED: WeakKeyDictionary[Checked, Verdicts] = WeakKeyDictionary()  # a fit never changes
 
@@ -99,11 +101,22 @@ class Examination:
         loo, rows = self.loo, self.loo_rows
         k, high = np.nan_to_num(np.asarray(loo.pareto_k), nan=0, posinf=np.inf), loo.unreliable
         figures = {"max_pareto_k": float(k.max()), "rows_above_threshold": float(len(high)), "threshold": loo.threshold}
+        weight = loo.pointwise["p_loo"].to_numpy()
+        grouped = any(equation.parts for each in self.fit.structure() for equation in each.equations)
+        plain = not grouped and len(self.fit.parameters) * 10 <= self.fit.nobs
+        # Pareto k varies too much with the draws to decide by, so the weightiest row is left out in a refit.
+        heaviest = int(np.argmax(np.nan_to_num(weight)))
+        shift = shift_without(self.fit, rows.positions[heaviest]) if plain and weight[heaviest] > 1 else None
+        if shift is not None and shift.sds > _DECISIVE_SHIFT:
+            finding = f"One row ({rows_named(self.fit, rows.positions[[heaviest]])}) decides the fit. {shift.text}"
+            if len(others := high[(high != heaviest) & ~(weight[high] < _SLIGHT)]):
+                finding += f" Pareto k is high for others too ({rows_named(self.fit, rows.positions[others])})."
+            step = "Check that row for mistakes. If it is right, report the answer with and without it."
+            return Verdict("pareto_k", "problem", finding + rows.remark, step, figures | {"shift": shift.sds})
         if not len(high):
             finding = f"No single row sways the fit: every Pareto k is under {loo.threshold:.2g}.{rows.remark}"
             return Verdict("pareto_k", "ok", finding, figures=figures)
         # A row that is predicted almost surely can have a high k, though nothing would change without it.
-        weight = loo.pointwise["p_loo"].to_numpy()
         if not len(high := high[~(weight[high] < _SLIGHT)]):
             finding = (
                 f"No single row sways the fit. Some have a Pareto k above {loo.threshold:.2g}, but too little "
@@ -123,9 +136,8 @@ class Examination:
         step = (
             f"Check those rows for mistakes, and see if the answer holds without them. To compare models, use {exact}."
         )
-        grouped = any(equation.parts for each in self.fit.structure() for equation in each.equations)
-        decisive = ((k > _DECISIVE_K) & (weight > 1)).any()
-        return Verdict("pareto_k", "problem" if decisive and not grouped else "note", finding, step, figures)
+        decisive = plain and shift is None and ((k > _DECISIVE_K) & (weight > 1)).any()
+        return Verdict("pareto_k", "problem" if decisive else "note", finding, step, figures)
 
 
 def check(fit: Checked) -> Verdicts:

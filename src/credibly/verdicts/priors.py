@@ -4,7 +4,7 @@ Power-scaling says how hard the priors pull, but flags most variance parameters 
 needs the data to lie where the prior gave them almost no chance (Evans and Moshonov's test).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr, ndtri_exp
@@ -14,7 +14,7 @@ from credibly.distributions.base import Distribution
 from credibly.errors import CrediblyError
 from credibly.fit.misstated import misstated_priors
 from credibly.model.priors import Fixed, is_improper
-from credibly.verdicts.rows import SEED
+from credibly.verdicts.rows import SEED, affordable_refits
 from credibly.verdicts.verdict import Verdict
 from credibly.wording import estimate, joined, with_interval
 
@@ -22,7 +22,8 @@ _SURPRISE = 0.002  # the chance, on either side, of data so far out in a prior t
 _PULL = 0.5  # posterior sds that the mean moves for each unit of the prior's power
 _UNMOVED = 0.5  # the share of the prior's variance that is left after the data
 _SPREADS = ("sd_", "cor_", "sds_", "sdgp_")
-_MOST_REFITS, _MOST_REFIT_WORK = 4, 2e9  # work is rows times gradients
+_MOST_REFITS = 4
+_MOST_AT_ONCE = 30  # priors that one refit leaves out
 
 
 @dataclass
@@ -35,6 +36,7 @@ class _Influence:
     scores: np.ndarray
     pull: float
     alone: np.ndarray | None = None  # draws from a refit without this prior
+    held: bool = False  # whether that refit kept other priors that are in doubt
 
     @property
     def remaining(self) -> float:
@@ -58,9 +60,10 @@ class _Influence:
         prior = f"The prior for {self.name} puts it between {low} and {high}"
         if self.alone is None:
             return f"{prior}, yet the data pull it to {with_interval(self.posterior)}, and would pull it further."
+        says = "with only the other priors, the fit says" if self.held else "the data alone say"
         return (
-            f"{prior}, but the data alone say {with_interval(self.alone)}. "
-            f"With that prior, the fit says {estimate(self.posterior)[0]}."
+            f"{prior}, but {says} {with_interval(self.alone)}. "
+            f"With the priors as they are, the fit says {estimate(self.posterior)[0]}."
         )
 
 
@@ -88,12 +91,27 @@ def _influences(fit: Checked) -> list[_Influence]:
 def _refit_suspects(fit: Checked, stated: list[_Influence]) -> None:
     """A tight prior leaves no draws where the data point, so only a refit without it can show a conflict."""
     suspects = [each for each in stated if each.remaining > _UNMOVED or each.conflicts or each.pull > _PULL]
-    affordable = int(_MOST_REFIT_WORK // max(fit.nobs * fit.diagnostics.gradients, 1))
-    for each in sorted(suspects, key=lambda each: each.surprise)[: min(_MOST_REFITS, affordable)]:
+    affordable = affordable_refits(fit)
+    suspects.sort(key=lambda each: each.surprise)
+    for each in suspects[: min(_MOST_REFITS, affordable)]:
+        each.held = len(suspects) > 1
         try:
             each.alone = fit.without_prior(each.name).draws[each.name]
         except CrediblyError:
             continue  # the data alone don't settle it, so they can't be far from any prior
+    if affordable and 1 < len(suspects) <= _MOST_AT_ONCE and any(each.conflicts for each in suspects):
+        _refit_together(fit, suspects)
+
+
+def _refit_together(fit: Checked, suspects: list[_Influence]) -> None:
+    """One bad prior distorts the other estimates, as a wrong intercept inflates sigma, so their priors look bad too."""
+    try:
+        draws = fit.without_prior(*(each.name for each in suspects)).draws
+    except CrediblyError:
+        return
+    if any(replace(each, alone=draws[each.name]).conflicts for each in suspects):
+        for each in suspects:
+            each.alone, each.held = draws[each.name], False
 
 
 def _against_the_data(fit: Checked) -> Verdict:
@@ -123,6 +141,14 @@ def _against_the_data(fit: Checked) -> Verdict:
     if strong := [each.name for each in main if each.remaining > _UNMOVED or each.pull > 2 * _PULL]:
         finding = f"The estimate of {joined(strong)} owes much to its prior, and not to the data alone."
         step = "Be ready to defend that prior, and show the answer under another with fit.compare_priors()."
+        return Verdict("prior", "note", finding, step, figures)
+    if overruled := [each for each in main if each.surprise < _SURPRISE]:
+        _, low, high = estimate(overruled[0].prior_draws)
+        finding = (
+            f"The prior for {overruled[0].name} puts it between {low} and {high}, but the data overrule it, and the "
+            f"fit says {with_interval(overruled[0].posterior)}."
+        )
+        step = "If you expected the prior's values, check the parameter's units and the link's scale."
         return Verdict("prior", "note", finding, step, figures)
     return Verdict("prior", "ok", "No prior was found to conflict with the data.", figures=figures)
 

@@ -10,6 +10,7 @@ from credibly.verdicts.columns import is_serial
 from credibly.wording import joined
 
 SEED = 0  # fixed, so that one fit always gets the same verdicts
+_MOST_REFIT_WORK = 2e9  # rows times gradients
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ def some_rows(fit: Posterior, most: int) -> Rows:
         which = f"a random {most:,}"
     table = data.iloc[positions]
     return Rows(positions, table, table, f" This is from {which} of the {fit.nobs:,} rows.")
+
+
+def affordable_refits(fit: Posterior) -> int:
+    return int(_MOST_REFIT_WORK // max(fit.nobs * fit.diagnostics.gradients, 1))
 
 
 def _label(value: object) -> str:
