@@ -155,3 +155,17 @@ def test_two_priors_drawn_with_one_seed_are_independent():
     first, second = (prior(f"normal({mean}, 1)").sample(seed=1) for mean in (0, 1))
     assert abs(np.corrcoef(first, second)[0, 1]) < 5 / len(first) ** 0.5
     assert (first == prior("normal(0, 1)").sample(seed=1)).all()
+
+
+@pytest.mark.parametrize("family", ["lognormal", "gamma"])
+@pytest.mark.parametrize(("top", "text"), [(200, "normal(200, 50)"), (200, "normal(200, 150)"), (2, "normal(2, 0.5)")])
+def test_a_non_linear_formula_for_the_outcomes_scale_under_a_log_link(family, top, text):
+    dose = np.linspace(0.2, 5, 100)
+    data = {"dose": dose, "y": top * dose / (0.1 + dose) * np.exp(0.05 * NOISE)}
+    priors = [prior(text, nlpar="V"), prior("normal(0, 1)", nlpar="K", lb=0)]
+    with pytest.warns(cb.PriorWarning, match=r"right side in log\(\)"):
+        fit = cb.brm(cb.bf("y ~ V * dose / (K + dose)", "V + K ~ 1", nl=True), data, family, prior=priors, seed=1)
+    assert fit.check()["prior"].status == "problem"
+    fit = cb.brm(cb.bf("y ~ log(V * dose / (K + dose))", "V + K ~ 1", nl=True), data, family, prior=priors, seed=1)
+    assert fit.draws["b_V_Intercept"].mean() == pytest.approx(top, rel=0.02)
+    assert fit.check()["prior"].status == "ok"

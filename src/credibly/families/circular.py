@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from credibly.distributions.base import POSITIVE, REAL, Distribution, Shape, Support
+from credibly.families import moments
 from credibly.families.family import Dpar, Family
 from credibly.families.parameters import POSITIVE_LINKS
 from credibly.kernel import functions as f
@@ -42,5 +43,13 @@ class VonMises(Distribution):
 
 
 DIRECTION = Dpar("mu", REAL, ("tan_half", "identity"), intercept_prior="student_t(1, 0, 1)", main=True)
-KAPPA = Dpar("kappa", POSITIVE, POSITIVE_LINKS, "gamma(2, 0.01)", "normal(5.0, 0.8)", typical=2)
+KAPPA = Dpar(
+    "kappa",
+    POSITIVE,
+    POSITIVE_LINKS,
+    "gamma(2, 0.01)",
+    "normal(5.0, 0.8)",
+    typical=2,
+    size=moments.von_mises_concentration,
+)
 FAMILIES = (Family("von_mises", VonMises, RADIANS, (DIRECTION, KAPPA), additions=(), circular=True),)

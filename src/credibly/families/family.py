@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import numpy as np
+
 from credibly.distributions.base import Distribution, Support
 from credibly.errors import ArgumentError, listing
 from credibly.families.links import LINKS, Link
@@ -30,6 +32,7 @@ class Dpar:
     on_request: bool = False  # whether it exists only if a formula predicts it
     may_be_flat: bool = False  # whether the data can rule out its far values, so that a flat prior will do
     scales_residuals: bool = False  # whether it is the spread of the outcomes about their predictions
+    size: Callable[[np.ndarray], float] | None = None  # a rough value, for a gamma `prior` that the data may outgrow
 
     @property
     def link(self) -> Link:

@@ -7,7 +7,7 @@ from credibly.distributions.inflated import Hurdle, ZeroInflated, ZeroOneInflate
 from credibly.families.basic import BINOMIAL
 from credibly.families.counts import NEGBINOMIAL, POISSON
 from credibly.families.family import Family
-from credibly.families.parameters import PRECISION, PROPORTION, chance
+from credibly.families.parameters import chance
 from credibly.families.positive import GAMMA, LOGNORMAL
 from credibly.families.proportions import BETA, beta
 from credibly.kernel.expr import Value
@@ -40,7 +40,7 @@ FAMILIES = (
         "zero_one_inflated_beta",
         zero_one_inflated_beta,
         PROBABILITY,
-        (PROPORTION, PRECISION, chance("zoi"), chance("coi")),
+        (*BETA.parameters, chance("zoi"), chance("coi")),
         additions=(),
     ),
 )

@@ -7,6 +7,7 @@ import numpy as np
 
 from credibly.distributions.base import BINARY, COUNT, NON_NEGATIVE, POSITIVE, PROBABILITY, UNIT, Support
 from credibly.errors import DataError
+from credibly.families.circular import RADIANS
 from credibly.families.family import Family
 
 
@@ -35,6 +36,36 @@ def _fitting_family(y: np.ndarray) -> str:
     return "the family 'gaussian' or 'student'"
 
 
+def _way_out(family: Family, y: np.ndarray, data: Mapping[str, np.ndarray], name: str) -> str:
+    """The chosen family says what the outcome is, so other units or a near relative come before any other family."""
+    support, least, most = family.support, y.min(), y.max()
+    if support == RADIANS:
+        unit, angle = ("radians", name) if np.abs(y).max() <= 2 * np.pi + 0.01 else ("degrees", f"{name} * pi / 180")
+        return f"If the angles are in {unit}, write I(({angle} + pi) %% (2 * pi) - pi) as the response"
+    if not support.whole and (support.lower, support.upper) == (0, 1) and most > 1:
+        inflated = ", with the family 'zero_one_inflated_beta'" * (not support.holds(y / 100).all())
+        if least >= 0 and most <= 100:
+            return f"Correct the value or, if these are percentages, write I({name} / 100) as the response{inflated}"
+        return "Correct the value or, if the scale has other ends, rescale the outcome so that they are 0 and 1"
+    if support == UNIT and least >= 0:
+        return f"Correct the value, or use the family '{'zero_one' if most == 1 else 'zero'}_inflated_beta'"
+    if support == POSITIVE and least == 0 and most > 0:
+        half = y[y > 0].min() / 2
+        time = f"give it a time below the least that was recorded, as in pmax({name}, {half:.3g})"
+        if "cens" in data:
+            return f"If the event came too soon to be timed, {time}, or use the family 'cox'"
+        return (
+            "Correct the value, or use the family 'hurdle_lognormal' or 'hurdle_gamma' for amounts that can be "
+            f"zero. If it is a time too short to be measured, {time}"
+        )
+    if "cens" in data and not support.whole:
+        return "Correct the value, or leave the row out"
+    if "trials" in data and least >= 0 and most <= 1:
+        return f"If it is a share of the trials, give the number of successes, as in round({name} * n) | trials(n)"
+    ratings = ", or 'cumulative' for ratings" * bool(COUNT.holds(y).all() and 1 < most <= 10)
+    return f"Correct the value, or use {_fitting_family(y)}{ratings}"
+
+
 def _check_columns(
     family: Family, y: tuple[np.ndarray, ...], data: Mapping[str, np.ndarray], label: str, rows: np.ndarray
 ) -> None:
@@ -48,12 +79,13 @@ def _check_columns(
         )
 
 
-def check_outcomes(family: Family, y: Any, data: Mapping[str, np.ndarray], label: str, rows: np.ndarray) -> None:
+def check_outcomes(family: Family, y: Any, data: Mapping[str, np.ndarray], name: str, rows: np.ndarray) -> None:
+    label = repr(name)
     if isinstance(y, tuple):
         _check_columns(family, y, data, label, rows)
         return
     if not family.support.holds(y).all():
-        advice = f" for the {family.name} family. Correct the value, or use {_fitting_family(y)}"
+        advice = f" for the {family.name} family. {_way_out(family, y, data, name)}"
         require(family.support, y, label, rows, advice)
     if "trials" in data and (y > data["trials"]).any():
         first = int(np.argmax(y > data["trials"]))

@@ -8,6 +8,7 @@ import numpy as np
 from credibly.distributions.base import NON_NEGATIVE, POSITIVE, Distribution, Shape, Wrapper, log_gap
 from credibly.distributions.positive import Exponential, Gamma, LogNormal, PowerHazard
 from credibly.distributions.truncated import Truncated
+from credibly.families import moments
 from credibly.families.family import ANY_SPAN, BELOW_OUTCOMES, Dpar, Family
 from credibly.families.parameters import LOG_LOCATION, POSITIVE_LINKS, POSITIVE_MEAN, SHAPE, SIGMA
 from credibly.kernel import functions as f
@@ -101,9 +102,10 @@ def shifted_lognormal(mu: Value, sigma: Value, ndt: Value) -> Shifted:
 
 
 ADDITIONS = (*ANY_SPAN, "mi")
-GAMMA = Family("gamma", gamma, POSITIVE, (POSITIVE_MEAN, SHAPE), additions=ADDITIONS)
+GAMMA = Family("gamma", gamma, POSITIVE, (POSITIVE_MEAN, replace(SHAPE, size=moments.gamma_shape)), additions=ADDITIONS)
 LOGNORMAL = Family("lognormal", LogNormal, POSITIVE, (LOG_LOCATION, SIGMA), additions=ADDITIONS)
 INVERSE_SQUARE = replace(POSITIVE_MEAN, links=("1/mu^2", *POSITIVE_MEAN.links))
+SHAPE_IN_UNITS = replace(SHAPE, size=moments.inverse_gaussian_shape)
 DELAY = Dpar("ndt", POSITIVE, POSITIVE_LINKS, BELOW_OUTCOMES)
 
 FAMILIES = (
@@ -112,5 +114,5 @@ FAMILIES = (
     Family("shifted_lognormal", shifted_lognormal, POSITIVE, (LOG_LOCATION, SIGMA, DELAY)),
     Family("exponential", exponential, NON_NEGATIVE, (POSITIVE_MEAN,), additions=ADDITIONS),
     Family("weibull", WeibullByMean, POSITIVE, (POSITIVE_MEAN, SHAPE), additions=ADDITIONS),
-    Family("inverse.gaussian", InverseGaussian, POSITIVE, (INVERSE_SQUARE, SHAPE), additions=ADDITIONS),
+    Family("inverse.gaussian", InverseGaussian, POSITIVE, (INVERSE_SQUARE, SHAPE_IN_UNITS), additions=ADDITIONS),
 )

@@ -1,12 +1,13 @@
 """Families for proportions, and for successes whose chance varies from row to row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from credibly.distributions.base import COUNT, POSITIVE, UNIT, Distribution, Shape
 from credibly.distributions.bounded import Beta
 from credibly.distributions.counts import log_choose
+from credibly.families import moments
 from credibly.families.family import ANY_SPAN, Family
 from credibly.families.parameters import PRECISION, PROPORTION
 from credibly.kernel import functions as f
@@ -65,5 +66,6 @@ def beta_binomial(mu: Value, phi: Value, trials: Value) -> BetaBinomial:
     return BetaBinomial(chance.alpha, chance.beta, trials)
 
 
-BETA = Family("beta", beta, UNIT, (PROPORTION, PRECISION), additions=(*ANY_SPAN, "mi"))
+PHI = replace(PRECISION, size=moments.beta_precision)
+BETA = Family("beta", beta, UNIT, (PROPORTION, PHI), additions=(*ANY_SPAN, "mi"))
 FAMILIES = (BETA, Family("beta_binomial", beta_binomial, COUNT, (PROPORTION, PRECISION), data=("trials",)))

@@ -7,6 +7,7 @@ import numpy as np
 
 from credibly.distributions.base import POSITIVE, REAL, UNIT, Distribution, Shape, drop, log_gap
 from credibly.distributions.real import Normal
+from credibly.families import moments
 from credibly.families.family import ANY_SPAN, Dpar, Family
 from credibly.families.parameters import LOCATION, POSITIVE_LINKS, SIGMA, chance
 from credibly.kernel import functions as f
@@ -170,7 +171,16 @@ class AsymmetricLaplace(Distribution):
 
 
 ALPHA = Dpar("alpha", REAL, ("identity",), "normal(0, 4)", typical=0)
-BETA = Dpar("beta", POSITIVE, POSITIVE_LINKS, "gamma(1, 0.1)", "normal(1.7, 1.3)", typical=None, may_be_flat=True)
+BETA = Dpar(
+    "beta",
+    POSITIVE,
+    POSITIVE_LINKS,
+    "gamma(1, 0.1)",
+    "normal(1.7, 1.3)",
+    typical=None,
+    may_be_flat=True,
+    size=moments.sd,
+)
 ADDITIONS = (*ANY_SPAN, "mi")
 
 FAMILIES = (

@@ -3,11 +3,14 @@
 `subject` is the quoted name of the column or term, and `rows` are its rows' positions in the user's table.
 """
 
+import datetime as dt
 import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from credibly.draws.labels import Label
 from credibly.errors import DataError, suggestion
 from credibly.formula.columns import Column, Factor, Logical, as_factor, cell_text, missing, stored
 from credibly.formula.labels import TEMPORAL, label_number, label_text, match_levels
@@ -60,13 +63,28 @@ def spelt_numbers(column: Factor, subject: str, rows: np.ndarray) -> np.ndarray:
     cell, label = first_cell(column, unreadable, rows), column.levels[column.codes[np.argmax(unreadable)]]
     if isinstance(label, TEMPORAL) or _DATE_LIKE.fullmatch(label_text(label)):
         raise DataError(
-            f"{subject} holds dates or times, such as {cell}, which have no one scale as numbers. "
-            "Put dates in as.numeric() for days since 1970, or make a numeric column in the unit that you mean."
+            f"{subject} holds dates or times, such as {cell}, which have no one scale as numbers. {_as_time(label)}"
         )
     raise DataError(
         f"{subject} has {cell}, which isn't a number. "
         "Correct the value or mark it as missing, and convert the column to a numeric type."
     )
+
+
+def _as_time(label: Label) -> str:
+    """How to get numbers from this kind of date or time. as.numeric() reads only dates, and text in ISO form."""
+    if isinstance(label, dt.timedelta):
+        return "Divide the column by the unit that you mean, as in column / pd.Timedelta(days=1)."
+    if isinstance(label, dt.time):
+        return "Make a numeric column in the unit that you mean, as in [t.hour + t.minute / 60 for t in column]."
+    if isinstance(label, pd.Period):
+        return "Convert the column with .dt.to_timestamp(), and then put it in as.numeric() for days since 1970."
+    if isinstance(label, str) and "/" in label:
+        return (
+            "Convert the column with pd.to_datetime(), giving its format, such as format='%d/%m/%Y' if the day is "
+            "first. Then put it in as.numeric() for days since 1970."
+        )
+    return "Put dates in as.numeric() for days since 1970, or make a numeric column in the unit that you mean."
 
 
 def has_recurring_labels(column: Factor) -> bool:

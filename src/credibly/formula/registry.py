@@ -53,7 +53,10 @@ _HINTS = {
     "log1m": "Write log1p(-x).",
     "maximum": "Write pmax(a, b).",
     "minimum": "Write pmin(a, b).",
-    "strata": "For a shape that differs by group, give it a formula: cb.bf('Surv(t, status) ~ g', 'shape ~ g').",
+    "strata": (
+        "For a baseline hazard that differs by group, use family='weibull' with cb.bf('Surv(t, status) ~ x + g', "
+        "'shape ~ g'). The cox family has one baseline, so fit each group alone, with cb.brm_by()."
+    ),
     "rcs": "For a restricted cubic spline, write ns(x, df = knots - 1).",
     "cr": "For a natural cubic spline, write ns(x, df = 4).",
     # The nearest name would be that of quite another function.

@@ -285,7 +285,7 @@ def _observation(name: str, family: Family, values: Mapping[str, Value], first_r
                 f"{name!r} has {size} outcomes, but {key!r} has {length} values. Give one, or one for each."
             )
     rows = {key: np.full(size, values[key]) for key in data}
-    check_outcomes(family, rows["y"], rows, repr(name), np.arange(size))
+    check_outcomes(family, rows["y"], rows, name, np.arange(size))
     dpars = {dpar.name: values[dpar.name] for dpar in family.parameters}
     distribution = family.distribution(**dpars, **{key: rows[key] for key in family.data})
     y, weights, whole = rows["y"], rows.get("weights"), family.support.whole

@@ -1,5 +1,6 @@
 """What follows the bar after a response: `y | trials(n) + weights(w)`."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
@@ -9,7 +10,7 @@ import numpy as np
 from credibly.distributions.base import COUNT, NON_NEGATIVE, POSITIVE, Distribution, Support
 from credibly.distributions.censored import EXACT, INTERVAL, LEFT, RIGHT, Censored
 from credibly.distributions.truncated import Truncated
-from credibly.errors import DataError, FormulaError, listing, suggestion
+from credibly.errors import DataError, DataWarning, FormulaError, listing, suggestion, warn
 from credibly.families.family import Family
 from credibly.families.outcomes import require
 from credibly.formula import Call, Frame, Name, Node, deparse, label_text
@@ -23,6 +24,12 @@ PREDICTING: tuple[Purpose, ...] = ("epred", "predict", "log_lik")
 CENSORING = {"left": LEFT, "none": EXACT, "right": RIGHT, "interval": INTERVAL, "false": EXACT, "true": RIGHT}
 CENSORING |= {str(code): code for code in (LEFT, EXACT, RIGHT, INTERVAL)}
 FOR_A_STATUS = "For a status that marks events, coded 0/1 or 1/2, write Surv(time, status) ~ x without cens()"
+EVENT_WORDS = {
+    *("event", "events", "status", "outcome", "observed", "occurred", "delta", "fustat", "uncensored"),
+    *("death", "died", "dead", "deceased", "mortality", "fail", "failed", "failure"),
+    *("relapse", "relapsed", "recurrence", "progressed", "churn", "churned", "arrest", "defaulted", "converted"),
+}
+NEGATIONS = {"no", "not", "non", "without", "free", "alive"}
 
 
 @dataclass(frozen=True)
@@ -131,6 +138,21 @@ class Additions:
                 raise DataError(
                     f"{self.response!r} is {y[np.argmax(wrong)]:.15g} in row {rows[np.argmax(wrong)] + 1}, {cause}."
                 )
+
+    def warn_of_events(self, kinds: np.ndarray) -> None:
+        """A column that marks events has the opposite coding to cens(), and only its name can hint at that."""
+        node = self.arguments["cens"]["x"]
+        if not isinstance(node, Name) or not np.isin(kinds, (EXACT, RIGHT)).all():
+            return
+        words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", node.name)}
+        if words & EVENT_WORDS and not any(word.startswith("cens") or word in NEGATIONS for word in words):
+            name = deparse(node)
+            warn(
+                f"cens({name}) takes the {np.sum(kinds == RIGHT)} rows where {name} is 1 or true as censored, that is, "
+                f"as having had no event. If they had the event, the effects are wrong and may be reversed: write "
+                f"Surv({self.response}, {name}) ~ ... instead. If they are censored, write cens({name} == 1).",
+                DataWarning,
+            )
 
     @staticmethod
     def wrap(distribution: Distribution, data: Data) -> Distribution:

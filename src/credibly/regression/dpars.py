@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from credibly.distributions.positive import Gamma
 from credibly.errors import FormulaError, suggestion
 from credibly.families.family import BELOW_OUTCOMES, SCALED_TO_RESPONSE, Dpar
+from credibly.families.parameters import NU
 from credibly.kernel.expr import Value
 from credibly.model.blocks import Parameter
+from credibly.model.priors import read_prior
 from credibly.regression.scale import Scale, number, response_scale
 from credibly.regression.sheet import Address
 from credibly.regression.terms.context import FURTHER, Context, Rank
@@ -48,7 +51,33 @@ def _scale(response: "Response", link: str | None = None, dpar: Dpar | None = No
         return response_scale(
             np.log(np.where(y > 0, y, 0.1)), np.log(means[means > 0] if means.any() else np.ones(1)), "identity"
         )
-    return response_scale(y, means, link or dpar.link.name)
+    link = link or dpar.link.name
+    # On a log scale 2.5 is always wide. A Student likelihood discounts far rows, as the MAD does.
+    discounts = any(each.name == NU.name for each in response.family.parameters) and "cens" not in data
+    return response_scale(y, means, link, cover_tails=link in ("identity", "sqrt") and not discounts)
+
+
+def _size(response: "Response", dpar: Dpar) -> float:
+    """The parameter's rough value in these data, or 0 if there is none."""
+    with np.errstate(all="ignore"):
+        size = dpar.size(response.seen) if dpar.size and np.ptp(response.seen) else 0.0
+    return float(number(size, 2)) if 0 < size < np.inf else 0.0
+
+
+def _stretched(dpar: Dpar, size: float) -> Dpar:
+    """brms's gamma priors fall off exponentially past 1 / rate, and overrule data that lie out there.
+
+    Then the same prior is for the parameter in units of its rough size.
+    """
+    prior = read_prior(dpar.prior) if size else None
+    if not isinstance(prior, Gamma) or size * prior.rate <= 1:
+        return dpar
+    return replace(
+        dpar,
+        prior=f"gamma({number(prior.shape)}, {number(prior.rate / size, 2)})",
+        intercept_prior=dpar.intercept_prior and f"normal({number(np.log(size), 2)}, 2.5)",
+        typical=dpar.typical and size,
+    )
 
 
 def _start_and_prior(response: "Response", dpar: Dpar) -> tuple[float, str]:
@@ -70,9 +99,11 @@ def declare_single(context: Context, response: "Response", dpar: Dpar, address: 
     if dpar.name in response.fixed:
         value = context.story.derive(key, np.float64(response.fixed[dpar.name]))
     else:
-        typical, default = _start_and_prior(response, dpar)
+        size = _size(response, dpar)
+        typical, default = _start_and_prior(response, _stretched(dpar, size))
         weak = f"exponential({number(1 / typical, 2)})" if dpar.typical is None else ""
-        weak = "exponential(0.05)" if default == "gamma(0.01, 0.01)" else weak
+        if dpar.prior == "gamma(0.01, 0.01)":
+            weak = f"exponential({number(0.2 / size, 2) if size > 20 else 0.05})"
         support = replace(dpar.support, upper=2 * typical) if dpar.prior == BELOW_OUTCOMES else dpar.support
         choice = context.priors.choose_single(dpar.name, address, default=default, support=support, weak=weak)
         response.single_priors[dpar.name] = choice
@@ -110,6 +141,7 @@ def _main_place(response: "Response", dpar: Dpar, address: Address) -> Place:
 
 
 def _further_place(response: "Response", dpar: Dpar, address: Address) -> Place:
+    dpar = _stretched(dpar, _size(response, dpar))
     typical, default = _start_and_prior(response, dpar)
     scale = Scale(curve_spread=_scale(response).spread)
     if dpar.link.name == "identity":

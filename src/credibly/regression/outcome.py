@@ -14,6 +14,7 @@ from credibly.formula.labels import label_number
 from credibly.formula.nodes import is_call
 from credibly.model.observation import Untransformed
 from credibly.regression.gaps import read_with_gaps, with_gaps
+from credibly.regression.order import check_order, how_to_order
 from credibly.regression.surv import either_end, either_end_nodes, is_surv
 from credibly.regression.transformation import before_transformation
 
@@ -85,15 +86,15 @@ class Outcome:
 
     def _ordered(self, frame: Frame) -> tuple[Any, ...]:
         if frame.factor(self.node).ordered:
+            check_order(self.node, frame)
             return self._declared(frame)
         levels = frame.factor(self.node).levels
         numbers = np.array([label_number(level) for level in levels])
         if np.isnan(numbers).any():
             raise DataError(
-                f"The categories of {self.label!r} have no stated order: {listing(levels, 6)}. State it, listing every "
-                "category as it is spelt there, as in "
-                "pd.Categorical(y, ['low', 'mid', 'high'], ordered=True) or "
-                "ordered(y, levels = c('low', 'mid', 'high')), or use the categorical family."
+                f"The categories of {self.label!r} have no stated order: {listing(levels, 6)}. "
+                f"{how_to_order(self.label, list(map(label_text, levels)))} In pandas, pass that list to "
+                "pd.Categorical(y, [...], ordered=True). If they have no order, use the categorical family."
             )
         # A scale of whole numbers has the categories that nobody chose, too. It starts from 1, as in brms.
         if (

@@ -76,6 +76,7 @@ class Regression:
         context = Context(frame, self.sheet, memory)
         self.factor = self._declare(context)
         self.priors, self.sets, self.choices = self.sheet.matched(droppable), context.sets, context.choices
+        self.orders = context.orders
         context.story.blocks += [Levels([each.effects]) for each in self.sets]
         self.outline = context.story.in_order()
         names = Counter(name for variable in self.outline.variables for name in variable.names)
@@ -281,6 +282,8 @@ class Regression:
         labels = dict.fromkeys(label for header in headers for label in header)
         dropped = f" (and {len(self.frame.dropped)} dropped for missing values)" * bool(len(self.frame.dropped))
         lines = [(label, "\n".join(header[label] for header in headers if label in header)) for label in labels]
+        if self.orders:
+            lines.append(("Order", "\n".join(f"{term}: {' < '.join(levels)}" for term, levels in self.orders.items())))
         return [*lines, ("Data", f"Number of observations: {self.nobs}{dropped}")]
 
     def prior_table(self) -> pd.DataFrame:

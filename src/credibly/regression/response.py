@@ -69,6 +69,8 @@ class Response:
         self.mains = [dpar.name for dpar in self.family.parameters if dpar.main]
         self.y, self.data = self.outcome.read(frame), self.additions.read(frame, "log_lik", frame)
         self._check(self.y, self.data, frame)
+        if "cens" in self.data and context.priors.fresh:
+            self.additions.warn_of_events(self.data["cens"])
         self.completed = self.seen = self.y  # with parameters in the gaps, and without the gaps
         if "mi" in self.additions:
             self.seen = self.y[~np.isnan(self.y)]
@@ -83,7 +85,7 @@ class Response:
         if "cens" in data:  # what an outcome exceeds may lie on the edge of the support, as a time of 0 does
             inside = (data["cens"] <= 0) | (y != self.family.support.lower)
             y, rows, data = y[inside], rows[inside], {name: column[inside] for name, column in data.items()}
-        check_outcomes(self.family, y, data, repr(self.label), rows)
+        check_outcomes(self.family, y, data, self.label, rows)
 
     def declare(self, context: Context, common: Mapping[str, Value]) -> None:
         """`common` holds the parameters that it has in common with an earlier response."""

@@ -50,7 +50,7 @@ class PriorSheet:
             if self.user.setdefault(each.key, each) != each:
                 raise PriorError(f"{self.user[each.key]!r} and {each!r} are for the same parameter. Keep one.")
         self.defaults = defaults  # as first worked out, so that a saved fit keeps its own
-        self._fresh = not defaults
+        self.fresh = not defaults  # false for a model that is built again, as a saved one is
         # Priors whose class is also the name of a family's parameter, and whether that parameter took them.
         self._namesakes: dict[Prior, bool] = {}
         self.rows: dict[tuple[str, ...], tuple[Prior, str]] = {}
@@ -139,7 +139,7 @@ class PriorSheet:
         """The user's priors that found a parameter. Only the droppable ones may have failed to."""
         for plain, borrowed in self._namesakes.items():
             # A saved fit keeps the meaning that it was sampled with, which is both.
-            if borrowed and plain.key in self.rows and self._fresh:
+            if borrowed and plain.key in self.rows and self.fresh:
                 raise PriorError(
                     f"{plain!r} could be for the family's parameter {plain.class_!r}, or for the formula's terms of "
                     f"that class. For the parameter, write {replace(plain, dpar=plain.class_)!r}. Once it has its own, "

@@ -11,8 +11,11 @@ import numpy as np
 from credibly.draws import Draws
 from credibly.fit.misstated.bounds import pressed_bounds
 from credibly.fit.misstated.link_scale import wrong_scales
+from credibly.fit.misstated.non_linear import formulas_on_wrong_scales
+from credibly.fit.misstated.outgrown import outgrown_defaults
 from credibly.fit.misstated.stated import Misstated, stated_priors
 from credibly.model.source import Source
+from credibly.regression.regression import Regression
 
 __all__ = ["Misstated", "misstated_priors", "prior_problems"]
 
@@ -25,9 +28,12 @@ def misstated_priors(source: Source, draws: Draws, *, thorough: bool) -> list[Mi
     with np.errstate(all="ignore"):
         priors = stated_priors(source, draws)
         found = wrong_scales(source, priors, thorough=thorough)
+        if isinstance(source, Regression) and not any(each.problem for each in found):
+            found += formulas_on_wrong_scales(source, priors)
         # A prior on the wrong scale is often pressed against its bound too, which is only the symptom.
         explained = {each.name for each in found if each.problem}
         found += pressed_bounds(source, priors, explained, thorough=thorough)
+        found += outgrown_defaults(source, draws) if isinstance(source, Regression) else ()
     centred = " An intercept's prior is for a row with average predictors."
     found = [
         replace(each, next_step=each.next_step + centred * (source.outline.classes.get(each.name) == "Intercept"))

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from credibly.distributions.base import POSITIVE, UNIT, Support
 from credibly.distributions.real import Normal, Symmetric
+from credibly.families.family import Dpar
 from credibly.families.links import LINKS, Link
 from credibly.fit.misstated.stated import Misstated, Stated, under_priors
 from credibly.formula import Call, Name
@@ -29,9 +30,14 @@ VAGUE = 40.0  # an sd of log odds that puts 80% of the prior within 0.005% of ce
 WIDE = 100.0  # the sd of the prior that stands for none
 
 
-def _middle_and_spread(draws: np.ndarray) -> tuple[float, float]:
+def middle_and_spread(draws: np.ndarray) -> tuple[float, float]:
     low, middle, high = np.quantile(draws, [0.16, 0.5, 0.84])
     return float(middle), float(high - low) / 2
+
+
+def link_of(dpar: Dpar) -> Link:
+    """From the outcome's scale to the predictor's, counting the log that a lognormal family takes."""
+    return LINKS["log"] if dpar.log_scale and dpar.link.name == "identity" else dpar.link
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +73,7 @@ class _OnLink:
 
     def gap(self, estimates: np.ndarray) -> float:
         """How much further from zero the prior's middle puts the predictor than these estimates do."""
-        (middle, spread), centre = _middle_and_spread(self.variable.prior_draws), np.median(estimates)
+        (middle, spread), centre = middle_and_spread(self.variable.prior_draws), np.median(estimates)
         prior = self.variable.prior
         if not self.is_intercept and not prior.log_density(middle) > prior.log_density(centre) + 0.05:
             return 0  # a wide prior that only keeps a slope's sign has a far middle, but doesn't pull towards it
@@ -78,7 +84,7 @@ class _OnLink:
     def is_suspect(self) -> bool:
         prior, draws = np.sort(self.variable.prior_draws), self.variable.draws
         scores = ndtri((np.searchsorted(prior, draws) + 0.5) / (len(prior) + 1))
-        unmoved = draws.std() > 0.5 * _middle_and_spread(prior)[1]
+        unmoved = draws.std() > 0.5 * middle_and_spread(prior)[1]
         if self.as_meant is not None and (unmoved or abs(scores.mean()) > 1.5):
             return True
         # Beyond twice the absurd, the sampler may have stuck where it started.
@@ -101,7 +107,7 @@ class _OnLink:
     def advice(self, *, translate: bool) -> str:
         opening = f"State it on the {SCALES[self.link.name]} scale"
         if translate and self.as_meant is not None:
-            middle, spread = _middle_and_spread(self.as_meant)
+            middle, spread = middle_and_spread(self.as_meant)
             middle = round(middle, 1 - int(np.floor(np.log10(spread)))) if abs(middle) > spread / 10 else 0
             what = "probability" if self.natural == UNIT else "typical value" if self.is_intercept else "ratio"
             return (
@@ -134,7 +140,7 @@ def _of_non_linear(
 def _of_formulas(source: Regression, priors: Mapping[str, Stated]) -> Iterator[_OnLink]:
     for response in source.responses:
         for dpar in response.family.parameters:
-            link = LINKS["log"] if dpar.log_scale and dpar.link.name == "identity" else dpar.link
+            link = link_of(dpar)
             predictor = response.predictors.get(dpar.name)
             if isinstance(predictor, NonLinearPredictor):
                 yield from _of_non_linear(response, predictor, link, priors)
@@ -169,10 +175,10 @@ def _of_arithmetic(source: Source, priors: Mapping[str, Stated]) -> Iterator[_On
 
 def _judged(each: _OnLink, free: np.ndarray) -> Misstated | None:
     """`free` are draws without the prior."""
-    middle, error = _middle_and_spread(free)
+    middle, error = middle_and_spread(free)
 
     def distance_and_log_density(prior: np.ndarray) -> tuple[float, float]:
-        centre, spread = _middle_and_spread(prior)
+        centre, spread = middle_and_spread(prior)
         distance = abs(middle - centre) / np.hypot(error, spread)
         return distance, -(distance**2) / 2 - np.log(np.hypot(error, spread))
 
@@ -199,7 +205,7 @@ def _without_a_run(each: _OnLink) -> Misstated | None:
         )
         finding = f"{each.reading()} So the fit says {said}, and could say little else whatever the data."
         return Misstated(name, True, finding, each.advice(translate=True))
-    if each.natural == UNIT and _middle_and_spread(each.variable.prior_draws)[1] > VAGUE and each.gap(draws) < ABSURD:
+    if each.natural == UNIT and middle_and_spread(each.variable.prior_draws)[1] > VAGUE and each.gap(draws) < ABSURD:
         finding = f"{each.reading()} It isn't neutral: nearly all of it lies next to those ends."
         return Misstated(name, False, finding, "normal(0, 1.5) spreads a probability about evenly.")
     return None

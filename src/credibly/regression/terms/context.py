@@ -58,6 +58,7 @@ class Context:
     pools: dict[str, Pool] = field(default_factory=dict)
     sets: list[LevelSet] = field(default_factory=list)
     completed: dict[Node, Value] = field(default_factory=dict)  # each mi() response, with parameters in its gaps
+    orders: dict[str, Sequence[str]] = field(default_factory=dict)  # each mo() term's levels, for the summary
     rescor: bool = False  # whether the responses' residuals are correlated
 
     def recall(self, key: str, learn: Callable[[], Any]) -> Any:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from credibly.errors import DataError
-from credibly.formula import Call, Factor, Frame, deparse
+from credibly.formula import Call, Factor, Frame, deparse, label_text
 from credibly.kernel.expr import Value, matvec
 from credibly.regression.calls import call_arguments
+from credibly.regression.order import check_order
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.term import Place, View
 
@@ -29,12 +30,17 @@ class Monotonic:
                 f"{self.label} needs an ordered factor or whole numbers. State the order, as in "
                 "pd.Categorical(x, ['low', 'mid', 'high'], ordered=True)."
             )
+        self.levels = tuple(map(label_text, column.levels)) if isinstance(column, Factor) else ()
+        if self.levels and context.priors.fresh:
+            check_order(self.node, context.frame)
         self.least = 0 if isinstance(column, Factor) else column.min()
         self.steps = len(column.levels) - 1 if isinstance(column, Factor) else int(np.ptp(column))
         if not 1 <= self.steps <= MOST_STEPS:
             raise DataError(
                 f"{self.label} has {self.steps} steps, and needs 1 to {MOST_STEPS}. For a wide range, use s()."
             )
+        if self.levels:
+            context.orders[self.label] = self.levels
         key = place.address.name(name, stem="simo")
         names = [f"{key}[{step + 1}]" for step in range(self.steps)]
         self.shares = context.simplex(key, "simo", place.address, names, Rank.SIMPLEX, HEADING, coef=name)

@@ -13,6 +13,7 @@ from credibly.model.blocks import Parameter
 from credibly.model.levels import Effects
 from credibly.model.priors import R2D2, SLOPES, Horseshoe
 from credibly.model.structure import Coefficient, Part
+from credibly.regression.order import check_order
 from credibly.regression.scale import Scale, number
 from credibly.regression.sheet import Choice
 from credibly.regression.terms.context import COEFFICIENTS, Context, Rank
@@ -92,6 +93,10 @@ class Population(Term):
     def declare(self, context: Context, place: Place) -> None:
         self.frame, self.address, self.scale = frame, address, scale = context.frame, place.address, place.scale
         self.design = context.design(address.name(stem="design"), self.syntax)
+        if context.priors.fresh:  # polynomial contrasts rest on the levels' order
+            codings = (coding for term in self.design.terms for coding in term.codings)
+            for node in dict.fromkeys(coding.node for coding in codings if coding.contrasts is not None):
+                check_order(node, frame)
         self.names, columns = self.design.names[self.centred :], self.design.matrix(frame)[:, self.centred :]
         self.means = context.recall(address.name(stem="means"), lambda: columns.mean(axis=0) * self.centred)
         columns -= self.means

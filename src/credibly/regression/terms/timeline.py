@@ -152,6 +152,9 @@ class Clock:
             row = line.order[np.argmax(repeated[line.order])]
             first, second = frame.table.rows[[line.previous[row], row]] + 1
             hint = "" if self.group else " If they belong to different series, name those: gr = g."
+            hint += (
+                " If the time starts again, as months do each year, give one that runs on: time = 12 * year + month."
+            )
             raise DataError(
                 f"{self.label} needs each time once in a series, but rows {first} and {second} share one.{hint}"
             )
