@@ -19,9 +19,9 @@ def quantiles(distribution, n=100):
     return distribution.ppf((np.arange(n) + 0.5) / n)
 
 
-@pytest.mark.parametrize("ceiling", [750, 1000, 1140])
-def test_an_outcome_censored_at_one_value_gives_the_maximum_likelihood_mean(ceiling):
-    y = np.minimum(quantiles(stats.norm(1100, 300), 200), ceiling)
+@pytest.mark.parametrize(("ceiling", "sd"), [(750, 300), (1000, 300), (1140, 300), (1088, 10)])
+def test_an_outcome_censored_at_one_value_gives_the_maximum_likelihood_mean(ceiling, sd):
+    y = np.minimum(quantiles(stats.norm(1100, sd), 200), ceiling)
     draws = cb.brm("y | cens(c) ~ 1", {"y": y, "c": y == ceiling}, seed=1).draws["b_Intercept"]
     mean, _ = stats.norm.fit(stats.CensoredData.right_censored(y, y == ceiling))
     assert abs(np.median(draws) - mean) < 0.3 * draws.std()
@@ -33,6 +33,11 @@ def test_ties_and_near_ties_give_the_t_interval(jitter):
     draws = cb.brm("y ~ 1", {"y": y}, seed=1).draws["b_Intercept"]
     exact = stats.t.interval(0.95, 99, y.mean(), stats.sem(y))
     np.testing.assert_allclose(np.quantile(draws, [0.025, 0.975]), exact, atol=0.25 * stats.sem(y))
+
+
+def test_the_mad_is_kept_where_the_rows_outweigh_it():
+    y = np.maximum(quantiles(stats.norm(100, 1000), 5000), 0)
+    assert default("sigma", "y ~ 1", {"y": y}) == "student_t(3, 0, 148.3)"
 
 
 def test_a_student_fit_keeps_the_mad_beside_an_outlier():

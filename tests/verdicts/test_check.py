@@ -110,6 +110,10 @@ def test_a_prior_that_the_data_overrule_is_a_note():
     assert verdict.status == "note" and "overrule" in verdict.finding
 
 
+def test_a_vague_default_on_a_shape_is_no_conflict():
+    assert cb.brm("Volume ~ log(Girth) + log(Height)", rdata("trees"), "gamma", seed=1).check()["prior"].status == "ok"
+
+
 def test_some_rows_of_a_large_table_are_chosen_by_position():
     rng = np.random.default_rng(0)
     x = rng.normal(size=11_000)

@@ -54,7 +54,8 @@ def _scale(response: "Response", link: str | None = None, dpar: Dpar | None = No
     link = link or dpar.link.name
     # On a log scale 2.5 is always wide. A Student likelihood discounts far rows, as the MAD does.
     discounts = any(each.name == NU.name for each in response.family.parameters) and "cens" not in data
-    return response_scale(y, means, link, cover_tails=link in ("identity", "sqrt") and not discounts)
+    cover_tails = link in ("identity", "sqrt") and not discounts
+    return response_scale(y, means, link, cover_tails=cover_tails, censored="cens" in data)
 
 
 def _size(response: "Response", dpar: Dpar) -> float:

@@ -11,6 +11,8 @@ LEAST_SCALE = 2.5
 MAD_TO_SD = 1.4826
 # How many times the MAD the root mean square deviation may be: in any outcome, and where a third of it is one value.
 MOST_TAIL, MOST_TAIL_WITH_TIES = 5.0, 2.0
+# A prior moves the mean by at most about this many standard errors, if they are this share of its scale.
+HARMLESS = 0.1
 
 
 @dataclass(frozen=True)
@@ -39,17 +41,28 @@ def to_tenths(value: float) -> float:
     return math.copysign((down if below < above or (below == above and down % 2 == 0) else up) / 10, value)
 
 
-def _covering(spread: float, deviations: np.ndarray) -> float:
+def _root_mean_square(values: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def _covering(spread: float, deviations: np.ndarray, *, censored: bool) -> float:
     """The MAD ignores half of the rows. If the rest tie, or nearly, it is far too small a scale for a prior."""
-    ratio = np.sqrt(np.mean(deviations**2)) / spread
-    if not MOST_TAIL_WITH_TIES < ratio < np.inf:
+    sizes = np.abs(deviations)
+    if censored and sizes.any() and not np.median(sizes):
+        # Only one tail was seen, and the whole distribution is wider than that.
+        whole = 2 * _root_mean_square(sizes[sizes > 0])
+        return to_tenths(whole) if MOST_TAIL_WITH_TIES * spread < whole < np.inf else spread
+    ratio = _root_mean_square(sizes) / spread
+    if not max(MOST_TAIL_WITH_TIES, HARMLESS * math.sqrt(len(sizes))) < ratio < np.inf:
         return spread
-    if ratio < MOST_TAIL and 3 * np.unique(deviations, return_counts=True)[1].max() < len(deviations):
+    if ratio < MOST_TAIL and 3 * np.unique(deviations, return_counts=True)[1].max() < len(sizes):
         return spread
-    return to_tenths(float(np.sqrt(np.mean(deviations[np.abs(deviations) > spread] ** 2))))
+    return to_tenths(_root_mean_square(sizes[sizes > spread]))
 
 
-def response_scale(y: np.ndarray, means: np.ndarray, link_name: str, *, cover_tails: bool = False) -> Scale:
+def response_scale(
+    y: np.ndarray, means: np.ndarray, link_name: str, *, cover_tails: bool = False, censored: bool = False
+) -> Scale:
     """`means` is what the main parameter is the mean of: the response, or its share of the trials."""
     location, spread, link = 0.0, LEAST_SCALE, LINKS[link_name]
     with np.errstate(all="ignore"):
@@ -59,7 +72,7 @@ def response_scale(y: np.ndarray, means: np.ndarray, link_name: str, *, cover_ta
             deviation = MAD_TO_SD * float(np.median(np.abs(linked - median)))
             location = to_tenths(median) if np.isfinite(median) else location
             spread = max(to_tenths(deviation), spread) if np.isfinite(deviation) else spread
-            spread = _covering(spread, linked - median) if cover_tails else spread
+            spread = _covering(spread, linked - median, censored=censored) if cover_tails else spread
         mean, sd = means.mean(), means.std()
         centre = link.forward(mean)
         width = abs(link.forward(mean + 1e-3 * sd) - centre) * 1e3

@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri_exp
 
 from credibly.checks.checked import Checked
 from credibly.distributions.base import Distribution
+from credibly.distributions.positive import Gamma
 from credibly.errors import CrediblyError
 from credibly.fit.misstated import misstated_priors
 from credibly.model.priors import Fixed, is_improper
@@ -88,6 +89,11 @@ def _influences(fit: Checked) -> list[_Influence]:
     ]
 
 
+def _is_vague_gamma(prior: Distribution) -> bool:
+    base = getattr(prior, "base", None)
+    return isinstance(base, Gamma) and bool(np.all(base.shape < 1))
+
+
 def _refit_suspects(fit: Checked, stated: list[_Influence]) -> None:
     """A tight prior leaves no draws where the data point, so only a refit without it can show a conflict."""
     suspects = [each for each in stated if each.remaining > _UNMOVED or each.conflicts or each.pull > _PULL]
@@ -118,6 +124,9 @@ def _against_the_data(fit: Checked) -> Verdict:
     influences, table = _influences(fit), fit.prior_summary()
     stems = tuple(class_ + mark for class_ in table["class"][table["source"] == "user"] for mark in "_[")
     stated = [each for each in influences if f"{each.name}_".startswith(stems)]
+    # gamma(0.01, 0.01) has nearly all its mass next to 0, so any estimate surprises it. `misstated_priors` judges it.
+    vague = {name for name, prior in fit.priors().items() if _is_vague_gamma(prior)} - {each.name for each in stated}
+    influences = [each for each in influences if each.name not in vague]
     _refit_suspects(fit, stated)
     figures = {"largest_pull": max((each.pull for each in influences), default=0.0)}
     if conflicts := sorted(

@@ -18,7 +18,9 @@ def outgrown_defaults(source: Regression, draws: Draws) -> Iterator[Misstated]:
     for response in source.responses:
         for own, choice in response.single_priors.items():
             name, prior = response.address.name(stem=own), getattr(choice.distribution, "base", None)
-            if choice.stated or not (response.dpar(own).size and isinstance(prior, Gamma) and name in draws):
+            if choice.stated or not isinstance(prior, Gamma) or name not in draws:
+                continue
+            if not (response.dpar(own).size or prior.shape < 1):  # that of nu is meant to hold it down
                 continue
             # The factor exp(-rate * x) moves a posterior's mean by the rate times its variance.
             mean, sd = draws[name].mean(), draws[name].std()
