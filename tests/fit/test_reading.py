@@ -54,7 +54,9 @@ def test_divergences_lead_to_reruns_unless_the_user_chose_the_step():
 
 
 @pytest.mark.parametrize("name", ["gaussian", "offset", "groups", "ordinal"])
-def test_new_data_or_prior_numbers_compile_nothing(name):
+def test_new_data_or_prior_numbers_compile_nothing(name, monkeypatch):
+    # A prior this far from the data earns a second run without it, which is another model.
+    monkeypatch.setattr("credibly.fit.storage.prior_problems", lambda source, draws: ())
     fit = refit(name, prior=cb.prior("normal(0, 2)"))
     before = set(compiled._kernels)
     fewer, firmer = quietly(fit.update, newdata=table()[:47]), quietly(fit.update, prior=cb.prior("normal(1, 0.01)"))
@@ -100,10 +102,14 @@ def test_new_data_is_never_guessed_at(name, change, message):
         fitted(name).log_lik(change(table()))
 
 
-def test_a_dict_of_new_data_is_read_by_position():
+def test_a_dict_of_new_data_is_paired_by_label_in_every_result():
     fit = fitted("gaussian")
-    shuffled = {"x": pd.Series([1.0, 2.0], index=[1, 0]), "f": pd.Series(["a", "b"])}
-    assert fit.epred_draws(shuffled, ndraws=1)[["x", "f"]].to_numpy().tolist() == [[1, "a"], [2, "b"]]
+    shuffled = {"x": pd.Series([1.0, 2.0], index=["p", "q"]), "f": pd.Series(["b", "a"], index=["q", "p"])}
+    long = fit.epred_draws(shuffled)
+    assert long[["x", "f"]].drop_duplicates().to_numpy().tolist() == [[1, "a"], [2, "b"]]
+    expected = fit.posterior_epred({"x": [1, 2], "f": ["a", "b"]}).T.ravel()
+    np.testing.assert_allclose(long[".epred"], expected)
+    np.testing.assert_allclose(fit.average_prediction(shuffled, by="f")[".epred"], expected)
     assert len(fit.epred_draws({"x": 1, "f": "a"})) == fit.ndraws
 
 

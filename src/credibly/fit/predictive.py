@@ -16,14 +16,17 @@ from credibly.fit.prediction import Options, Prediction, parameter_in
 from credibly.fit.residuals import around, predictions_and_outcomes
 from credibly.fit.summary import estimates
 from credibly.formula.index import index_of
+from credibly.formula.reading import aligned_columns
 
 
 def as_pandas(data: Any) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
-    if isinstance(data, Mapping):  # a model reads its columns by position, whatever their indexes
-        columns = {name: each.array if isinstance(each, pd.Series) else each for name, each in data.items()}
-        return pd.DataFrame(columns, index=None if any(map(np.ndim, columns.values())) else [0])
+    if isinstance(data, Mapping):  # paired as a model pairs them
+        aligned = aligned_columns(data, list(data))
+        columns = {name: each.array if isinstance(each, pd.Series) else each for name, each in aligned.items()}
+        table = pd.DataFrame(columns, index=None if any(map(np.ndim, columns.values())) else [0])
+        return table.set_axis(index_of(data, len(table)))
     frame = nw.from_native(data)
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
     return pd.DataFrame(frame.to_dict(as_series=False))

@@ -101,7 +101,7 @@ def _select(data: Any, keys: list[Any]) -> tuple[list[Any], int]:
 
 
 def _select_from_dict(data: Mapping[Any, Any], keys: list[Any]) -> tuple[list[Any], int]:
-    arrays = {key: _as_array(column, str(key)) for key, column in _aligned(data, keys or list(data)).items()}
+    arrays = {key: _as_array(column, str(key)) for key, column in aligned_columns(data, keys or list(data)).items()}
     lengths = {key: len(array) for key, array in arrays.items() if array.ndim}
     if not lengths:  # Single values are repeated down the rows, which only the other columns can count.
         lengths = {key: len(data[key]) for key in data if pd.api.types.is_list_like(data[key]) and key not in arrays}
@@ -113,7 +113,7 @@ def _select_from_dict(data: Mapping[Any, Any], keys: list[Any]) -> tuple[list[An
     return [arrays[key] if arrays[key].ndim else np.repeat(arrays[key], length) for key in keys], length
 
 
-def _aligned(data: Mapping[Any, Any], keys: list[Any]) -> dict[Any, Any]:
+def aligned_columns(data: Mapping[Any, Any], keys: list[Any]) -> dict[Any, Any]:
     """The columns, with each pandas Series in the row order of the dict's first."""
     columns = {key: data[key] for key in keys}
     series = {key: column for key, column in data.items() if isinstance(column, pd.Series)}
