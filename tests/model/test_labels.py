@@ -123,7 +123,11 @@ def test_columns_of_a_table_with_a_row_for_each_level(ids, index):
 def test_rows_meet_by_their_index_unless_they_are_different_rows():
     a, x = cb.Model().param("a", "normal(0, 1)"), pd.Series(B, pd.date_range("2020", periods=3))
     assert value_of(a * x + x[::-1], a=1).tolist() == [2, 4, 6]
-    assert value_of(a * x[:-1] + x[1:], a=1).tolist() == [3, 5]  # a lag
+    assert value_of(a * x[:1] + x[2:], a=1).tolist() == [4]  # with no row in common, only positions can pair them
+    assert value_of(a * x[:-1] + x[1:].to_numpy(), a=1).tolist() == [3, 5]
+    # A lag can't be told from two columns of which one lacks the first row and the other the last.
+    with pytest.raises(cb.DataError, match="as for a lag"):
+        a * x[:-1] + x[1:]
 
 
 def test_a_copy_of_a_model_still_pairs_by_label():
@@ -167,3 +171,21 @@ def test_steps_recorded_by_position_keep_their_meaning():
 def test_what_cannot_be_matched_is_named(mistake, message):
     with pytest.raises(cb.DataError, match=message):
         mistake(*declared())
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(5), pd.Index(list("vwxyz")), pd.date_range("2020", periods=5)])
+@pytest.mark.parametrize(
+    "mean",
+    [
+        lambda b, rows: b["tv"] * rows["tv"],
+        lambda b, rows: b[rows["channel"]],
+        lambda b, rows: rows[CHANNELS] @ b,
+    ],
+)
+def test_columns_that_lost_different_rows_are_refused(index, mean):
+    table = pd.DataFrame({"y": 1.0, "channel": [*CHANNELS, "tv", "tv"], **dict.fromkeys(CHANNELS, 2.0)}, index)
+    model, b = declared()
+    y, mu = table["y"].drop(index[1]), mean(b, table.drop(index[4]))
+    with pytest.raises(cb.DataError, match="differ: in place 2"):
+        model.observe("y", "gaussian", y, mu=mu, sigma=1)
+    model.observe("y", "gaussian", y.to_numpy(), mu=mu, sigma=1)

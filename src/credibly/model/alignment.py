@@ -67,7 +67,25 @@ def _pairing(target: Labels, given: Labels, lead: str, name: str) -> np.ndarray 
                 f"{listing(target.levels or (), 5)}. Index both, so that it is clear which elements go together."
             )
         return order
-    return None if given.rows is None else _by_index(target, given.rows, given.levels is None, lead, name)
+    if given.rows is None:
+        return None
+    if (order := _by_index(target, given.rows, given.levels is None, lead, name)) is None:
+        _refuse_other_rows(target.rows, given.rows, lead, name)
+    return order
+
+
+def _refuse_other_rows(rows: pd.Index | None, index: pd.Index, lead: str, name: str) -> None:
+    """Indexes with some labels in common are of one table, and pairing them by position would mix up its rows."""
+    if rows is None or len(rows) != len(index) or rows.equals(index) or set(rows).isdisjoint(index):
+        return
+    for position, (own, other) in enumerate(zip(rows, index, strict=True), 1):
+        if own != other:
+            raise DataError(
+                f"The rows of {lead} and of {name} differ: in place {position}, one has the row {label_text(own)!r} "
+                f"and the other {label_text(other)!r}. Drop or choose rows in the whole table first, as with "
+                f"data.dropna(subset=[...]), and take both columns from that. To pair them by position, as for a "
+                "lag, pass .to_numpy()."
+            )
 
 
 def _by_index(target: Labels, index: pd.Index, may_be_levels: bool, lead: str, name: str) -> np.ndarray | None:
