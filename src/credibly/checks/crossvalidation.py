@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
 from credibly.arguments import generator, strict, whole_number
+from credibly.checks.folds import row_codes
 from credibly.checks.scoring import log_likelihood, scored, unshared_predictors
 from credibly.draws import Elpd, compare_elpd, loo_pointwise, psis
 from credibly.draws.loo import likelihood_efficiency
@@ -97,37 +99,38 @@ def kfold(
     fit: Predictive,
     K: int = 10,
     *,
-    folds: Any = None,
-    group: str | None = None,
+    folds: str | ArrayLike | None = None,
+    group: str | ArrayLike | None = None,
     resp: str | None = None,
     seed: int = 0,
     executor: Any = None,
 ) -> Elpd:
     """Cross-validation by refitting without each of `K` folds of the rows.
 
-    With `group`, a column of the model, whole groups are left out together, which tests prediction for new groups.
-    `folds` gives each row's fold directly. The default seed gives all fits of the same rows the same folds.
+    With `group`, whole groups are left out together, which tests prediction for new groups. `folds` gives each row's
+    fold directly. Each is the name of a column of the data, a Series, which is matched by its index, or an array.
+    The default seed gives all fits of the same rows the same folds.
     If a fold can't be fitted, its rows and the total are NaN, and the other rows are kept. `resp` scores one of several
     responses, though whole rows are still left out.
     """
     fit.require_posterior("Cross-validation")
     observations, log_lik = scored(fit, resp), log_likelihood(fit, resp)
     _require_all_rows(fit, log_lik, "kfold()")
+    if folds is not None and group is not None:
+        raise ArgumentError("`folds` gives each row's fold, so it can't go with `group`.")
     if folds is None:
-        units = np.arange(fit.nobs) if group is None else pd.factorize(fit.column(group))[0]
+        units = np.arange(fit.nobs) if group is None else row_codes(fit, group, "group")
         count = min(whole_number("K", K, 2), units.max() + 1)
-        folds = (generator(seed).permutation(units.max() + 1) % count)[units]
-    elif group is not None or np.shape(folds) != (fit.nobs,) or pd.isna(folds).any():
-        raise ArgumentError(
-            f"`folds` must give a fold for each of the {fit.nobs} rows used, and can't go with `group`."
-        )
-    codes, labels = pd.factorize(np.asarray(folds))
+        codes, labels = pd.factorize((generator(seed).permutation(units.max() + 1) % count)[units])
+    else:
+        labels = np.unique(codes := row_codes(fit, folds, "folds"))
     if len(labels) < 2:
         raise ArgumentError("Cross-validation needs at least two folds.")
     elpd = _refitted(fit, [np.flatnonzero(codes == fold) for fold in range(len(labels))], resp, executor)
     penalty = _log_mean_likelihood(log_lik) - elpd
     pointwise = pd.DataFrame({"elpd_kfold": elpd, "p_kfold": penalty, "fold": codes + 1}, observations.data.index)
-    return Elpd(pointwise, "kfold", ndraws=fit.ndraws, observations=observations, group=group)
+    name = group if group is None or isinstance(group, str) else str(getattr(group, "name", None) or "group")
+    return Elpd(pointwise, "kfold", ndraws=fit.ndraws, observations=observations, group=name)
 
 
 def loo_compare(*fits: Any, **named: Predictive | Elpd) -> pd.DataFrame:
