@@ -37,6 +37,9 @@ WRITTEN = {
     "YYYYMM": digits(MONTHS, "%Y%m"),
     "YYYY.MM": digits(MONTHS, "%Y.%m"),
     "YYYYMM of quarters": digits(QUARTERS, "%Y%m"),
+    "MMYYYY": digits(MONTHS, "%m%Y"),
+    "MM.YYYY": digits(MONTHS, "%m.%Y"),
+    "Q.YYYY": QUARTERS.quarter + QUARTERS.year / 10_000,
     "YYYYQ": 10 * QUARTERS.year + QUARTERS.quarter,
     "YYYY.Q": QUARTERS.year + QUARTERS.quarter / 10,
     "YYYYWW": digits(WEEKS, "%G%V"),
@@ -112,13 +115,11 @@ def test_a_forecast_past_the_first_turn_of_a_code(times, new, expected):
     [
         digits(MONTHS, "%y%m"),
         digits(MONTHS[:10], "%y%m"),
-        digits(MONTHS, "%m%Y"),
         digits(MONTHS, "%y.%m"),
         digits(MONTHS, "%y%m%d"),
         digits(dates("D"), "%y%m%d"),
         digits(dates("B"), "%y%m%d"),
         digits(dates("D"), "%m%d"),
-        digits(dates("D"), "%d%m%Y"),
         digits(dates("min", "2019-01-01 09:00"), "%H%M"),
         digits(dates("15min"), "%H.%M"),
         digits(dates("s", "2019-01-01 09:59"), "%H%M%S"),
@@ -198,9 +199,12 @@ def test_times_with_no_clear_step_are_refused(data, message):
         (MONTHS[:9], [20_000], "held dates in the fitted rows, and now holds numbers"),
         (np.append(201901 + np.arange(52), 202001 + np.arange(52)), [202101], "jumps from 202052 to 202101"),
         (1901 + np.arange(12), [2001], "jumps from 1912 to 2001"),
-        (10_000 * np.arange(1, 13) + 2019, [12020], "none of the fitted"),
     ],
 )
 def test_new_times_that_fit_no_step_are_refused(times, new, message):
     with pytest.raises(cb.DataError, match=message):
         steps_ahead(times, new)
+
+
+def test_a_year_that_comes_last_shows_once_the_next_begins():
+    assert list(steps_ahead(10_000 * np.arange(1, 13) + 2019, [12020])) == list(steps_ahead(np.arange(12), [12]))

@@ -49,7 +49,8 @@ class Times:
             if any(unread):
                 raise DataError(
                     f"{subject} has {first_cell(column, column.spread(unread, 0) > 0, rows)}, which is no number, and "
-                    "no date such as 2024-03-01. Correct the value, or convert the column, as with pd.to_datetime()."
+                    "no date such as 2024-03-01. Correct the value, or convert the column, as with "
+                    "pd.to_datetime(..., format='%d/%m/%Y') if the day comes first."
                 )
         numbers = as_numbers(column, subject, rows)
         return cls("numbers", numbers, numbers)

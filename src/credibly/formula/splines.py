@@ -6,10 +6,15 @@ from credibly.bases.bsplines import b_splines, natural_splines
 from credibly.errors import DataError, FormulaError
 from credibly.formula import limits
 from credibly.formula.arguments import FALSE, NULL, ONE, Argument, Value
+from credibly.formula.columns import Factor
 from credibly.formula.dates import dates_as_days
+from credibly.formula.nodes import is_call
+from credibly.formula.printing import deparse, number_text
 from credibly.formula.registry import Freeze, function
+from credibly.formula.time_codes import code_of, counting_advice
 
 _CUBIC = Argument.literal(3.0)
+SEASONS = (1, 7, 365.25)  # in days
 
 
 @function("bs", learns=True)
@@ -44,6 +49,7 @@ def ns(
 
 @function("fourier", learns=True)
 def fourier(freeze: Freeze, x: Argument, period: Argument, order: Argument = ONE) -> Value:
+    dated = isinstance(x.value, Factor)
     x, length, harmonics = _numeric_column(x), period.number(), order.whole_number(least=1)
     if length <= 0:
         raise FormulaError(f"The period {period.subject} of fourier() must be above 0.")
@@ -54,9 +60,40 @@ def fourier(freeze: Freeze, x: Argument, period: Argument, order: Argument = ONE
 
     def learn() -> np.ndarray:
         x.sample()
+        if dated:
+            _require_period_in_days(x, length)
+        elif not is_call(x.node, "I"):
+            _refuse_time_code(x)
         return np.flatnonzero((np.abs(waves) > 1e-9).any(axis=0))  # A wave seen only at its zeros is rounding error.
 
     return _columns(waves[:, freeze(learn)])
+
+
+def _refuse_time_code(x: Argument) -> None:
+    """A code such as 201912 leaps by 89 from December to January, which would shift the season every year."""
+    name, values = deparse(x.node), np.unique(x.sample())
+    as_it_is = f"If these are plain numbers, write I({name})."
+    if code := code_of(values, np.zeros(len(values)), f"{x.subject} in fourier()", if_real=as_it_is):
+        raise DataError(
+            f"{x.subject} holds times written as {code}, such as {number_text(values[0])}, but fourier() needs a "
+            f"count of time. {counting_advice(name, code)} {as_it_is}"
+        )
+
+
+def _require_period_in_days(days: Argument, length: float) -> None:
+    """Refuse a period that counts rows, as 12 does for monthly dates, or 24 for hourly ones."""
+    gaps = np.diff(np.unique(days.sample()))
+    if not len(gaps) or np.isclose(length, SEASONS, rtol=0.02).any():
+        return
+    step = float(np.median(gaps))
+    meant = [season for season in SEASONS if abs(length * step / season - 1) < 0.04]
+    if meant or (gaps.min() > 6 and length < 2 * gaps.min()):
+        cycle = meant[0] if meant else length * step
+        raise DataError(
+            f"{days.subject} holds dates, so the period of fourier() is in days, but {length:g} looks like a number of "
+            f"steps of about {step:.3g} days. For that many steps, give the period as {cycle:.5g}. "
+            f"If you do mean {length:g} days, write I(as.numeric({deparse(days.node)}))."
+        )
 
 
 def _numeric_column(x: Argument) -> Argument:

@@ -22,7 +22,13 @@ PERIOD_CODES = {
     "YYYY.Q": (10, 10, 4),
     "YYYY.MM": (100, 100, 12),
     "YYYY.WW": (100, 100, 52),
+    "QYYYY": (1, 10_000, 4),
+    "MMYYYY": (1, 10_000, 12),
+    "Q.YYYY": (10_000, 10_000, 4),
+    "MM.YYYY": (10_000, 10_000, 12),
 }
+YEAR_LAST = tuple(code for code in PERIOD_CODES if code.endswith("YYYY"))  # these don't sort in the order of time
+ADD_ROWS = "If the gap is real, add its rows, with the outcome missing."
 CYCLES = (4, 12, 24, 28, 29, 30, 31, 52, 53, 60)  # the counts at which two digits of a date or a time start again
 
 
@@ -40,7 +46,9 @@ def decoded(values: np.ndarray, code: str) -> np.ndarray:
     return np.where((period >= 1) & (weeks <= _weeks_before(year + 1)), weeks, np.nan)
 
 
-def code_of(values: np.ndarray, series: np.ndarray, subject: str, *, forecast: bool = False) -> str:
+def code_of(
+    values: np.ndarray, series: np.ndarray, subject: str, *, forecast: bool = False, if_real: str = ADD_ROWS
+) -> str:
     """The code that the times are written in, or "" if their differences can be taken as they are.
 
     Times that look like a code but can be read in more than one way are refused. With `forecast`, some are the times
@@ -54,10 +62,12 @@ def code_of(values: np.ndarray, series: np.ndarray, subject: str, *, forecast: b
             return code
     if not (follows := follows & (np.diff(values) > 0)).any():
         return ""
+    if code := _code_with_year_last(values, subject):
+        return code
     doubtful = None
     for code, (_, _, periods) in PERIOD_CODES.items():
         year, period = _year_and_period(values, code)
-        if np.isnan(year).any() or not (turns := follows & (np.diff(year) > 0)).any():
+        if code in YEAR_LAST or np.isnan(year).any() or not (turns := follows & (np.diff(year) > 0)).any():
             continue
         counts = decoded(values, code)
         evident = period.max() >= periods or _runs_on(counts, follows, turns)
@@ -69,9 +79,49 @@ def code_of(values: np.ndarray, series: np.ndarray, subject: str, *, forecast: b
         raise DataError(
             f"{subject} jumps from {number_text(values[jump])} to {number_text(values[jump + 1])}, as a code for a "
             "date or a time of day does, so the number of steps between them is unclear. Give the times as dates, or "
-            "as a running count such as 12 * year + month. If the gap is real, add its rows, with the outcome missing."
+            f"as a running count such as 12 * year + month. {if_real}"
         )
     return ""
+
+
+def counting_advice(name: str, code: str) -> str:
+    """How to turn times of this code into a count."""
+    if code in DATE_CODES:
+        return f"Convert the column to dates, as with pd.to_datetime(..., format={DATE_CODES[code]!r})."
+    factor, base, periods = PERIOD_CODES[code]
+    if periods == 52:
+        return "Convert the column to dates, or to a running count of weeks."
+    digits = name if factor == 1 else f"round({factor} * {name})"
+    parts = [f"{digits} %/% {base}", f"{digits} %% {base}"]
+    year, period = parts[::-1] if code in YEAR_LAST else parts
+    unit = "months" if periods == 12 else "quarters"
+    return f"Write I({periods} * ({year}) + {period}) in its place, which counts {unit}."
+
+
+def _code_with_year_last(values: np.ndarray, subject: str) -> str:
+    """Such as 12.2019. Within one year the numbers count steps as they are."""
+    for code in YEAR_LAST:
+        year, period = _year_and_period(values, code)
+        if np.isnan(year).any() or period.min() < 1 or not np.ptp(period):
+            continue
+        periods = PERIOD_CODES[code][2]
+        if np.ptp(year) and period.max() == periods:
+            return code
+        if periods == 12 and ((np.ptp(year) and period.max() <= 53) or _are_days_and_months(period)):
+            raise DataError(
+                f"{subject} has values such as {number_text(values[0])} and {number_text(values[-1])}, which end in a "
+                "year, so their order and the steps between them are unclear. Give the times as dates, or as a "
+                "running count such as 12 * year + month."
+            )
+    return ""
+
+
+def _are_days_and_months(digits: np.ndarray) -> bool:
+    """Whether they are DDMM or MMDD, with both parts varying."""
+    parts = np.array(np.divmod(digits, 100))
+    return bool(
+        parts.min() >= 1 and parts.max() <= 31 and parts.min(axis=0).max() <= 12 and np.ptp(parts, axis=1).all()
+    )
 
 
 def _are_years(years: np.ndarray) -> bool:
@@ -85,9 +135,8 @@ def _whole(values: np.ndarray) -> np.ndarray:
 def _year_and_period(values: np.ndarray, code: str) -> tuple[np.ndarray, np.ndarray]:
     factor, base, _ = PERIOD_CODES[code]
     digits = _whole(values * factor)
-    year = np.floor(digits / base)
-    year[(year < FIRST_YEAR) | (year >= LAST_YEAR)] = np.nan
-    return year, digits - base * year
+    year, period = np.divmod(digits, base)[:: -1 if code in YEAR_LAST else 1]
+    return np.where((year >= FIRST_YEAR) & (year < LAST_YEAR), year, np.nan), period
 
 
 def _weeks_before(year: np.ndarray) -> np.ndarray:
@@ -121,7 +170,7 @@ def _restart(values: np.ndarray, follows: np.ndarray, forecast: bool) -> int | N
         if not (turns := follows & (np.diff(block) > 0)).any() or _runs_on(digits, follows, turns):
             continue
         low, high = rest.min(), rest.max()
-        margin = 0.15 * (high - low)
+        margin = max(0.15 * (high - low), step * (base > 10))
         restarts = turns & single[:-2] & single[2:] & (rest[:-1] >= high - margin) & (rest[1:] <= low + margin)
         cycle = high - low + step
         familiar = (low, high) == (1, 4) if base == 10 else 100 * cycle / base in CYCLES

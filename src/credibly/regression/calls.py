@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from credibly.errors import FormulaError, listing, suggestion
-from credibly.formula import Call, Constant, Node, deparse
+from credibly.formula import Call, Constant, Frame, Node, deparse
 from credibly.formula.formula import truth
 from credibly.formula.nodes import is_call
 from credibly.model.expressions import trace
@@ -31,6 +31,16 @@ def call_arguments(
     if len(named) != len(unnamed) + len(call.keywords) or not complete:
         raise FormulaError(f"{deparse(call)} isn't supported in this form. Write it like {example}.")
     return arguments
+
+
+def require_column(frame: Frame, node: Node, label: str, role: str, advice: str) -> None:
+    """Refuse a constant where a column is meant. It would pass for a column with one value in every row."""
+    if not frame.varies(node):
+        quoted = isinstance(node, Constant) and isinstance(node.value, str)
+        raise FormulaError(
+            f"{label} has {deparse(node)} as {role}, which must be a column. "
+            + ("A column's name takes no quotes." if quoted else advice)
+        )
 
 
 def switch(call: Call, arguments: Mapping[str, Node], name: str, *, default: bool = False) -> bool:

@@ -10,9 +10,10 @@ from credibly.formula import Call, Factor, Frame, clean_name, columns_used, depa
 from credibly.kernel.expr import Expr, Value, placeholder
 from credibly.memory import require_memory
 from credibly.model.levels import Effects
-from credibly.regression.calls import call_arguments
+from credibly.regression.calls import call_arguments, require_column
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.term import LevelSet, SpecialTerm
+from credibly.regression.terms.timeline import ROWS_ARE_STEPS
 
 MOST_BY_LEVELS = 100
 MOST_DENSE_WEIGHTS = 300
@@ -25,6 +26,14 @@ class Curve(SpecialTerm):
         self.inputs, self.by = call.args, self.options.get("by")
         self.nodes = [*self.inputs, *([self.by] if self.by else [])]
         self.stem = clean_name(call.function + "".join(map(deparse, call.args)))
+
+    def require_columns(self, context: Context) -> None:
+        if ROWS_ARE_STEPS in context.memory:  # a fit of format 1 opens as it was sampled
+            return
+        for node in self.inputs:
+            require_column(context.frame, node, self.label, "an input", "Give each option by name, as in k = 5.")
+        if self.by:
+            require_column(context.frame, self.by, self.label, "`by`", "For a single curve, leave `by` out.")
 
     def points(self, frame: Frame) -> np.ndarray:
         return np.column_stack([frame.days(node) for node in self.inputs])

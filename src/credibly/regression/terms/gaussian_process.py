@@ -68,6 +68,7 @@ class GaussianProcess(Curve):
         return columns
 
     def declare(self, context: Context, place: Place) -> None:
+        self.require_columns(context)
         self.learn_copies(context.frame)
         self.processes = [
             self._declare_one(context, place, self.stem + suffix, multiplier)

@@ -59,6 +59,7 @@ class SmoothTerm(Curve):
 
     def declare(self, context: Context, place: Place) -> None:
         address, frame = place.address, context.frame
+        self.require_columns(context)
         self.learn_copies(frame)
         sizes = self.k or [10 if self.call.function == "s" else 5]
         copies = len(self.inputs) if self.call.function == "t2" and len(sizes) == 1 else 1

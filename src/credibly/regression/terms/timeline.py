@@ -10,6 +10,7 @@ from credibly.errors import DataError
 from credibly.formula import Frame, Node, deparse, match_levels
 from credibly.formula.printing import shown
 from credibly.formula.spacing import Spacing, Times
+from credibly.formula.time_codes import YEAR_LAST
 from credibly.regression.terms.context import Context
 
 LONGEST_GAP = 100_000
@@ -126,11 +127,13 @@ class Clock:
         parts = [(times, labels) for times, labels in parts if times.kind == self.times.kind]
         times, series = Times.joined([each[0] for each in parts], self.subject), np.hstack([each[1] for each in parts])
         try:
-            return Spacing.learn(times, series, self.subject)
+            spacing = Spacing.learn(times, series, self.subject)
         except DataError:
             if self.rows_are_steps:  # such a fit needs only the order of its times
                 return Spacing()
             raise
+        # It was sampled with its rows in the order of the numbers, even where that isn't the order of time.
+        return Spacing() if self.rows_are_steps and spacing.code in YEAR_LAST else spacing
 
     def _by_time(self, time: Node, series: np.ndarray) -> Timeline:
         line = Timeline(series, self.spacing.positions(self.times))
