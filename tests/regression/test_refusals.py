@@ -8,7 +8,7 @@ import credibly as cb
 
 DATA = table().assign(row=np.arange(120))
 UNSUPPORTED_TERMS = "te(x,z) ti(x,z) cse(x) cosy(t,g) unstr(t,g) sar(w) car(w) fcor(w) (mmc(x,z)|mm(g,g2))"
-UNSUPPORTED_ADDITIONS = "thres(4) subset(b) index(row) dec(b) cat(4) vreal(x) vint(o) bhaz(df=5) mi(se)"
+UNSUPPORTED_ADDITIONS = "thres(4) subset(b) index(row) dec(b) cat(4) vreal(x) vint(o) mi(se)"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
-"""The baseline hazard of a Cox model: cubic M-splines, each of which integrates to 1 (Ramsay 1988)."""
+"""The baseline hazard of a Cox model: M-splines, each of which integrates to 1 (Ramsay 1988)."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,37 +19,52 @@ _LABEL = "The baseline hazard"
 class Baseline:
     """M-splines on `breaks`. They are 0 before the first, and keep their last value after the last.
 
-    Carrying the cubics on instead could make the hazard negative.
+    Carrying the cubics on instead could make the hazard negative. With degree 0, each is constant from just after one
+    break up to the next.
     """
 
     breaks: np.ndarray
+    degree: int = _DEGREE
+    tied: Sequence[int] = ()  # the pieces whose events are all recorded at their ends, as rounded times are
+
+    @property
+    def size(self) -> int:
+        return len(self.breaks) - 1 + self.degree
+
+    def described(self) -> str:
+        return f"baseline of {self.size} {'cubic splines' if self.degree else 'constant pieces'}"
+
+    def piece(self, t: np.ndarray) -> np.ndarray:
+        """Between which breaks each time lies. One at a break belongs to the piece that ends there."""
+        return np.searchsorted(self.breaks[1:-1], t)
 
     def hazard(self, t: np.ndarray) -> np.ndarray:
         """Rows by df: brms's Zbhaz."""
         times, inside = self._clipped(t)
-        return np.asarray(b_splines(self.breaks, _DEGREE)(inside) / self._areas() * (times >= inside)[:, None])
+        splines = b_splines(self.breaks, self.degree)(inside) if self.degree else np.eye(self.size)[self.piece(times)]
+        return np.asarray(splines / self._areas() * (times >= inside)[:, None])
 
     def cumulative(self, t: np.ndarray) -> np.ndarray:
         """The integrals of `hazard` from 0: brms's Zcbhaz."""
         times, inside = self._clipped(t)
-        integrals = b_splines(self.breaks, _DEGREE).antiderivative()(inside) / self._areas()
+        integrals = b_splines(self.breaks, self.degree).antiderivative()(inside) / self._areas()
         return np.asarray(integrals + np.outer(np.maximum(times - inside, 0), self.hazard(self.breaks[-1:])))
 
     def state(self) -> dict[str, Any]:
         """The baseline as JSON values and arrays."""
-        return {"breaks": self.breaks}
+        return {"breaks": self.breaks, "degree": self.degree, "tied": list(self.tied)}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> "Baseline":
         """The baseline that `state` described."""
-        return cls(state["breaks"])
+        return cls(**state)
 
     def _clipped(self, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         times = as_points(t, _LABEL, inputs=1)[:, 0]
         return times, np.clip(times, self.breaks[0], self.breaks[-1])
 
     def _areas(self) -> np.ndarray:
-        knots, order = np.pad(self.breaks, _DEGREE, mode="edge"), _DEGREE + 1
+        knots, order = np.pad(self.breaks, self.degree, mode="edge"), self.degree + 1
         return np.asarray((knots[order:] - knots[:-order]) / order)
 
 

@@ -40,6 +40,7 @@ class Kind:
     switches: tuple[str, ...]
     purposes: tuple[Purpose, ...]
     example: str
+    numbers: tuple[str, ...] = ()  # fixed ones, which come last
 
 
 KINDS = {
@@ -50,6 +51,7 @@ KINDS = {
     "trunc": Kind({"lb": ANY_NUMBER, "ub": ANY_NUMBER}, (), PREDICTING, "trunc(lb = 0, ub = 100)"),
     "cens": Kind({"x": ANY_NUMBER, "y2": ANY_NUMBER}, (), ("log_lik",), "cens(censored) or cens(kind, upper_end)"),
     "mi": Kind({}, (), (), "mi()"),
+    "bhaz": Kind({}, (), (), "bhaz(df = 5)", ("df",)),
 }
 Data = Mapping[str, np.ndarray]
 
@@ -192,8 +194,10 @@ def _arguments(call: Call, family: Family) -> dict[str, Node]:
         hint = " For successes out of several trials, use family='binomial'." * (name == "trials")
         raise FormulaError(f"{deparse(call)} can't be used with the {family.name} family.{hint}")
     kind = KINDS[name]
-    arguments = call_arguments(call, [*kind.columns, *kind.switches], kind.example, required=int("x" in kind.columns))
-    if kind.columns and not arguments:
+    arguments = call_arguments(
+        call, [*kind.columns, *kind.switches, *kind.numbers], kind.example, required=int("x" in kind.columns)
+    )
+    if (kind.columns or kind.numbers) and not arguments:
         raise FormulaError(f"{deparse(call)} does nothing. Write it like {kind.example}.")
     for option in kind.switches:
         switch(call, arguments, option)

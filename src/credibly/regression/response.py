@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from credibly.bases.msplines import Baseline
 from credibly.distributions.base import BINARY, Distribution
 from credibly.distributions.categories import log_softmax
 from credibly.errors import ArgumentError, FormulaError, suggestion
@@ -62,6 +63,7 @@ class Response:
     def learn(self, context: Context) -> None:
         """Read the outcomes. Every response does so before any declares its terms, which may use another's."""
         self.frame = frame = context.frame
+        self.memory = context.memory
         learned = context.recall(self.address.name(stem="categories"), lambda: labels_state(self.outcome.learn(frame)))
         self.outcome.categories = labels_from_state(learned)
         self.family = self.outcome.family_for_categories()
@@ -98,6 +100,8 @@ class Response:
         for name, predictor in self.predictors.items():
             predictor.declare(context, dpars.place(self, name))
         self.serial = next((term for term in self.terms if isinstance(term, Autocorrelation)), None)
+        if self.serial:
+            self.serial.refuse_trends_in_code(self.terms)
         self.shared = [SHARED[kind](context, self) for kind in self.family.shared]
         if self.serial and not {"cens", "trunc"}.isdisjoint(self.additions.calls):
             raise FormulaError(
@@ -273,6 +277,8 @@ class Response:
         if "cens" in self.data:
             counts = censoring_counts(self.data["cens"])
             lines["Events"] = f"{self.label}: {counts}" if self.address.resp else counts
+        if state := self.memory.get(self.address.name(stem="sbhaz")):
+            lines["Hazard"] = Baseline.from_state(state).described()
         if self.serial:
             lines["Time"] = self.serial.clock.described()
         return lines

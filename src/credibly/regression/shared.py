@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from credibly.bases.msplines import Baseline, learn_baseline
 from credibly.errors import FormulaError, listing
-from credibly.kernel import functions as f
 from credibly.kernel.expr import Value
 from credibly.model.blocks import Block
 from credibly.model.structured import Rising
+from credibly.regression.baseline import declare_baseline
 from credibly.regression.predictor import LinearPredictor
 from credibly.regression.terms.context import COEFFICIENTS, FURTHER, Context, Rank
 from credibly.regression.terms.term import View
@@ -63,15 +62,7 @@ def thresholds(context: Context, response: "Response", *, rising: bool = False) 
 
 
 def baseline(context: Context, response: "Response") -> Arguments:
-    name = response.address.name(stem="sbhaz")
-    splines = Baseline.from_state(context.recall(name, lambda: learn_baseline(response.y).state()))
-    count = splines.hazard(splines.breaks[:1]).shape[1]
-    value = context.simplex(
-        name, "sbhaz", response.address, [f"{name}[{at}]" for at in range(1, count + 1)], Rank.SIMPLEX
-    )
-    # The data fix the total hazard far better than either of its factors.
-    exposure = splines.cumulative(response.y).mean(axis=0)
-    context.story.ease(response.address.name(stem="Intercept"), offset=-f.log((exposure * value).sum()), typical=0.0)
+    splines, value = declare_baseline(context, response)
     return lambda view, parameters: {"shares": tuple(value), "baseline": splines}
 
 

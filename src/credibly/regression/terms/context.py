@@ -124,9 +124,10 @@ class Context:
         rank: Rank,
         heading: str = "",
         coef: str = "",
+        default: str = "dirichlet(1)",
     ) -> Expr:
         choice = self.priors.choose(
-            class_, address, coef=coef, default="dirichlet(1)", describes=DirichletPrior.describes, narrow=True
+            class_, address, coef=coef, default=default, describes=DirichletPrior.describes, narrow=True
         )
         assert isinstance(choice.distribution, DirichletPrior)
         if np.size(choice.distribution.alpha) not in (1, len(names)):
