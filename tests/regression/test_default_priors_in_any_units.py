@@ -57,6 +57,12 @@ def test_reaction_times_in_milliseconds(formula):
     assert default("beta", "y ~ 1", {"y": REACTIONS / 1000}, "exgaussian") == "gamma(1, 0.1)"
 
 
+def test_reaction_times_under_a_softplus_link():
+    fit = cb.brm(cb.bf("y ~ 1", "beta ~ 1"), {"y": REACTIONS}, "exgaussian(link_beta='softplus')", seed=1)
+    (ratio, _, sigma), beta = stats.exponnorm.fit(REACTIONS), fit.draws["b_beta_Intercept"]
+    assert abs(np.median(beta) - ratio * sigma) < 0.4 * beta.std()
+
+
 @pytest.mark.parametrize(
     ("family", "name", "truth", "distribution"),
     [

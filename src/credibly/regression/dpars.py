@@ -73,10 +73,12 @@ def _stretched(dpar: Dpar, size: float) -> Dpar:
     prior = read_prior(dpar.prior) if size else None
     if not isinstance(prior, Gamma) or size * prior.rate <= 1:
         return dpar
+    on_link = {"log": f"normal({number(np.log(size), 2)}, 2.5)" if dpar.intercept_prior else ""}
+    on_link["softplus"] = f"student_t(3, {number(size)}, {number(size)})"  # large values pass through it unchanged
     return replace(
         dpar,
         prior=f"gamma({number(prior.shape)}, {number(prior.rate / size, 2)})",
-        intercept_prior=dpar.intercept_prior and f"normal({number(np.log(size), 2)}, 2.5)",
+        intercept_prior=on_link.get(dpar.link.name, ""),
         typical=dpar.typical and size,
     )
 
