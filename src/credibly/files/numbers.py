@@ -82,7 +82,7 @@ def _are_ticked_boxes(text: pd.Series, marks: Callable[[], set[str]]) -> bool:
     """Whether cells such as 1,3 list the boxes ticked in a survey."""
     if not matching(text, ".*,.*").any() or not matching(text, r"\d\d?(,\d\d?)*").all():
         return False
-    return matching(text, ".*,.*,.*").any() or "." in marks()
+    return bool(matching(text, ".*,.*,.*").any()) or "." in marks()
 
 
 def spelt_numbers(text: pd.Series, mark: str) -> np.ndarray:

@@ -19,9 +19,10 @@ from credibly.files.cells import TEXT, Row
 from credibly.files.grid import Grid
 from credibly.files.options import Options, flag
 
-# Given every encoding that it knows, chardet takes Malmö for Baltic and Sí for Thai.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac_roman", "cp1252", "cp1250")
-_ENCODINGS += ("cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5")
+# Given every encoding that it knows, chardet picks rare ones, such as HP's for Malmö.
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_LEGACY = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5", "mac_roman")
+_ENCODINGS = _UNICODE + _LEGACY
 _WINDOWS_SYMBOLS = "£€°µ±²\u2018\u2019“”\N{EN DASH}—…\N{NO-BREAK SPACE}".encode("cp1252")
 _OTHER_KINDS = {"a PDF": r"%PDF", "a web page or XML": r"(?i)<(!doctype|html|table|\?xml)", "JSON": r'[\[{]\s*[{"]'}
 _EXCELS_SEPARATOR_LINE = re.compile(r'(?i)"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])')

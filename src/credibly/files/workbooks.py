@@ -3,6 +3,7 @@
 import datetime as dt
 import io
 import zipfile
+from typing import Any
 
 import pandas as pd
 import python_calamine as calamine
@@ -51,7 +52,7 @@ def _rank(grid: Grid, options: Options) -> tuple[int, bool, bool]:
 def _sheet(book: calamine.CalamineWorkbook, name: str, file: DataFile) -> Grid:
     reports_merges = file.ending != ".ods"
     sheet = book.get_sheet_by_name(name, load_merged_cells=reports_merges)
-    rows = sheet.to_python(preserve_errors=True)
+    rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     top, left = sheet.start or (0, 0)
     for (first, column), (last, _) in sheet.merged_cell_ranges if reports_merges else []:
         if first >= top and 0 <= column - left < sheet.width:  # A cell merged down several rows belongs to each.
