@@ -27,20 +27,21 @@ def split(grid: Grid, options: Options) -> tuple[Row, Grid]:
     body = grid.without(grid.cells.index[grid.cells.index <= line])
     if len(repeats := body.lines_like(names)) < len(body.cells):
         body = body.leave_out(repeats, "a repeat of the column names")
-    values = value_columns(body.rows(slice(50)).values())
-    names, body = _without_further_names(names, body, values)
-    if not options.header_row and options.columns is None and _starts_with_names(body, values):
+    first_rows = list(body.rows(slice(50)).values())
+    values = value_columns(first_rows)
+    names, shorter = _without_further_names(names, body, first_rows, values)
+    is_settled = options.header_row or options.columns is not None or shorter is not body
+    if not is_settled and _starts_with_names(first_rows, values):
         raise unclear_header(grid, line, body.cells.index[0])
-    body = without_totals(without_notes(body, values), values, options.totals)
+    body = without_totals(without_notes(shorter, values), values, options.totals)
     if not len(body.cells):
         raise DataError(f"{grid.source} has no rows of data under the column names in {grid.place(line)}.")
     return _aligned(names, line, grid.widths[line], body), body
 
 
-def _without_further_names(names: Row, body: Grid, values: list[int]) -> tuple[Row, Grid]:
+def _without_further_names(names: Row, body: Grid, rows: list[Row], values: list[int]) -> tuple[Row, Grid]:
     """Leave out units and the wording of questions, and join names that take two rows."""
-    by_line = body.rows(slice(50))
-    lines, rows = list(by_line), list(by_line.values())
+    lines = body.cells.index
     for at, row in enumerate(rows[:3]):
         if any(map(_QUALTRICS_ID.match, row)):
             return names, body.leave_out(lines[: at + 1], "Qualtrics's descriptions of the columns")
@@ -75,9 +76,8 @@ def _describes_columns(row: Row, names: Row, values: list[int]) -> bool:
     return bool(words) and (repeats_a_name or lacks_its_labels or has_a_unit_or_question or has_many_words)
 
 
-def _starts_with_names(body: Grid, values: list[int]) -> bool:
+def _starts_with_names(rows: list[Row], values: list[int]) -> bool:
     """Whether the first row has a word above each column of numbers, and a new one above each of repeated labels."""
-    rows = list(body.rows(slice(20)).values())
     if not rows or not values or not all(map(is_word, rows[0])) or not is_all_new(rows[0], rows[1:]):
         return False
     labels = [cells for position, cells in enumerate(zip(*rows, strict=True)) if position not in values]

@@ -45,7 +45,7 @@ def _decimal_mark(sample: pd.Series) -> str | None:
 def _numbers(text: pd.Series, grid: Grid, mark: str | None, is_given: bool) -> Values | None:
     may_be_ticked_boxes = mark == "," and not is_given and grid.found.get("sep") == ","
     may_have_thousands = mark != "." and text.str.contains(".", regex=False).any()
-    if may_be_ticked_boxes or may_have_thousands or (not is_given and numbered_parts(text).any()):
+    if may_be_ticked_boxes or may_have_thousands or (mark == "." and not is_given and numbered_parts(text).any()):
         return None
     values = pc.cast(pa.array(text.str.replace(",", ".") if mark == "," else text), pa.float64())
     if mark and not grid.stored:
