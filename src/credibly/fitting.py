@@ -12,6 +12,7 @@ from credibly.checks.checked import Checked
 from credibly.errors import ArgumentError, PriorError, no_such_name
 from credibly.families.family import Family
 from credibly.fit import storage
+from credibly.fit.namesakes import Namesakes
 from credibly.fit.parallel import run_named
 from credibly.fit.settings import SAMPLER_ARGUMENTS
 from credibly.fit.summary import estimates
@@ -118,7 +119,7 @@ class Fit(Checked):
         jobs = {name: (self, priors) for name, priors in alternatives.items()}
         fits = {"original": self} | run_named(_under_priors, jobs, executor, fatal=(ArgumentError, PriorError))[0]
         names = [variable] if isinstance(variable, str) else list(variable or self.summary().table.index)
-        names = self.namesakes.meant(names) if variable else names
+        names = Namesakes.of(self).meant(names) if variable else names
         if not summary:
             parts = (fit.gather_draws(*names).assign(**{".prior": name}) for name, fit in fits.items())
             return pd.concat(parts, ignore_index=True).astype({".prior": pd.CategoricalDtype(list(fits))})

@@ -11,6 +11,7 @@ from credibly.checks.savage_dickey import evidence_ratio
 from credibly.draws import summarise
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, suggestion, warn
 from credibly.fit.levels import draws_by_level
+from credibly.fit.namesakes import Namesakes
 from credibly.fit.posterior import Posterior
 from credibly.formula import Call, Constant, Node, deparse, evaluate_node, parse_over, variables
 
@@ -91,7 +92,7 @@ def hypothesis(
         node, sign, shown = _read(text, full)
         used = {name: full[name] for name in variables(node) if name in full}
         if prefix != "b_":
-            used = dict(zip(used, fit.namesakes.meant(list(used.values())), strict=True))
+            used = dict(zip(used, Namesakes.of(fit).meant(list(used.values())), strict=True))
         draws = evaluate_node(node, {name: fit.draws[own] for name, own in used.items()})
         ratio, bounded = _weighed(fit, text, node, used) if sign == "=" else (np.nan, False)
         rows.append([label or shown, *_row(draws, sign, alpha, robust, ratio)])

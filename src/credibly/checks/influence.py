@@ -11,6 +11,7 @@ from credibly.arguments import strict
 from credibly.distributions.base import Distribution
 from credibly.draws import sensitivity
 from credibly.errors import ArgumentError, ModelError, suggestion
+from credibly.fit.namesakes import Namesakes
 from credibly.fit.posterior import DrawsByKey, Posterior
 from credibly.fit.prediction import CELLS_IN_BLOCK, Prediction
 from credibly.kernel.evaluate import Evaluator, evaluate
@@ -91,5 +92,5 @@ def powerscale_sensitivity(
     fit.require_posterior("Power-scaling")
     if variable is None:
         variable = [name for name in fit.parameters if np.ptp(fit.draws[name])]
-    names = fit.namesakes.meant([variable] if isinstance(variable, str) else list(variable))
+    names = Namesakes.of(fit).meant([variable] if isinstance(variable, str) else list(variable))
     return sensitivity(fit.values(names), names, log_prior(fit, priors), total_log_lik(fit), threshold)

@@ -22,7 +22,7 @@ class Scenario:
     def __init__(self, draws: Any, assume: Assumed) -> None:
         if isinstance(draws, Posterior):
             self.draws: Any = draws.draws
-            self.ndraws, self.namesakes = draws.ndraws, draws.namesakes
+            self.ndraws, self.namesakes = draws.ndraws, Namesakes.of(draws)
         else:
             table = read_table(draws, column_names(draws))
             self.draws = {name: table[name] for name in table.names if isinstance(table[name], np.ndarray)}

@@ -5,15 +5,17 @@ The summary's `Intercept` is b_Intercept, while the variable called Intercept is
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from credibly.draws import Draws
 from credibly.errors import ArgumentError, DataWarning, warn
 from credibly.fit.summary import COEFFICIENTS
 from credibly.formula import Name, Node, variables
 from credibly.formula.nodes import substitute
+
+if TYPE_CHECKING:
+    from credibly.fit.posterior import Posterior
 
 
 def _array_of(name: str) -> str:
@@ -26,7 +28,8 @@ class Namesakes:
     summarised: Collection[str]  # the labels whose namesakes are in the summary too
 
     @classmethod
-    def of(cls, draws: Draws, sections: Mapping[str, Mapping[str, str]]) -> Self:
+    def of(cls, fit: "Posterior") -> Self:
+        draws, sections = fit.draws, fit.sections()
         coefficients = {
             label: name
             for name, label in sections.get(COEFFICIENTS, {}).items()

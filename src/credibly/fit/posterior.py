@@ -30,7 +30,6 @@ PLUMBING = frozenset(
     {
         "column",
         "data_sets",
-        "namesakes",
         "require_posterior",
         "sampled",
         "sections",
@@ -189,17 +188,17 @@ class Posterior:
 
     def spread_draws(self, *specs: str, regex: bool = False) -> pd.DataFrame:
         """A column for each variable named, and for each index: "b_x", "r_g[g,term]"."""
-        self.namesakes.refuse_unclear(specs)
+        Namesakes.of(self).refuse_unclear(specs)
         return spread_draws(self.draws, *specs, regex=regex)
 
     def gather_draws(self, *specs: str, regex: bool = False) -> pd.DataFrame:
         """As `spread_draws`, but long: names go in `.variable`, and draws in `.value`."""
-        self.namesakes.refuse_unclear(specs)
+        Namesakes.of(self).refuse_unclear(specs)
         return gather_draws(self.draws, *specs, regex=regex)
 
     def prob(self, text: str) -> float:
         """The share of draws in which a statement about the variables holds: "b_x > 60 & sigma < 200"."""
-        holds = evaluate_node(self.namesakes.resolved(parse_over(text, self.draws)), self.draws)
+        holds = evaluate_node(Namesakes.of(self).resolved(parse_over(text, self.draws)), self.draws)
         if holds.dtype != bool or not holds.ndim:
             raise ArgumentError(
                 f"{text!r} is no statement about the variables. Compare one, as in '{self.parameters[0]} > 0'."
@@ -227,11 +226,6 @@ class Posterior:
                 rows = zip(each.names, each.rows, strict=True)
                 sections.setdefault(each.heading, {}).update((name, row) for name, row in rows if name in self.draws)
         return {title: sections[title] for title in in_print_order(sections) if sections[title]}
-
-    @cached_property
-    def namesakes(self) -> Namesakes:
-        """The summary's labels that are also names of other variables."""
-        return Namesakes.of(self.draws, self.sections())
 
     @strict
     def fixef(self, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:

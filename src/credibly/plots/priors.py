@@ -9,6 +9,7 @@ from plotnine import aes, geom_ribbon, ggplot
 from credibly.arguments import generator, refuse_unknown
 from credibly.distributions.base import Distribution
 from credibly.errors import ArgumentError, CrediblyError, ModelError, PriorError, suggestion
+from credibly.fit.namesakes import Namesakes
 from credibly.model.priors import Fixed, Flat, is_improper
 from credibly.plots.curves import Window, bulk, density_within, share_outside, tamed
 from credibly.plots.parts import Curves, Panels
@@ -75,7 +76,7 @@ def plot_prior_posterior(fit: "Checked", variable: Names = None, **unknown: Any)
         "Where it hides behind the posterior, the prior made no difference."
     )
     notes = [reading, *remarks, capped]
-    if centred := [name for name in names if name in fit.namesakes.centred]:
+    if centred := [name for name in names if name in Namesakes.of(fit).centred]:
         notes.append(f"{centred[0]} is at the predictors' means, as its prior is. The summary's is where they are 0.")
     return figure(table, parts, y="Density", notes=notes, size=size_for(len(names)), **NO_Y_AXIS)
 

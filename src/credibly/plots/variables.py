@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from credibly.errors import ArgumentError, ModelError, suggestion
+from credibly.fit.namesakes import Namesakes
 
 if TYPE_CHECKING:
     from credibly.checks.checked import Checked
@@ -28,7 +29,7 @@ def chosen_variables(
     else:
         asked = [variable] if isinstance(variable, str) or not np.iterable(variable) else variable
         names = list(dict.fromkeys(name for each in asked for name in _members(fit, each)))
-        names = names if default else fit.namesakes.meant(names)
+        names = names if default else Namesakes.of(fit).meant(names)
         most = max(most, _MOST_WHEN_NAMED)
         if not names:
             raise ArgumentError("`variable` is empty. Name at least one, or leave it out.")

@@ -4,19 +4,26 @@
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from credibly.errors import PriorWarning, warn
 from credibly.regression.prior import Prior
 from credibly.wording import joined
 
 
+def _covers(prior: Prior, other: Prior) -> bool:
+    """Whether the other is for only some of the parameters that the prior is for."""
+    narrowed = replace(prior, group=prior.group or other.group, coef=other.coef)
+    return not prior.coef and prior.key != other.key == narrowed.key
+
+
 def _narrower(prior: Prior, others: Sequence[Prior]) -> list[Prior]:
-    return [each for each in others if prior.covers(each) and each.text]
+    return [each for each in others if _covers(prior, each) and each.text]
 
 
 def _is_hidden(prior: Prior, narrower: Sequence[Prior], slots: Sequence[Prior]) -> bool:
     keys, wider = {each.key for each in narrower}, [each for each in narrower if not each.coef]
-    return all(slot.key in keys or any(each.covers(slot) for each in wider) for slot in slots if prior.covers(slot))
+    return all(slot.key in keys or any(_covers(each, slot) for each in wider) for slot in slots if _covers(prior, slot))
 
 
 def kept_beside(new: Sequence[Prior], old: Sequence[Prior], slots: Sequence[Prior]) -> list[Prior]:

@@ -44,11 +44,6 @@ class Prior:
     def key(self) -> tuple[str, ...]:
         return (self.class_, *(getattr(self, selector) for selector in SELECTORS))
 
-    def covers(self, other: "Prior") -> bool:
-        """Whether the other is for only some of the parameters that this one is for."""
-        narrowed = replace(self, group=self.group or other.group, coef=self.coef or other.coef)
-        return self.key != other.key == narrowed.key and not self.coef
-
     def distribution(self) -> Distribution:
         """The prior within its bounds and its class's range: on sigma, a normal is a half-normal."""
         supports = [
