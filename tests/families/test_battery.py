@@ -125,7 +125,8 @@ def test_every_family_has_a_case():
 
 
 def test_every_addition_is_tried():
-    assert {each for family in FAMILIES.values() for each in family.additions} == {"cens", "trunc", "rate", "se", "mi"}
+    offered = {each for family in FAMILIES.values() for each in family.additions}
+    assert offered == {"cens", "trunc", "rate", "se", "mi", "bhaz"}  # the last with the Cox model's baseline
 
 
 @pytest.mark.parametrize(("name", "additions"), ADDED)
