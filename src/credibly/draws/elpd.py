@@ -105,7 +105,7 @@ class Elpd:
         else:
             remedy = "With so many, use `fit.kfold()` instead."
         return (
-            f"Pareto k is above {self.threshold:.2g} for {count} of {len(self._pointwise)} rows, "
+            f"Pareto k is above {self.threshold:.2g} for {count} of {len(self._elpds)} rows, "
             f"so this estimate can't be trusted.\n{remedy}"
         )
 
@@ -139,7 +139,10 @@ class Elpd:
         kind = "k-fold cross-validation" if self.method == "kfold" else "leave-one-out cross-validation"
         lines = [f"Computed by {kind} from {self.ndraws} draws and {len(self._elpds)} rows.", "", estimates]
         if (k := self.pareto_k) is not None:
-            lines += ["------", *self._diagnostic_lines(np.delete(k, self.refitted))]
+            lines += [
+                "------",
+                *self._diagnostic_lines(k[np.setdiff1d(np.arange(len(k))[self._counted], self.refitted)]),
+            ]
         return "\n".join(lines)
 
     def _diagnostic_lines(self, k: np.ndarray) -> list[str]:

@@ -27,11 +27,15 @@ def by_index(a: Scored, b: Scored) -> np.ndarray | None:
 
 
 def by_values(a: Scored, b: Scored) -> np.ndarray | None:
-    """The same, going by the columns that both use, if those tell every row from every other."""
+    """The same, going by the columns that both use, if those tell the rows apart."""
     if not (shared := _shared(a, b)) or (is_labelled(a) and is_labelled(b)):
         return None
     both = pd.MultiIndex.from_arrays([pd.factorize(pd.concat([a.data[name], b.data[name]]))[0] for name in shared])
-    return _found(both[: len(a.data)], both[len(a.data) :])
+    left, right = both[: len(a.data)], both[len(a.data) :]
+    # Rows that mostly differ from each other can't agree one by one, in the same order, by chance.
+    if left.equals(right) and 2 * left.nunique() > len(left):
+        return np.arange(len(left))
+    return _found(left, right)
 
 
 def changed_columns(a: Scored, b: Scored, rows: np.ndarray) -> list[str]:

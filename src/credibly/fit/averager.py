@@ -1,6 +1,7 @@
 """Average a fit's expectations over rows, with the rows changed in the ways asked for."""
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -87,6 +88,11 @@ class Averager:
             return self._sums(prediction, firsts, shares)
         return self._from_sample(changes, firsts, shares, int(most_rows))
 
+    def on_few_draws(self, count: int) -> "Averager":
+        ids, few = self.fit.draws.ids()[".draw"][chosen_draws(self.fit, self.options)], copy(self)
+        few.options = self.options | {"ndraws": None, "draw_ids": ids[:: max(len(ids) // count, 1)]}
+        return few
+
     def _plan(self, changes: Changes, options: Options) -> Prediction:
         return Prediction.plan(self.fit, "epred", self.newdata, options, self.caller, changes, self.fitted_groups)
 
@@ -96,8 +102,7 @@ class Averager:
         order = rng.permutation(len(shares))
         chosen = order[np.searchsorted(np.cumsum(shares[order]), (np.arange(size) + 0.5) / size)]
         sample = np.bincount(chosen, minlength=len(shares)) / size
-        ids = rng.choice(self.prediction.ids[".draw"], CORRECTING_DRAWS)
-        few = self._plan(changes, self.options | {"ndraws": None, "draw_ids": ids})
+        few = self._plan(changes, self.on_few_draws(CORRECTING_DRAWS).options)
         error = self._sums(few, firsts, sample - shares).mean(axis=1, keepdims=True)
         return self._sums(self.prediction, firsts, sample) - error
 

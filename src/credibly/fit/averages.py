@@ -4,7 +4,9 @@ Each result says in `.attrs["estimand"]` what was averaged over.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from typing import Unpack
 
 import numpy as np
@@ -12,7 +14,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from credibly.arguments import one_of
-from credibly.errors import ArgumentError, ModelError, suggestion
+from credibly.errors import ArgumentError, DataError, ModelError, suggestion
 from credibly.fit.averager import Averager
 from credibly.fit.derived_columns import require_free
 from credibly.fit.estimand import Estimand
@@ -24,6 +26,7 @@ from credibly.wording import joined
 
 By = str | Sequence[str] | None
 At = Mapping[str, object] | None
+TRIAL_DRAWS = 16
 STEPS = 10.0 ** -np.arange(4, 12)  # for a slope, in sds of its column
 
 
@@ -143,21 +146,30 @@ def _slopes(average: Averager, column: str, at: dict[str, object], step: float) 
     return above - below
 
 
-def _settled_slopes(average: Averager, column: str, at: dict[str, object]) -> np.ndarray:
-    """In each draw, the first slope that a smaller step confirms. A change point may lie within the larger one."""
-    slopes = _slopes(average, column, at, STEPS[0])
-    unsettled = np.ones(slopes.shape, dtype=bool)
-    for step in STEPS[1:]:
-        finer = _slopes(average, column, at, step)
-        spread = np.ptp(np.quantile(finer, [0.25, 0.75], axis=1, keepdims=True), axis=0)
-        unsettled &= ~np.isclose(slopes, finer, rtol=1e-4, atol=1e-3 * spread)
-        if not unsettled.any():
-            return slopes
-        slopes = np.where(unsettled, finer, slopes)
+def _settled(average: Averager, column: str, at: dict[str, object]) -> tuple[np.ndarray, float]:
+    """In each draw, the first slope that a smaller step confirms; and the smallest step that any draw needed."""
+    average(Changes(at))  # so that a fault in the rows themselves is reported as such
+    with suppress(DataError):  # a step took a row past the end of a function's range
+        slopes = _slopes(average, column, at, STEPS[0])
+        unsettled = np.ones(slopes.shape, dtype=bool)
+        for step, smaller in pairwise(STEPS):
+            finer = _slopes(average, column, at, smaller)
+            spread = np.ptp(np.quantile(finer, [0.25, 0.75], axis=1, keepdims=True), axis=0)
+            unsettled &= ~np.isclose(slopes, finer, rtol=1e-4, atol=1e-3 * spread)
+            if not unsettled.any():
+                return slopes, step
+            slopes = np.where(unsettled, finer, slopes)
     raise ModelError(
-        f"In some rows the prediction jumps, or is infinitely steep, at the value of {column!r}, so there is no "
+        f"In some rows the prediction jumps, ends or is infinitely steep at the value of {column!r}, so there is no "
         "average slope. Compare two values with average_contrast()."
     )
+
+
+def _settled_slopes(average: Averager, column: str, at: dict[str, object]) -> np.ndarray:
+    """A few draws show the step for all, unless a non-linear formula may put a change point within it in some."""
+    if any(equation.expression for each in average.fit.structure() for equation in each.equations):
+        return _settled(average, column, at)[0]
+    return _slopes(average, column, at, _settled(average.on_few_draws(TRIAL_DRAWS), column, at)[1])
 
 
 def average_slope(

@@ -3,7 +3,7 @@
 The model takes them as separate, but no row can differ in one and not the other.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -11,23 +11,41 @@ from credibly.errors import ModelError
 from credibly.fit.posterior import Posterior
 
 MOST_ROWS, MOST_COLUMNS = 500, 40
-FEWEST_VALUES = 8  # of a column, for an exact fit of three curves to mean anything
-EXACT = 1e-3  # a residual sd, as a share of the column's, that rounding can explain
+FEWEST_ROWS = 8
+EXACT = 1e-4  # a residual, as a share of the column's sd, that the digits of a saved file can explain
+CURVES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "I({}^2)": np.square,
+    "I({}^3)": lambda x: x**3,
+    "log({})": np.log,
+    "log1p({})": np.log1p,
+    "I(1 / {})": np.reciprocal,
+}
 
 
-def _explains(columns: list[np.ndarray], y: np.ndarray) -> bool:
+def _largest_residual(columns: list[np.ndarray], y: np.ndarray) -> float:
     design = np.column_stack([np.ones(len(y)), *((each - each.mean()) / (each.std() or 1) for each in columns)])
-    return bool(np.std(y - design @ np.linalg.lstsq(design, y)[0]) < EXACT * y.std())
+    return float(np.abs(y - design @ np.linalg.lstsq(design, y)[0]).max())
 
 
-def _is_curve_of(y: np.ndarray, x: np.ndarray) -> bool:
-    if min(len(np.unique(x)), 2 * len(np.unique(y))) < FEWEST_VALUES:
-        return False
-    z = x - x.mean()
-    curves = [[z, z**2, z**3]]
-    curves += [[np.sqrt(x)], [np.log1p(x)]] if x.min() >= 0 else []
-    curves += [[np.log(x)], [1 / x]] if x.min() > 0 else []
-    return not _explains([z], y) and any(_explains(curve, y) for curve in curves)
+def _rounding(y: np.ndarray) -> float:
+    """The last digit that the values are written to, where that is small beside their spread."""
+    unit = next((10.0**-digits for digits in range(7) if np.array_equal(y, y.round(digits))), 0)
+    return unit if unit < 0.02 * y.std() else 0
+
+
+def _curve(y: np.ndarray, x: np.ndarray) -> str:
+    """How a formula would make y from x, if it is a curve of x. A fit counts only with values to spare."""
+    count, exact = len(np.unique(x)), EXACT * y.std()
+    tolerance = max(exact, 0.7 * _rounding(y) * (count >= FEWEST_ROWS))
+    if min(count, len(np.unique(y))) < 3 or _largest_residual([x], y) <= 5 * tolerance:
+        return ""
+    with np.errstate(all="ignore"):
+        curves = {text: curve(x) for text, curve in CURVES.items()}
+    for text, values in curves.items():
+        if np.isfinite(values).all() and _largest_residual([values], y) < tolerance:
+            return text
+    centred = x - x.mean()
+    return "poly({}, 2)" if count > 4 and _largest_residual([centred, centred**2], y) < exact else ""
 
 
 def _is_product(y: np.ndarray, a: np.ndarray, b: np.ndarray) -> bool:
@@ -41,8 +59,8 @@ def _ties(numbers: dict[str, np.ndarray], column: str) -> Iterator[tuple[str, st
     others = {name: values for name, values in numbers.items() if name != column}
     for name, y in others.items():
         for made, source in ((name, column), (column, name)):
-            if _is_curve_of(numbers[made], numbers[source]):
-                yield name, f"I({source}^2) or log({source})"
+            if text := _curve(numbers[made], numbers[source]):
+                yield name, f"{text.format(source)} in place of {made}"
         for third, z in others.items():
             if _is_product(y, x, z):
                 yield name, f"{column} * {third}"
@@ -56,9 +74,9 @@ def require_free(fit: Posterior, column: str) -> None:
     if column not in names or len(names) < 2:
         return
     rows = fit.data[list(dict.fromkeys([column, *names]))[:MOST_COLUMNS]].dropna()
-    rows = rows.iloc[np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).astype(int)].drop_duplicates()
+    rows = rows.iloc[np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).astype(int)]
     numbers = {str(name): values.to_numpy(float) for name, values in rows.items()}
-    for other, example in _ties(numbers, column) if len(rows) >= FEWEST_VALUES else ():
+    for other, example in _ties(numbers, column) if len(rows) >= FEWEST_ROWS else ():
         raise ModelError(
             f"{column!r} and {other!r} are calculated from one another in the data, so one can't change while the "
             f"other stays the same. Put the calculation in the formula, as in {example}, and fit again."

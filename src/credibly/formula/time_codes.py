@@ -38,7 +38,7 @@ def decoded(values: np.ndarray, code: str) -> np.ndarray:
         distinct, places = np.unique(values, return_inverse=True)
         texts = [f"{value:.0f}" if value % 1 == 0 and len(f"{value:.0f}") == len(code) else "" for value in distinct]
         dates = pd.to_datetime(texts, format=DATE_CODES[code], errors="coerce")
-        return ((dates - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy()[places]
+        return ((dates.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D"))[places]
     year, period = _year_and_period(values, code)
     if (periods := PERIOD_CODES[code][2]) < 52:
         return np.where((period >= 1) & (period <= periods), year * periods + period, np.nan)

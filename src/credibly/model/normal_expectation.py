@@ -3,23 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache
-from itertools import product
+from itertools import islice
 from operator import itemgetter
 
 import numpy as np
 
-from credibly.errors import ModelError
+from credibly.families.links import Link
 from credibly.kernel import expr as e
 from credibly.kernel import functions as f
 from credibly.kernel import small_matrices as m
 from credibly.kernel.evaluate import Evaluator
 from credibly.kernel.expr import Expr, Op, Value
 from credibly.kernel.graph import Rewrite, ordered
+from credibly.model.quadrature import Rule, rules_by_sd
 
-HERMITE_NODES = {2: 15, 3: 7, 4: 5}  # along each axis, by the number of inputs
-SOBOL_PAIRS = 256
-MOST_INPUTS = 20
+REMOTE = 5.0  # sds from the mean
 
 
 class Form(Enum):
@@ -47,31 +45,6 @@ def _form(node: Expr, args: Sequence[Form]) -> Form:
     return Form.OTHER
 
 
-@cache
-def _rule(dimensions: int) -> tuple[np.ndarray, np.ndarray]:
-    """Points, a row each, and their weights, for integrating over independent standard normals."""
-    if dimensions == 1:  # an even grid follows a steep inverse link better than Hermite's nodes do
-        points = np.linspace(-9, 9, 61)[:, None]
-        weights = np.exp(-0.5 * points[:, 0] ** 2)
-    elif dimensions in HERMITE_NODES:
-        nodes, shares = np.polynomial.hermite_e.hermegauss(HERMITE_NODES[dimensions])
-        points = np.array(list(product(nodes, repeat=dimensions)))
-        weights = np.prod(list(product(shares, repeat=dimensions)), axis=1)
-    elif dimensions <= MOST_INPUTS:
-        from scipy.stats import norm, qmc
-
-        half = norm.ppf(qmc.Sobol(dimensions, seed=0).random(SOBOL_PAIRS))
-        # Mirrored and whitened, the points have exactly the normal's moments up to the third.
-        half = np.linalg.solve(np.linalg.cholesky(half.T @ half / len(half)), half.T).T
-        points, weights = np.vstack([half, -half]), np.ones(2 * SOBOL_PAIRS)
-    else:
-        raise ModelError(
-            f"re_formula='marginal' can average over the group terms of {MOST_INPUTS} predictors, not {dimensions}. "
-            "Pass re_formula=None for the fitted groups, or 'NA' for a typical one."
-        )
-    return points, weights / weights.sum()
-
-
 class _WithValues(Rewrite):
     """Replace some nodes. Parts that use none of them are shared, not copied."""
 
@@ -84,29 +57,50 @@ class _WithValues(Rewrite):
         return node if unchanged else Expr(node.op, args, node.size, node.payload)
 
 
+def _of_draws(array: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    return array[..., draws] if np.shape(array)[-1:] > (1,) else array
+
+
 def _quadrature(
-    parts: Sequence[Expr], constants: Sequence[Expr], inputs: Sequence[Expr], means: Sequence[Value], factor: m.Lower
+    parts: Sequence[Expr], constants: Sequence[Expr], inputs: Sequence[Expr], normal: "NormalInputs"
 ) -> list[Expr]:
     """The parts' expectations. `constants` are all that they read besides the normal `inputs`.
 
     The loop over the points runs inside one operation, so that the graph stays small however many there are.
     """
     named = {node: e.placeholder(f"#{at}", node.size) for at, node in enumerate(constants)}
-    integrand, (points, weights) = Evaluator(list(map(_WithValues(named), parts))), _rule(len(inputs))
+    integrand, keys = Evaluator(list(map(_WithValues(named), parts))), [each.payload for each in inputs]
+    factor, (largest_sds, rules) = normal.factor(keys), rules_by_sd(len(keys), [normal.links.get(key) for key in keys])
 
-    def integrate(*arrays: np.ndarray) -> list[np.ndarray]:
-        values = iter(arrays)
+    def by_rule(rule: Rule, arrays: list[np.ndarray], sums: np.ndarray) -> np.ndarray:
+        values, remote = iter(arrays), np.zeros_like(sums)
         given = {each.payload: next(values) for each in named.values()}
-        normals = [
-            (each.payload, next(values), [next(values) for _ in row]) for each, row in zip(inputs, factor, strict=True)
-        ]
-        sums = [np.zeros(())] * len(parts)
-        for z, weight in zip(points.tolist(), weights.tolist(), strict=True):
+        normals = [(key, next(values), [next(values) for _ in row]) for key, row in zip(keys, factor, strict=True)]
+        for z, weight in zip(rule.points.tolist(), rule.weights.tolist(), strict=True):
             given |= {key: mean + m.dot(row, z) for key, mean, row in normals}
-            sums = [total + weight * value for total, value in zip(sums, integrand(given), strict=True)]
-        return sums
+            for total, value in zip(remote if max(map(abs, z)) > REMOTE else sums, integrand(given), strict=True):
+                total += weight * value
+        return np.stack([sums + remote, remote])
 
-    arguments = [*constants, *(value for mean, row in zip(means, factor, strict=True) for value in (mean, *row))]
+    def integrate(*arrays: np.ndarray) -> np.ndarray:
+        shape = np.broadcast_shapes((1, 1), *map(np.shape, arrays))
+        entries = iter(arrays[len(constants) :])
+        variances = [sum(entry**2 for entry in list(islice(entries, 1 + len(row)))[1:]) for row in factor]
+        sds = np.sqrt(np.max([np.broadcast_to(each, shape).max(axis=0) for each in variances], axis=0))
+        choices, results = np.searchsorted(largest_sds, sds), np.empty((2, len(parts), *shape))
+        for choice in np.unique(choices):
+            draws = np.flatnonzero(choices == choice)
+            sums = np.zeros((len(parts), shape[0], len(draws)))
+            results[..., draws] = by_rule(rules[choice], [_of_draws(each, draws) for each in arrays], sums)
+        # Where remote groups make up the mean in many draws, it has no finite value: exp(sigma^2) with a log link.
+        whole, remote = np.abs(results)
+        unbounded = (remote > np.maximum(0.5 * whole, 1)).any(axis=(0, 1))
+        return results[0] if unbounded.mean() < 0.025 else whole * np.nan
+
+    arguments = [
+        *constants,
+        *(value for key, row in zip(keys, factor, strict=True) for value in (normal.means[key], *row)),
+    ]
     integrals = Expr(Op("integrals", integrate), tuple(map(e.as_expr, arguments)), inputs[0].size)
     return [Op("integral", itemgetter(at))(integrals) for at in range(len(parts))]
 
@@ -117,6 +111,7 @@ class NormalInputs:
 
     means: Mapping[str, Value]
     loadings: Mapping[str, Sequence[Value]]
+    links: Mapping[str, Link]  # of those that enter no more steeply than their inverse link does
 
     def expectation(self, value: Value) -> Value:
         """It is exact where the value is linear or exponential in the inputs, and otherwise found by quadrature."""
@@ -133,7 +128,7 @@ class NormalInputs:
             constants = [
                 node for node in dict.fromkeys(read) if forms[node] is Form.CONSTANT and node.op is not e.LITERAL
             ]
-            averages = _quadrature(parts, constants, inputs, [self.means[key] for key in keys], self._factor(keys))
+            averages = _quadrature(parts, constants, inputs, self)
         else:
             shifts = [0.5 * self._covariance(key, key) if Form.EXPONENTIAL in found else 0 for key in keys]
             at = {
@@ -146,7 +141,7 @@ class NormalInputs:
     def _covariance(self, a: str, b: str) -> Value:
         return m.dot(self.loadings[a], self.loadings[b])
 
-    def _factor(self, keys: Sequence[str]) -> m.Lower:
+    def factor(self, keys: Sequence[str]) -> m.Lower:
         # The small additions keep it finite where an input has no variance, or none beyond the others'.
         return m.cholesky(
             [

@@ -13,7 +13,8 @@ from credibly.distributions.truncated import Truncated
 from credibly.errors import DataError, DataWarning, FormulaError, listing, suggestion, warn
 from credibly.families.family import Family
 from credibly.families.outcomes import require
-from credibly.formula import Call, Frame, Name, Node, deparse, label_text
+from credibly.formula import Call, Constant, Frame, Name, Node, deparse, label_text
+from credibly.formula.nodes import is_call
 from credibly.model.source import Purpose
 from credibly.regression.calls import call_arguments, switch
 from credibly.regression.gaps import read_ends, with_ends
@@ -141,9 +142,15 @@ class Additions:
                     f"{self.response!r} is {y[np.argmax(wrong)]:.15g} in row {rows[np.argmax(wrong)] + 1}, {cause}."
                 )
 
-    def warn_of_events(self, kinds: np.ndarray) -> None:
+    def check_coding(self, kinds: np.ndarray) -> None:
         """A column that marks events has the opposite coding to cens(), and only its name can hint at that."""
         node = self.arguments["cens"]["x"]
+        if is_call(node, "-") and node.args[:-1] == (Constant(1.0),) and (kinds == LEFT).any() and RIGHT not in kinds:
+            status = deparse(node.args[1])
+            raise DataError(
+                f"{status} is coded 1 and 2, so cens({deparse(node)}) would take every event as left-censored. Write "
+                f"Surv({self.response}, {status}) ~ ..., which reads 2 as the event."
+            )
         if not isinstance(node, Name) or not np.isin(kinds, (EXACT, RIGHT)).all():
             return
         words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", node.name)}

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from credibly.distributions.base import Distribution
+from credibly.distributions.base import UNIT, Distribution
 from credibly.errors import ArgumentError
+from credibly.families.links import Link
 from credibly.kernel import small_matrices as m
 from credibly.kernel.expr import Value, placeholder
 from credibly.model.normal_expectation import NormalInputs
@@ -39,6 +40,18 @@ def _loadings(terms: Mapping[str, Sequence[GroupTerm]], view: View) -> dict[str,
     return loadings
 
 
+def _gentle_links(response: Response) -> dict[str, Link]:
+    """The links of the parameters in which the mean changes no more steeply than the inverse link does."""
+    family = response.family
+    if family.outcome == "ordered" and (len(response.predictors) > 1 or set(response.fixed.values()) - {1}):
+        return {}  # the discrimination multiplies the predictor
+    return {
+        dpar.name: dpar.link
+        for dpar in family.parameters
+        if dpar.link.saturates and (dpar.main or dpar.link.reaches == UNIT)
+    }
+
+
 def predicted(response: Response, view: View) -> Observation:
     """The response's observation as the view's request asks for it."""
     request = view.request
@@ -65,6 +78,7 @@ def predicted(response: Response, view: View) -> Observation:
     predictors = NormalInputs(
         {keys[name]: response.value(name, view, {}) for name in terms},
         {keys[name]: loading for name, loading in _loadings(terms, view).items()},
+        {keys[name]: link for name, link in _gentle_links(response).items() if name in keys},
     )
     observation = response.observation(view, {name: placeholder(key, len(view.frame)) for name, key in keys.items()})
     names = dict.fromkeys(term.spec.name for own in terms.values() for term in own)

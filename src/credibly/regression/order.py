@@ -53,8 +53,10 @@ def evident_order(labels: Sequence[str]) -> list[str] | None:
 
 
 def _are_a_series(marks: Sequence[str]) -> bool:
-    """A, B and D are, but the sizes S, M and L are initials."""
-    return min(marks) in ("a", "b") or all(mark[0] in "iv" for mark in marks)
+    """A, B and D are, and so are D to J, but the sizes S, M and L are initials."""
+    letters = sorted({ord(mark[0]) for mark in marks})
+    unbroken = len(letters) > 2 and letters[-1] - letters[0] == len(letters) - 1
+    return unbroken or min(marks) in ("a", "b") or all(mark[0] in "iv" for mark in marks)
 
 
 def how_to_order(name: str, labels: Sequence[str]) -> str:

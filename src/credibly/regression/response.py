@@ -24,6 +24,7 @@ from credibly.model.source import Request
 from credibly.model.structure import Structure
 from credibly.regression import dpars
 from credibly.regression.additions import Additions, Data, censoring_counts
+from credibly.regression.coded_trends import refuse_trends_in_code
 from credibly.regression.formulas import Formulas
 from credibly.regression.imputation import impute
 from credibly.regression.outcome import Outcome, matrix_columns
@@ -72,7 +73,7 @@ class Response:
         self.y, self.data = self.outcome.read(frame), self.additions.read(frame, "log_lik", frame)
         self._check(self.y, self.data, frame)
         if "cens" in self.data and context.priors.fresh:
-            self.additions.warn_of_events(self.data["cens"])
+            self.additions.check_coding(self.data["cens"])
         self.completed = self.seen = self.y  # with parameters in the gaps, and without the gaps
         if "mi" in self.additions:
             self.seen = self.y[~np.isnan(self.y)]
@@ -100,8 +101,8 @@ class Response:
         for name, predictor in self.predictors.items():
             predictor.declare(context, dpars.place(self, name))
         self.serial = next((term for term in self.terms if isinstance(term, Autocorrelation)), None)
-        if self.serial:
-            self.serial.refuse_trends_in_code(self.terms)
+        if context.priors.fresh:
+            refuse_trends_in_code(self.terms, self.frame, self.serial.coded_time() if self.serial else {})
         self.shared = [SHARED[kind](context, self) for kind in self.family.shared]
         if self.serial and not {"cens", "trunc"}.isdisjoint(self.additions.calls):
             raise FormulaError(

@@ -187,7 +187,9 @@ def _judged(each: _OnLink, free: np.ndarray) -> Misstated | None:
     fits_as_meant = meant < VERY_UNLIKELY and as_meant > as_stated + UNLIKELY
     moved = abs(np.median(each.variable.draws) - middle) > error
     misread = fits_as_meant and distance > (UNLIKELY if moved else VERY_UNLIKELY)
-    if not (misread or each.gap(free) > (FAR if fits_as_meant else ABSURD)):
+    # A slope's prior that is wide beside the data, and agrees with them, is harmless wherever its middle lies.
+    harmless = not each.is_intercept and not moved and distance < UNLIKELY
+    if harmless or not (misread or each.gap(free) > (FAR if fits_as_meant else ABSURD)):
         return None
     inverse = each.link.inverse if each.is_intercept else np.exp
     said = with_interval(100 * inverse(free), "%") if each.natural == UNIT else with_interval(inverse(free))

@@ -10,12 +10,9 @@ import numpy as np
 
 from credibly.distributions.base import REAL, Distribution, Support
 from credibly.distributions.real import Normal, Symmetric
-from credibly.errors import DataError, FormulaError, warn
-from credibly.formula import Call, Constant, Name, Node, column_names, deparse, variables
-from credibly.formula.evaluation import stepwise_in
-from credibly.formula.nodes import is_call, walk
-from credibly.formula.printing import shown
-from credibly.formula.time_codes import counting_advice
+from credibly.errors import FormulaError, warn
+from credibly.formula import Call, Constant, Node, column_names, variables
+from credibly.formula.nodes import is_call
 from credibly.kernel import functions as f
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value, gather, placeholder, recurrence, spread
@@ -30,7 +27,7 @@ from credibly.regression.terms import kalman
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.gap_check import GapCheck
 from credibly.regression.terms.steps import Steps
-from credibly.regression.terms.term import Place, SpecialTerm, Term, View
+from credibly.regression.terms.term import Place, SpecialTerm, View
 from credibly.regression.terms.timeline import NO_ROWS, ROWS_ARE_STEPS, Clock, Timeline
 
 if TYPE_CHECKING:
@@ -44,12 +41,6 @@ ORDERS = {"ar": ("p",), "ma": ("q",), "arma": ("p", "q")}
 def _crossed(node: Node) -> Node:
     """a:b names a series for each combination."""
     return Call("interaction", tuple(map(_crossed, node.args))) if is_call(node, ":") else node
-
-
-def _measures(term: Term) -> list[Node]:
-    """The expressions that a term takes as quantities, and not as categories."""
-    categories = set(map(Name, term.categorical()))
-    return [node for node in term.nodes if node not in categories]
 
 
 class Autocorrelation(SpecialTerm):
@@ -107,16 +98,10 @@ class Autocorrelation(SpecialTerm):
                 context.story.report(self.vectors[class_], names, Rank.SERIAL, HEADING)
                 context.story.index(key, names, range(1, count + 1))
 
-    def refuse_trends_in_code(self, terms: Sequence[Term]) -> None:
-        """Other terms take a code such as 201912 as a number, which leaps by 89 from December to January."""
-        if not self.time or self.clock.rows_are_steps or not (code := self.clock.spacing.code):
-            return
-        for node in (node for term in terms if term is not self for node in _measures(term)):
-            if self.time in walk(node) and set(variables(self.time)).isdisjoint(stepwise_in([node])):
-                raise DataError(
-                    f"{self.label} reads {shown(self.time)} as {code}, but the term in {shown(node)} would take it as "
-                    f"a plain number, whose steps are uneven. {counting_advice(deparse(self.time), code)}"
-                )
+    def coded_time(self) -> dict[Node, str]:
+        """Its time and the code that it is read in, if it is written in one."""
+        code = self.time and not self.clock.rows_are_steps and self.clock.spacing.code
+        return {self.time: code} if self.time and code else {}
 
     def ingredients(self) -> dict[str, np.ndarray]:
         """What the posterior depends on, beyond the values in the complete rows."""

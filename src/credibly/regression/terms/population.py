@@ -95,7 +95,9 @@ class Population(Term):
         self.design = context.design(address.name(stem="design"), self.syntax)
         if context.priors.fresh:  # polynomial contrasts rest on the levels' order
             codings = (coding for term in self.design.terms for coding in term.codings)
-            for node in dict.fromkeys(coding.node for coding in codings if coding.contrasts is not None):
+            for node in dict.fromkeys(
+                coding.node for coding in codings if coding.contrasts is not None and len(coding.levels or ()) > 2
+            ):
                 check_order(node, frame)
         self.names, columns = self.design.names[self.centred :], self.design.matrix(frame)[:, self.centred :]
         self.means = context.recall(address.name(stem="means"), lambda: columns.mean(axis=0) * self.centred)
