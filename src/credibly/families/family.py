@@ -51,6 +51,7 @@ class Family:
     additions: tuple[str, ...] = ANY_SPAN  # those that it takes beside `weights` and its data
     outcome: Literal["number", "ordered", "nominal", "columns"] = "number"
     shared: tuple[str, ...] = ()  # parameters with a structure of their own, such as "thresholds"
+    compounds_predictor: bool = False  # whether the predictor counts again at each category, so its effect is steeper
     circular: bool = False  # whether outcomes are angles, so that -pi and pi are the same
     text: str = ""  # what reads back as this family, where its name and links don't
     state: dict[str, Any] | None = None  # the definition of a user's own family

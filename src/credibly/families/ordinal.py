@@ -97,7 +97,16 @@ PARAMETERS = (
     Dpar("disc", POSITIVE, POSITIVE_LINKS, intercept_prior="normal(0, 1)", fixed=1),
 )
 FAMILIES = tuple(
-    Family(name, kind, POSITIONS, PARAMETERS, additions=(), outcome="ordered", shared=(thresholds,))
+    Family(
+        name,
+        kind,
+        POSITIONS,
+        PARAMETERS,
+        additions=(),
+        outcome="ordered",
+        shared=(thresholds,),
+        compounds_predictor=kind is not Cumulative,
+    )
     for name, kind, thresholds in (
         ("cumulative", Cumulative, "rising thresholds"),
         ("sratio", StoppingRatio, "thresholds"),

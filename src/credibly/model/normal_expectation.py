@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import reduce
 from itertools import islice
 from operator import itemgetter
 
@@ -57,10 +58,6 @@ class _WithValues(Rewrite):
         return node if unchanged else Expr(node.op, args, node.size, node.payload)
 
 
-def _of_draws(array: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    return array[..., draws] if np.shape(array)[-1:] > (1,) else array
-
-
 def _quadrature(
     parts: Sequence[Expr], constants: Sequence[Expr], inputs: Sequence[Expr], normal: "NormalInputs"
 ) -> list[Expr]:
@@ -86,12 +83,13 @@ def _quadrature(
         shape = np.broadcast_shapes((1, 1), *map(np.shape, arrays))
         entries = iter(arrays[len(constants) :])
         variances = [sum(entry**2 for entry in list(islice(entries, 1 + len(row)))[1:]) for row in factor]
-        sds = np.sqrt(np.max([np.broadcast_to(each, shape).max(axis=0) for each in variances], axis=0))
-        choices, results = np.searchsorted(largest_sds, sds), np.empty((2, len(parts), *shape))
-        for choice in np.unique(choices):
-            draws = np.flatnonzero(choices == choice)
-            sums = np.zeros((len(parts), shape[0], len(draws)))
-            results[..., draws] = by_rule(rules[choice], [_of_draws(each, draws) for each in arrays], sums)
+        # Each row and draw has its own rule, so that no value depends on which other rows were asked for.
+        choices = np.searchsorted(largest_sds, np.sqrt(np.broadcast_to(reduce(np.maximum, variances), shape)))
+        results = np.empty((2, len(parts), *shape))
+        for choice in np.flatnonzero(np.bincount(choices.ravel())):
+            cells = choices == choice
+            own = [np.broadcast_to(each, shape)[cells] for each in arrays]
+            results[:, :, cells] = by_rule(rules[choice], own, np.zeros((len(parts), len(own[0]))))
         # Where remote groups make up the mean in many draws, it has no finite value: exp(sigma^2) with a log link.
         whole, remote = np.abs(results)
         unbounded = (remote > np.maximum(0.5 * whole, 1)).any(axis=(0, 1))

@@ -43,6 +43,8 @@ def _loadings(terms: Mapping[str, Sequence[GroupTerm]], view: View) -> dict[str,
 def _gentle_links(response: Response) -> dict[str, Link]:
     """The links of the parameters in which the mean changes no more steeply than the inverse link does."""
     family = response.family
+    if "trunc" in response.additions or family.compounds_predictor:
+        return {}
     if family.outcome == "ordered" and (len(response.predictors) > 1 or set(response.fixed.values()) - {1}):
         return {}  # the discrimination multiplies the predictor
     return {
