@@ -70,8 +70,9 @@ class Rewrite:
         return self.image[value]
 
     def rebuilt(self, node: Expr, args: tuple[Expr, ...]) -> Expr:
-        """What takes a node's place, given what took its arguments'."""
-        raise NotImplementedError
+        """What takes a node's place, given what took its arguments'. By default, the same operation on those."""
+        unchanged = all(new is old for new, old in zip(args, node.args, strict=True))
+        return node if unchanged else Expr(node.op, args, node.size, node.payload)
 
 
 class Substitution(Rewrite):

@@ -54,5 +54,4 @@ class WithLookups(Rewrite):
         wide = node.op is e.MATVEC and (args[0].size or 0) >= LEAST_RUN
         if wide and (simpler := _product(args[1].payload, args[0])) is not None:
             return simpler
-        same = all(new is old for new, old in zip(args, node.args, strict=True))
-        return node if same else Expr(node.op, args, node.size, node.payload)
+        return super().rebuilt(node, args)

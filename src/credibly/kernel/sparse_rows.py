@@ -40,5 +40,4 @@ class OnRowsInUse(Rewrite):
     def rebuilt(self, node: Expr, args: tuple[Expr, ...]) -> Expr:
         if (rows := _rows_in_use(node)) is not None:
             return e.scatter(e.matvec(args[1].payload[rows], args[0]), rows, len(args[1].payload))
-        same = all(new is old for new, old in zip(args, node.args, strict=True))
-        return node if same else Expr(node.op, args, node.size, node.payload)
+        return super().rebuilt(node, args)

@@ -53,10 +53,6 @@ class _WithValues(Rewrite):
         super().__init__()
         self.image.update(values)
 
-    def rebuilt(self, node: Expr, args: tuple[Expr, ...]) -> Expr:
-        unchanged = all(new is old for new, old in zip(args, node.args, strict=True))
-        return node if unchanged else Expr(node.op, args, node.size, node.payload)
-
 
 def _quadrature(
     parts: Sequence[Expr], constants: Sequence[Expr], inputs: Sequence[Expr], normal: "NormalInputs"
