@@ -43,9 +43,7 @@ def _folded(label: object) -> object:
 
 def _incomplete(fit: Fit, rows: pd.DataFrame) -> pd.DataFrame:
     """The cells whose missing values leave a row with no prediction. A series can't do without any of its rows."""
-    columns, fitted = fit.source.columns(), fit.data
-    used = {name for names in columns.groups.values() for name in names}
-    used |= {name for roles in columns.roles.values() for name in roles.predictors}
+    used, fitted = fit.source.columns().explanatory, fit.data
     needed = [name for name in rows if name in used and not is_serial(fit) and fitted[name].notna().all()]
     return rows[needed].isna()
 

@@ -41,9 +41,7 @@ def _require_predictor(fit: Predictive, column: str) -> None:
     if not isinstance(column, str):
         raise ArgumentError(f"Name one column as text, not {column!r:.40}.")
     fit.column(column)
-    columns = fit.source.columns()
-    known = [name for each in columns.roles.values() for name in each.predictors]
-    known += [name for factors in columns.groups.values() for name in factors]
+    known = fit.source.columns().explanatory
     if column not in known:
         raise ArgumentError(f"{column!r} is no predictor in this model. {suggestion(column, known)}")
 

@@ -55,6 +55,12 @@ class Columns:
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the columns that make each grouping
     roles: Mapping[str, "Roles"] = field(default_factory=dict)  # by response
 
+    @property
+    def explanatory(self) -> list[str]:
+        """The predictors of every response, and the columns that make the groupings."""
+        predictors = [name for each in self.roles.values() for name in each.predictors]
+        return predictors + [name for factors in self.groups.values() for name in factors]
+
 
 @dataclass(frozen=True)
 class Roles:
