@@ -7,7 +7,7 @@ import pytest
 
 from credibly import memory
 from credibly.errors import ArgumentError
-from credibly.fit.settings import Settings
+from credibly.inference.settings import Settings
 
 MB = 2**20
 UNLIMITED = 9223372036854771712

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import credibly as cb
-from credibly.fit.archive import digest
-from credibly.fit.sampling import labelled
-from credibly.fit.settings import Settings
-from credibly.model.density import Density
+from credibly.inference.density import Density
+from credibly.inference.pipeline import labelled
+from credibly.inference.settings import Settings
 from credibly.regression.regression import Regression
+from credibly.storage.archive import digest
 
 seeds = st.integers(0, 2**31)
 every_model = pytest.mark.parametrize("name", CASES)
@@ -46,9 +46,9 @@ def somewhere(density, seed):
     return target.centre + 0.3 * target.spread * np.random.default_rng(seed).uniform(-1, 1, len(target.centre))
 
 
-def at_draw(source, recorded):
-    names = [*(name for each in source.outline.reported() for name in each.names), "lprior"]
-    return cb.Fit(source, labelled(recorded[:, None], names, 1, source.outline), Settings())
+def at_draw(model, recorded):
+    names = [*(name for each in model.graph.reported() for name in each.names), "lprior"]
+    return cb.Fit(model, labelled(recorded[:, None], names, 1, model.graph), Settings())
 
 
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.rows_stand_alone])
@@ -71,10 +71,10 @@ def test_1_saving_and_loading_change_nothing(name, tmp_path):
 
 @every_model
 def test_2_and_3_the_sampler_sees_log_lik_by_the_fast_path_and_the_plain_one(name):
-    source = fitted(name).source
-    story = source.posterior(standardise=False)
-    unobserved = replace(story, observations=story.observations[: len(source.outline.observations)])
-    fast, plain, prior = Density(story), Density(story, shortcuts=False), Density(unobserved)
+    model = fitted(name).model
+    graph = model.posterior(standardise=False)
+    unobserved = replace(graph, observations=graph.observations[: len(model.graph.observations)])
+    fast, plain, prior = Density(graph), Density(graph, shortcuts=False), Density(unobserved)
 
     @examples(3)
     @given(seeds)
@@ -83,7 +83,7 @@ def test_2_and_3_the_sampler_sees_log_lik_by_the_fast_path_and_the_plain_one(nam
         (value, gradient, recorded), slow = evaluated(fast, position), evaluated(plain, position)
         assert value == pytest.approx(slow[0], rel=1e-9)
         np.testing.assert_allclose(gradient, slow[1], rtol=1e-6, atol=1e-7)
-        fit = at_draw(source, recorded)
+        fit = at_draw(model, recorded)
         log_lik = fit.log_lik().sum()
         if name == "missing":  # the sampler also weighs the values that it fills in
             gaps = table()["gappy"].isna()
@@ -175,8 +175,8 @@ def test_3_a_binomial_equals_its_bernoulli_rows(draw):
 @examples(2)
 @given(seed=seeds)
 def test_3_standardised_levels_are_only_a_change_of_variables(name, seed):
-    source = fitted(name).source
-    densities = [Density(source.posterior(standardise=each)) for each in (True, False)]
+    model = fitted(name).model
+    densities = [Density(model.posterior(standardise=each)) for each in (True, False)]
     moved = [row for row, each in enumerate(fitted(name).parameters) if not each.startswith(("b_Intercept", "zs_"))]
 
     def recorded(density, position):
@@ -231,10 +231,10 @@ def test_4_prior_draws_follow_the_printed_priors(name):
 
 @pytest.mark.parametrize("name", ["groups", "monotonic", "ordinal", "mixture", "smooth", "beta", "serial"])
 def test_4_the_samplers_coordinates_give_the_same_prior(name):
-    source = learned(name, table(), proper_priors(name))
-    direct = quietly(cb.Fit.sampled, source, Settings("only", seed=1))
-    source.posterior = lambda keep: source.outline
-    sampled = quietly(cb.Fit.sampled, source, Settings(seed=1, cores=1, adapt_delta=0.9))
+    model = learned(name, table(), proper_priors(name))
+    direct = quietly(cb.Fit.sampled, model, Settings("only", seed=1))
+    model.posterior = lambda keep: model.graph
+    sampled = quietly(cb.Fit.sampled, model, Settings(seed=1, cores=1, adapt_delta=0.9))
     for variable in direct.summary().table.index:
         for share in (0.1, 0.5, 0.9) if np.ptp(direct.draws[variable]) else ():
             below = (sampled.draws.by_chain(variable)[0] < np.quantile(direct.draws[variable], share)).astype(float)
@@ -246,7 +246,7 @@ def test_4_the_samplers_coordinates_give_the_same_prior(name):
 @given(seed=seeds)
 def test_5_every_used_column_is_in_the_key_and_no_other(name, seed):
     def key(data):
-        return digest(learned(name, data).ingredients())
+        return digest(learned(name, data).cache_key())
 
     data, rng, used = table(), np.random.default_rng(seed), list(fitted(name).data)
     original, changed = key(data), data.copy()

@@ -11,18 +11,19 @@ from credibly.arguments import refuse_unknown, strict
 from credibly.checks.checked import Checked
 from credibly.errors import ArgumentError, PriorError, no_such_name
 from credibly.families.family import Family
-from credibly.fit import storage
 from credibly.fit.namesakes import Namesakes
 from credibly.fit.parallel import run_named
-from credibly.fit.settings import SAMPLER_ARGUMENTS
 from credibly.fit.summary import estimates
-from credibly.model.told import Told
+from credibly.inference.settings import SAMPLER_ARGUMENTS
+from credibly.model.declared import DeclaredModel
 from credibly.regression.prior import Prior
 from credibly.regression.regression import Regression
+from credibly.storage import fits as storage
 
 if TYPE_CHECKING:
-    from credibly import plots, verdicts
+    from credibly import plots
     from credibly import report as reports
+    from credibly.checks import examination
 
 Priors = Prior | Sequence[Prior] | None
 
@@ -52,13 +53,13 @@ class Fit(Checked):
         powerscale_plot_dens = plots.powerscale_plot_dens
         conditional_effects = plots.conditional_effects
         pp_check = plots.pp_check
-        check = verdicts.check
+        check = examination.check
         report = reports.report
     else:
         plot, plot_ranks, pairs, plot_ranef = (_ImportedOnUse("credibly.plots") for _ in range(4))
         plot_prior_posterior, powerscale_plot_dens = (_ImportedOnUse("credibly.plots") for _ in range(2))
         conditional_effects, pp_check = (_ImportedOnUse("credibly.plots") for _ in range(2))
-        check, report = _ImportedOnUse("credibly.verdicts"), _ImportedOnUse("credibly.report")
+        check, report = _ImportedOnUse("credibly.checks.examination"), _ImportedOnUse("credibly.report")
 
     if not TYPE_CHECKING:
 
@@ -68,7 +69,7 @@ class Fit(Checked):
     @property
     def stated(self) -> tuple[Any, tuple[Prior, ...]] | None:
         """The formula, with its family, and the priors that `brm` was given. A `Model`'s fit has none."""
-        return (self.source.specification, self.source.priors) if isinstance(self.source, Regression) else None
+        return (self.model.specification, self.model.priors) if isinstance(self.model, Regression) else None
 
     def update(
         self,
@@ -85,17 +86,17 @@ class Fit(Checked):
         New priors replace the old ones for the same parameters, and join the rest.
         """
         refuse_unknown(self.update, sampler, also=SAMPLER_ARGUMENTS)
-        source = self.source
+        model = self.model
         if any(change is not None for change in (formula, newdata, family, prior)):
-            if not isinstance(source, Regression):
+            if not isinstance(model, Regression):
                 raise ArgumentError(
                     "A Model()'s fit can change only its sampler arguments. Tell the model again to change more."
                 )
-            source = source.updated(formula, newdata, family, prior)
+            model = model.updated(formula, newdata, family, prior)
         kept = asdict(self.settings)
         if isinstance(kept["init"], list) and (formula is not None or family is not None or "chains" in sampler):
             kept["init"] = None  # starting values belong to particular chains and parameters
-        return storage.fitted(Fit, source, kept | sampler, file)
+        return storage.fitted(Fit, model, kept | sampler, file)
 
     @strict
     def compare_priors(
@@ -176,7 +177,7 @@ def brm(
     return storage.fitted(Fit, Regression.learn(formula, data, family, prior), sampler, file)
 
 
-class Model(Told):
+class Model(DeclaredModel):
     """A model told as a story, with no formula: declare each `param`, `observe` the data, and `sample`."""
 
     def sample(self, *, file: Any = None, **sampler: Any) -> Fit:
@@ -195,7 +196,7 @@ def default_prior(formula: Any, data: Any, family: str | Family = "gaussian") ->
 
 def variable_names(formula: Any, data: Any, family: str | Family = "gaussian", prior: Priors = None) -> list[str]:
     """The names of the variables that the fit would have, without sampling."""
-    return [name for each in Regression.learn(formula, data, family, prior).outline.reported() for name in each.names]
+    return [name for each in Regression.learn(formula, data, family, prior).graph.reported() for name in each.names]
 
 
 def weak_priors(formula: Any, data: Any, family: str | Family = "gaussian") -> list[Prior]:

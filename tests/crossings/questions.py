@@ -318,7 +318,7 @@ def another_fit(subject, name):
     if name == "update":
         other = fit.update(seed=2, newdata=None if fit.stated is None else tables(subject.case)[0])
     else:
-        other = fit.sampled(fit.source, fit.settings)
+        other = fit.sampled(fit.model, fit.settings)
     finite(other.values(fit.parameters), len(fit.parameters), DRAWS)
 
 

@@ -16,8 +16,8 @@ from crossings.questions import PUBLIC, QUESTIONS, Subject
 from crossings.refusals import is_listed, refusals_of
 
 import credibly as cb
+from credibly.inference.pilot import at_centre
 from credibly.kernel.evaluate import evaluate
-from credibly.model.mode import at_centre
 from credibly.model.shortcuts import log_likelihood
 from credibly.regression.regression import Regression
 
@@ -50,7 +50,7 @@ ASKED = {name: set(cases_for(name)) for name in QUESTIONS}
 
 def story(case):
     if case.door == "Model":
-        return told(case).frozen().outline
+        return told(case).frozen().graph
     return Regression.learn(*specification(case)).posterior(standardise=False)
 
 

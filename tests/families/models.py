@@ -8,7 +8,7 @@ import pytest
 from kernel.slopes import assert_gradient
 
 import credibly as cb
-from credibly.model.density import Density
+from credibly.inference.density import Density
 
 
 def prior_fit(formula, data, family, prior=None, ndraws=4):
@@ -24,13 +24,13 @@ def at(fit, values, ndraws=1):
 
 def assert_sampler_agrees(fit, start=None):
     """The likelihood's part of the compiled density is the sum of `log_lik`, and the gradient is that density's."""
-    story = fit.source.posterior()
-    whole, prior = Density(story), Density(replace(story, observations=[]))
+    graph = fit.model.posterior()
+    whole, prior = Density(graph), Density(replace(graph, observations=[]))
     position = whole.target.centre + 0.02 * whole.target.spread * np.sin(1 + np.arange(len(whole.target.centre)))
     position = whole.start_at(start or {}, position)
     code = whole.target.workspace()
     value, written = code(position)
-    names = [name for each in story.reported() for name in each.names]
+    names = [name for each in graph.reported() for name in each.names]
     log_lik = at(fit, dict(zip(names, written[len(position) :], strict=False))).log_lik().sum()
     assert np.isfinite(log_lik)
     assert value - prior.target.workspace()(position)[0] == pytest.approx(log_lik, rel=1e-9)

@@ -9,8 +9,8 @@ from scipy import stats
 from scipy.special import expit, ndtr, softmax
 
 import credibly as cb
-from credibly.fit.averager import Averager
-from credibly.model.source import Changes
+from credibly.effects.averager import Averager
+from credibly.model.definition import Changes
 
 WEAK = [cb.prior("normal(0, 1)"), cb.prior("normal(0, 1)", "sd")]
 

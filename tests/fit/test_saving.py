@@ -17,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import credibly as cb
-from credibly.fit import archive
+from credibly.storage import archive
 
 FUZZ = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 

@@ -69,7 +69,7 @@ def test_bars_say_what_is_correlated():
         ("y ~ s(x, bs = foo())", r"s\(\) isn't supported"),
         ("y ~ (mo(x) | g)", r"mo\(\) isn't supported"),
         ("y ~ (1 | mm(a))", "two or more grouping columns"),
-        ("y ~ (1 | gr(g, by = a))", "by = a"),
+        ("y ~ (1 | gr(g, scale = TRUE))", "Only mm"),
         ("y ~ cbind(x, n)", r"cbind\(\) isn't supported"),
         ("y ~ np.log(x)", r"write log\(\) without"),
         ("y ~ C(g)", r"factor\(g\)"),

@@ -15,7 +15,7 @@ from pathlib import Path
 from many.calibration_cases import CASES
 
 import credibly as cb
-from credibly.fit.settings import available_cores
+from credibly.inference.settings import available_cores
 
 FALSE_ALARM = 0.05  # for all the cases together, however few of them are run
 ROOT = Path(__file__).resolve().parents[2]

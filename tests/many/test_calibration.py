@@ -8,8 +8,8 @@ from scipy import stats
 
 import credibly as cb
 from credibly.families.catalogue import FAMILIES
-from credibly.fit.sampling import sample
-from credibly.fit.settings import Settings
+from credibly.inference.pipeline import sample
+from credibly.inference.settings import Settings
 from credibly.many.calibration import _source
 from credibly.many.simulation import simulated
 from credibly.many.uniformity import Uniform

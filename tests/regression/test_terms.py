@@ -167,7 +167,7 @@ def test_new_data_needs_every_column_that_affects_the_answer(formula, family, la
 def test_the_second_level_is_the_event():
     fit = at_values("y ~ 1", {"y": ["yes", "no", "yes"]}, {"b_Intercept": 1}, "bernoulli")
     np.testing.assert_allclose(np.exp(fit.log_lik()[0]), special.expit([1, -1, 1]))
-    assert "y = yes" in dict(fit.source.header())["Event"]
+    assert "y = yes" in dict(fit.model.header())["Event"]
 
 
 def test_one_mask_drops_rows_for_all_formulas():

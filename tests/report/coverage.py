@@ -17,7 +17,7 @@ import pandas as pd
 from report.designs import designs
 
 import credibly as cb
-from credibly.fit.settings import available_cores
+from credibly.inference.settings import available_cores
 from credibly.report.answer import sentence, statements
 
 LEAST = 0.9

@@ -5,7 +5,7 @@ import pytest
 from fit.catalogue import quietly
 
 import credibly as cb
-from credibly.model.density import Density
+from credibly.inference.density import Density
 from credibly.regression.regression import Regression
 
 TIME = np.arange(200.0)

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import credibly as cb
+from credibly.inference.density import Density
 from credibly.kernel import expr as e
 from credibly.kernel.graph import ordered
-from credibly.model.density import Density
 from credibly.model.shortcuts import log_likelihood
 from credibly.regression.regression import Regression
 

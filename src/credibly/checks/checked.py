@@ -2,9 +2,11 @@
 
 from credibly.checks import crossvalidation, evidence, explained, influence
 from credibly.checks.hypothesis import hypothesis
-from credibly.fit import averages, levels, storage
+from credibly.effects import averages
+from credibly.fit import levels
 from credibly.fit.export import to_arviz
 from credibly.fit.predictive import Predictive
+from credibly.storage import fits as storage
 
 
 class Checked(Predictive):

@@ -21,19 +21,21 @@ from credibly.fit.parallel import run_named
 from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Prediction
 from credibly.fit.predictive import Predictive
-from credibly.fit.settings import Settings
-from credibly.model.source import Source
+from credibly.inference.settings import Settings
+from credibly.model.definition import ModelDefinition
 
 
 def _log_mean_likelihood(prediction: Prediction) -> np.ndarray:
     return np.concatenate(prediction.map(lambda _, values: logsumexp(values, axis=1))) - np.log(prediction.ndraws)
 
 
-def _held_out(source: Source, settings: Settings, rows: np.ndarray, resp: str | None) -> tuple[np.ndarray, bool]:
+def _held_out(
+    model: ModelDefinition, settings: Settings, rows: np.ndarray, resp: str | None
+) -> tuple[np.ndarray, bool]:
     """The rows' log predictive densities from a fit without them, and whether that fit passed its checks."""
-    keep = np.ones(source.nobs, dtype=bool)
+    keep = np.ones(model.nobs, dtype=bool)
     keep[rows] = False
-    refit = Posterior.sampled(source, settings, keep)
+    refit = Posterior.sampled(model, settings, keep)
     return _log_mean_likelihood(log_likelihood(refit, resp).taking(rows)), refit.diagnostics.ok
 
 
@@ -49,7 +51,7 @@ def _refitted(fit: Predictive, folds: Sequence[np.ndarray], resp: str | None, ex
     settings = replace(fit.settings, sample_prior="no", refresh=0, cores=1 if len(folds) > 1 else fit.settings.cores)
     jobs = {f"all but the rows {', '.join(map(str, rows[:3] + 1))}{', ...' * (len(rows) > 3)}": rows for rows in folds}
     results, _ = run_named(
-        _held_out, {name: (fit.source, settings, rows, resp) for name, rows in jobs.items()}, executor
+        _held_out, {name: (fit.model, settings, rows, resp) for name, rows in jobs.items()}, executor
     )
     elpd, doubtful = np.full(fit.nobs, np.nan), 0
     for name, (densities, sound) in results.items():

@@ -13,14 +13,14 @@ from credibly.draws import convergence, ess_bulk
 from credibly.draws.alignment import aligned
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, warn
 from credibly.fit.predictive import Predictive
-from credibly.fit.sampling import run_sampler
-from credibly.fit.settings import Settings
+from credibly.inference.density import Density
+from credibly.inference.pipeline import run_sampler
+from credibly.inference.settings import Settings
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.functions import LOG_2PI
 from credibly.kernel.graph import inputs_of
-from credibly.model.density import Density
+from credibly.model.graph import ModelGraph
 from credibly.model.observation import Observation
-from credibly.model.story import Story
 from credibly.sampler.nuts import STATISTICS
 from credibly.sampler.target import Frame
 
@@ -39,20 +39,20 @@ def log_marginal_likelihood(fit: Predictive, *, seed: int | None = None) -> floa
 
 def _require_evidence(fit: Predictive) -> None:
     fit.require_posterior("A marginal likelihood")
-    fit.source.outline.require_proper_priors("A marginal likelihood")
+    fit.model.graph.require_proper_priors("A marginal likelihood")
 
 
 def _conditional_evidence(fit: Predictive, given: Sequence[str], seed: int | None = None) -> float:
     """log p(y | x) = log p(y, x) - log p(x), where x is what me() measures and the responses that are `given`."""
     settings = replace(fit.settings, thin=1, warmup=None, iter=2 * max(fit.settings.kept, LEAST_DRAWS))
     settings = settings if seed is None else replace(settings, seed=seed)
-    story = fit.source.posterior()
-    predictors = [each for each in fit.source.outline.observations if each.name not in fit.responses]
-    predictors += _margins(story.observations[len(predictors) :], given)
-    joint = _log_evidence(story, settings)
+    graph = fit.model.posterior()
+    predictors = [each for each in fit.model.graph.observations if each.name not in fit.responses]
+    predictors += _margins(graph.observations[len(predictors) :], given)
+    joint = _log_evidence(graph, settings)
     if not predictors:
         return joint
-    alone = _model_of(predictors, fit.source.outline)
+    alone = _model_of(predictors, fit.model.graph)
     if any(block.coordinates() for block in alone.blocks):
         return joint - _log_evidence(alone, replace(settings, init=None))
     constants = alone.simulate(np.random.default_rng(0), 1)
@@ -67,18 +67,18 @@ def _margins(responses: Sequence[Observation], names: Sequence[str]) -> list[Obs
     return [replace(joint, distribution=cast(Correlated, joint.distribution).margins[at], y=joint.y[at])]
 
 
-def _model_of(observations: list[Observation], outline: Story) -> Story:
+def _model_of(observations: list[Observation], graph: ModelGraph) -> ModelGraph:
     """These observations, with only the parameters that they rest on. The others' priors integrate to 1."""
     keys, blocks = {key for each in observations for key in inputs_of(each.y, *each.distribution.values())}, []
-    for block in reversed(outline.blocks):
+    for block in reversed(graph.blocks):
         if keys.intersection(block.gives()):
             keys.update(block.needs())
             blocks.append(block)
-    return Story(blocks[::-1], observations=observations)
+    return ModelGraph(blocks[::-1], observations=observations)
 
 
-def _log_evidence(story: Story, settings: Settings) -> float:
-    density = Density(story, record_coordinates=True)
+def _log_evidence(graph: ModelGraph, settings: Settings) -> float:
+    density = Density(graph, record_coordinates=True)
     size, dense = len(density.target.centre), density.target.dense
     table = np.zeros((size + len(STATISTICS), settings.chains * settings.kept))
     divergences = run_sampler(density, settings, table)[-1].divergences
@@ -101,7 +101,7 @@ def _log_evidence(story: Story, settings: Settings) -> float:
     if error > LARGEST_ERROR or not settled:
         cause = f"its error is about {error:.2g} on the log scale" if settled else "its run failed the sampler's checks"
         warn(f"The marginal likelihood is unreliable: {cause}. Raise `iter`, or use loo_compare().", ReliabilityWarning)
-    return float(estimate - sum(block.log_mass() for block in density.story.blocks))
+    return float(estimate - sum(block.log_mass() for block in density.graph.blocks))
 
 
 def _bridge(at_posterior: np.ndarray, at_proposal: np.ndarray, chains: int) -> tuple[float, float]:

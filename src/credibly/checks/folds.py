@@ -12,11 +12,11 @@ from credibly.regression.regression import Regression
 
 def row_codes(fit: Posterior, given: str | ArrayLike, argument: str) -> np.ndarray:
     """Each fitted row's group or fold, numbered from 0 in the order in which they first appear."""
-    source = fit.source
+    model = fit.model
     # The index of the user's whole table, and the positions in it of the rows used.
-    whole, used = source.index, np.arange(fit.nobs)
-    if isinstance(source, Regression):
-        whole, used = source.origin.index, source.frame.table.rows
+    whole, used = model.index, np.arange(fit.nobs)
+    if isinstance(model, Regression):
+        whole, used = model.origin.index, model.frame.table.rows
     if isinstance(given, str):
         values = _column(fit, given, argument)
     elif isinstance(given, pd.Series) and not _is_positional(given.index, whole):
@@ -59,12 +59,12 @@ def _column(fit: Posterior, name: str, argument: str) -> pd.Series:
     """A column of the model, or else of the table that it was fitted to, which a saved fit doesn't hold."""
     if name in (data := fit.data).columns:
         return data[name]
-    if not isinstance(source := fit.source, Regression) or source.origin.table is None:
+    if not isinstance(model := fit.model, Regression) or model.origin.table is None:
         raise DataError(
             f"The fit holds only the columns that it uses, and not {name!r}. Pass the column itself: "
             f"{argument}=data[{name!r}]."
         )
-    if name not in (names := column_names(source.origin.table)):
+    if name not in (names := column_names(model.origin.table)):
         raise DataError(f"The data has no column {name!r}. {suggestion(name, names)}")
-    codes = pd.Series(as_factor(read_table(source.origin.table, [name])[name]).codes[source.frame.table.rows])
+    codes = pd.Series(as_factor(read_table(model.origin.table, [name])[name]).codes[model.frame.table.rows])
     return codes.where(codes >= 0)

@@ -48,7 +48,7 @@ def _weighed(fit: Posterior, text: str, node: Node, used: Mapping[str, str]) -> 
 
     try:
         names, draws = list(used.values()), quantity(fit.draws)
-        ratio, bounded = evidence_ratio(fit.source.outline, quantity, names, draws, fit.draws.chains)
+        ratio, bounded = evidence_ratio(fit.model.graph, quantity, names, draws, fit.draws.chains)
     except ModelError as error:
         warn(f"{text!r} has no evidence ratio: {error}.", ReliabilityWarning)
         return np.nan, False

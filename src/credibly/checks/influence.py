@@ -23,17 +23,17 @@ Names = str | Sequence[str] | None
 
 def priors(fit: Posterior) -> dict[str, Distribution]:
     """The prior of each variable that has one of its own."""
-    return {name: prior for block in fit.source.outline.blocks for name, prior in block.marginals().items()}
+    return {name: prior for block in fit.model.graph.blocks for name, prior in block.marginals().items()}
 
 
 def without_prior(fit: AnyFit, name: str, *others: str) -> AnyFit:
     """A new fit in which these variables' priors are flat, and all other priors are kept."""
-    known, source = priors(fit), fit.source
+    known, model = priors(fit), fit.model
     for each in (name, *others):
         if each not in known:
             raise ArgumentError(f"{each!r} has no prior of its own. {suggestion(each, known)}")
-        source = source.without_prior(each)
-    refit = fit.sampled(source, replace(fit.settings, sample_prior="no", refresh=0))
+        model = model.without_prior(each)
+    refit = fit.sampled(model, replace(fit.settings, sample_prior="no", refresh=0))
     if not refit.diagnostics.ok:
         names = ", ".join((name, *others))
         raise ModelError(f"The data alone don't settle {names}: with a flat prior, the sampler fails its checks.")
@@ -43,7 +43,7 @@ def without_prior(fit: AnyFit, name: str, *others: str) -> AnyFit:
 def _whole_log_prior(fit: Posterior, given: DrawsByKey) -> np.ndarray:
     """Worked out again for draws that the user gave, which may have been edited, if they hold all that it needs."""
     if not fit.attempts:
-        lprior = Evaluator([fit.source.outline.log_prior(stated=True)])
+        lprior = Evaluator([fit.model.graph.log_prior(stated=True)])
         if all(key in given.names for key in lprior.inputs):
             return np.broadcast_to(lprior(given)[0], fit.ndraws)
     return fit.draws["lprior"]
@@ -51,11 +51,11 @@ def _whole_log_prior(fit: Posterior, given: DrawsByKey) -> np.ndarray:
 
 def log_prior(fit: Posterior, priors: Names = None) -> np.ndarray:
     """Each draw's log prior density: of all top-level priors, or of those of these classes or variables."""
-    outline, given, total = fit.source.outline, DrawsByKey(fit), np.zeros(fit.ndraws)
+    graph, given, total = fit.model.graph, DrawsByKey(fit), np.zeros(fit.ndraws)
     if priors is None:
         return _whole_log_prior(fit, given)
-    blocks = [block for block in outline.blocks if block.stated and block.names]
-    classes = {name: outline.classes.get(name, block.key) for block in blocks for name in block.names}
+    blocks = [block for block in graph.blocks if block.stated and block.names]
+    classes = {name: graph.classes.get(name, block.key) for block in blocks for name in block.names}
     wanted = {priors} if isinstance(priors, str) else set(priors)
     for name in wanted - set(classes) - set(classes.values()):
         choices = dict.fromkeys([*classes.values(), *classes])

@@ -10,7 +10,7 @@ from credibly.distributions.base import Distribution
 from credibly.draws import density, ess_bulk
 from credibly.errors import ModelError, listing
 from credibly.model.blocks import Block, Derived, Parameter
-from credibly.model.story import Story
+from credibly.model.graph import ModelGraph
 
 PRIOR_DRAWS, LARGEST_PRIOR_ERROR = 100_000, 0.05
 LEAST_BEYOND = 20  # with fewer draws past the point, the posterior's density there can only be bounded
@@ -20,7 +20,7 @@ Quantity = Callable[[Mapping[str, np.ndarray]], np.ndarray]
 
 
 def evidence_ratio(
-    outline: Story, quantity: Quantity, names: Sequence[str], draws: np.ndarray, chains: int
+    graph: ModelGraph, quantity: Quantity, names: Sequence[str], draws: np.ndarray, chains: int
 ) -> tuple[float, bool]:
     """The Bayes factor for the quantity being zero, and whether it is only an upper bound.
 
@@ -28,7 +28,7 @@ def evidence_ratio(
     """
     if len(draws) < 10 * LEAST_BEYOND or not np.ptp(draws):
         raise ModelError("there are too few distinct draws")
-    prior = _PriorDraws(outline, quantity, names)
+    prior = _PriorDraws(graph, quantity, names)
     side = 1 if prior.values.min() >= 0 else -1 if prior.values.max() <= 0 else 0
     height, bounded = _posterior_density(draws, chains, side)
     return height / prior.density_at_zero(), bounded
@@ -49,14 +49,14 @@ class _PriorDraws:
     So it is exact for one parameter, and for several it is an average with no smoothing error.
     """
 
-    def __init__(self, outline: Story, quantity: Quantity, names: Sequence[str]) -> None:
-        self.story, self.quantity, self.names = outline.ancestors_of(names), quantity, set(names)
-        blocks = self.story.blocks
+    def __init__(self, graph: ModelGraph, quantity: Quantity, names: Sequence[str]) -> None:
+        self.graph, self.quantity, self.names = graph.ancestors_of(names), quantity, set(names)
+        blocks = self.graph.blocks
         self.direct = self.names <= {name for block in blocks if block.stated for name in block.names}
         if flat := [name for block in blocks for name in block.improper() if self._may_matter(name)]:
             raise ModelError(f"the prior on {listing(flat)} is flat. State a proper one")
         self.count = max(PRIOR_DRAWS // sum(len(block.names) or 1 for block in blocks), 2000)
-        self.given = self.story.simulate(np.random.default_rng(0), self.count)
+        self.given = self.graph.simulate(np.random.default_rng(0), self.count)
         self.values = self._values_with({})
 
     def _may_matter(self, name: str) -> bool:
@@ -64,11 +64,11 @@ class _PriorDraws:
 
     def _values_with(self, changed: Mapping[str, np.ndarray]) -> np.ndarray:
         draws = {**self.given, **changed}
-        for block in self.story.blocks:
+        for block in self.graph.blocks:
             if isinstance(block, Derived):
                 draws |= block.simulate(np.random.default_rng(0), draws, self.count)
         by_name: dict[str, np.ndarray] = {}
-        for each in self.story.variables:
+        for each in self.graph.variables:
             if each.key in draws:
                 by_name.update(zip(each.names, np.atleast_2d(draws[each.key]), strict=True))
         return self.quantity(by_name)
@@ -76,7 +76,7 @@ class _PriorDraws:
     def _independent(self, block: Block) -> bool:
         """Whether one of its parameters keeps its own prior when all else that the quantity reads is given."""
         keys = set(block.gives())
-        for other in self.story.blocks:
+        for other in self.graph.blocks:
             if keys.intersection(other.needs()):
                 if not isinstance(other, Derived):
                     return False
@@ -84,7 +84,7 @@ class _PriorDraws:
         return isinstance(block, Parameter) or (self.direct and len(self.names.intersection(block.names)) == 1)
 
     def _pivots(self) -> Iterator[_Pivot]:
-        for block in filter(self._independent, self.story.blocks):
+        for block in filter(self._independent, self.graph.blocks):
             for name, prior in block.marginals().items():
                 if not self._may_matter(name):
                     continue

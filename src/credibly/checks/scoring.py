@@ -14,8 +14,8 @@ from credibly.errors import ArgumentError
 from credibly.fit.observed import observed_rows, stacked_outcomes
 from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Prediction
+from credibly.model.definition import Request
 from credibly.model.observation import Observation, Untransformed
-from credibly.model.source import Request
 
 
 def _columns(response: Observation) -> frozenset[str]:
@@ -68,7 +68,7 @@ def log_likelihood(fit: Posterior, resp: str | None = None, given: Collection[st
         return replace(whole, observations=[each for each in whole.observations if each.name not in given])
     # With correlated residuals, it is the joint likelihood over that of the given response.
     request = Request("log_lik", resp=only_margin(given), ndraws=whole.ndraws)
-    (joint,), (margin,) = whole.observations, fit.source.observations(request, whole.given, np.random.default_rng(0))
+    (joint,), (margin,) = whole.observations, fit.model.observations(request, whole.given, np.random.default_rng(0))
     known = np.any([~np.isnan(each.y) for each in responses if each.name not in given], axis=0)
     return replace(whole, observations=[joint.keeping(known), margin.keeping(known * -1.0)])
 

@@ -9,17 +9,17 @@ import typer
 
 import credibly as cb
 from credibly.atomic import as_path
+from credibly.checks.verdict import Verdicts
 from credibly.cli.inputs import Flags, formula_of, given, read
 from credibly.cli.outputs import as_json, progress, require_writable
 from credibly.cli.prior_flags import beneath, read_prior_flag, rows_of
-from credibly.fit.settings import SAMPLER_ARGUMENTS, Settings
-from credibly.fit.storage import require_replaceable
 from credibly.fitting import Fit, variable_names
 from credibly.formula import parse_over
+from credibly.inference.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.report import answer
 from credibly.report.contents import chance_sentence
 from credibly.report.writing import report_path
-from credibly.verdicts import Verdicts
+from credibly.storage.fits import require_replaceable
 from credibly.wording import counted
 
 FAILED_CHECKS = 3

@@ -8,13 +8,13 @@ import pandas as pd
 
 import credibly as cb
 from credibly.atomic import as_path, replacing
+from credibly.checks.columns import is_serial
 from credibly.cli.inputs import Flags, reader_options
 from credibly.cli.outputs import as_json, require_writable
 from credibly.errors import DataWarning, ReliabilityWarning, listing, warn
 from credibly.files import write_csv
 from credibly.fitting import Fit
 from credibly.formula import parse, variables
-from credibly.verdicts.columns import is_serial
 from credibly.wording import counted
 
 
@@ -28,7 +28,7 @@ def _new_rows(fit: Fit, flags: Flags) -> pd.DataFrame:
     if not wanted and not kept:
         return cb.read_data(flags["data"], **options)
     labels = [name for name in wanted if isinstance(fitted[name].iloc[0], str)]
-    options["like"] = fit.source.read_options | {"text": [*kept, *labels]}
+    options["like"] = fit.model.read_options | {"text": [*kept, *labels]}
     rows = cb.read_data(flags["data"], columns=kept, optional=wanted, **options)
     if rows.attrs["read_options"].get("case") == "merge":
         for name in rows.columns.intersection(labels):
@@ -43,7 +43,7 @@ def _folded(label: object) -> object:
 
 def _incomplete(fit: Fit, rows: pd.DataFrame) -> pd.DataFrame:
     """The cells whose missing values leave a row with no prediction. A series can't do without any of its rows."""
-    used, fitted = fit.source.columns().explanatory, fit.data
+    used, fitted = fit.model.columns().explanatory, fit.data
     needed = [name for name in rows if name in used and not is_serial(fit) and fitted[name].notna().all()]
     return rows[needed].isna()
 

@@ -114,7 +114,7 @@ class _Rows:
         }
         self.masks = {"__obs__": whole} | {self.dims[name]: own for name, own in counts.items()}
         self.taken = {dim: slice(None) if mask.all() else mask for dim, mask in self.masks.items()}
-        self.index = fit.source.index
+        self.index = fit.model.index
 
     def of(self, response: Observed, values: np.ndarray, axis: int = 1) -> tuple[tuple[str, ...], np.ndarray]:
         dim = self.dims[response.name]

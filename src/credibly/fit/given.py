@@ -6,14 +6,14 @@ import numpy as np
 
 from credibly.draws import ID_COLUMNS, Draws
 from credibly.errors import ArgumentError, DataError, listing
-from credibly.fit.sampling import labelled
 from credibly.formula import column_names, read_table
-from credibly.model.story import Story
+from credibly.inference.pipeline import labelled
+from credibly.model.graph import ModelGraph
 
 
-def draws_from_table(table: Any, outline: Story, old: Draws) -> Draws:
+def draws_from_table(table: Any, graph: ModelGraph, old: Draws) -> Draws:
     """The table must have every variable of the summary, but for constants, which are taken from `old`."""
-    columns, reported = set(column_names(table)), outline.reported()
+    columns, reported = set(column_names(table)), graph.reported()
     needed = dict.fromkeys(name for each in reported if each.heading for name in each.names if name in old)
     if lacking := [name for name in needed if name not in columns and np.ptp(old[name])]:
         raise ArgumentError(
@@ -34,7 +34,7 @@ def draws_from_table(table: Any, outline: Story, old: Draws) -> Draws:
     chains = _whole_chains(ids[".chain"]) if ids else 1
     # Resampled or stacked draws repeat their ids, and a long table can't tell such draws apart.
     distinct = bool(ids) and len(np.unique(ids[".draw"])) == len(read)
-    return labelled(np.array([numbers(name) for name in names]), names, chains, outline, ids if distinct else None)
+    return labelled(np.array([numbers(name) for name in names]), names, chains, graph, ids if distinct else None)
 
 
 def _whole_chains(chain: np.ndarray) -> int:

@@ -12,9 +12,9 @@ from credibly.fit.summary import COEFFICIENTS, estimates
 
 
 def _groups(fit: Posterior) -> dict[str, tuple[tuple[Any, ...], dict[str, list[str]]]]:
-    if not fit.source.outline.groups:
+    if not fit.model.graph.groups:
         raise ModelError("The model has no group terms. They are written as in 'y ~ x + (1 | g)'.")
-    return fit.source.outline.groups
+    return fit.model.graph.groups
 
 
 def draws_by_level(fit: Posterior, totals: bool) -> dict[str, tuple[tuple[Any, ...], dict[str, np.ndarray]]]:

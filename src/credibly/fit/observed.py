@@ -8,8 +8,8 @@ import numpy as np
 
 from credibly.errors import ArgumentError, listing
 from credibly.fit.posterior import Posterior
+from credibly.model.definition import Request
 from credibly.model.observation import Observation
-from credibly.model.source import Request
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Observed:
 
 
 def observed_rows(fit: Posterior, newdata: Any = None, resp: str | None = None) -> Sequence[Observation]:
-    return fit.source.observations(Request("outcome", newdata, resp=resp), {}, np.random.default_rng(0))
+    return fit.model.observations(Request("outcome", newdata, resp=resp), {}, np.random.default_rng(0))
 
 
 def one_response(fit: Posterior, resp: str | None) -> Observation:

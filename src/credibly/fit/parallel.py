@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from credibly.errors import ArgumentError, CrediblyWarning, listing, warn
-from credibly.fit.settings import available_cores
+from credibly.inference.settings import available_cores
 from credibly.sampler.chains import INTERRUPTED
 
 Key = TypeVar("Key")

@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 
 from credibly.arguments import generator, strict
+from credibly.checks.misstated import prior_problems
 from credibly.draws import Convergence, Draws, convergence, gather_draws, spread_draws, summarise
 from credibly.errors import ArgumentError, DataError, ModelError, SamplerWarning, listing, suggestion, warn
-from credibly.fit.diagnostics import Attempt, Diagnostics, diagnose
 from credibly.fit.given import draws_from_table
-from credibly.fit.misstated import prior_problems
 from credibly.fit.namesakes import Namesakes
 from credibly.fit.reference import typical_row
-from credibly.fit.sampling import sample
-from credibly.fit.settings import Settings
 from credibly.fit.summary import COEFFICIENTS, EXPLANATION, Summary, estimates, in_print_order, summary_columns
 from credibly.formula import evaluate_node, parse_over
-from credibly.model.source import Columns, Request, Source
+from credibly.inference.diagnostics import Attempt, Diagnostics, diagnose
+from credibly.inference.pipeline import sample
+from credibly.inference.settings import Settings
+from credibly.model.definition import Columns, ModelDefinition, Request
 from credibly.model.structure import Structure
 
 Fitted = TypeVar("Fitted", bound="Posterior")
@@ -45,10 +45,10 @@ class DrawsByKey(dict[str, np.ndarray]):
     """Draws in the form that the model's expressions take, fetched as they are asked for."""
 
     def __init__(self, fit: "Posterior", columns: np.ndarray | slice = slice(None)) -> None:
-        self.draws, self.columns, outline = fit.draws, columns, fit.source.outline
-        self.names = {block.key: block.names for block in outline.blocks if block.names}
-        self.names |= {each.key: each.names for each in outline.variables}
-        self.numbers = {each.key for each in outline.variables if each.size is None}
+        self.draws, self.columns, graph = fit.draws, columns, fit.model.graph
+        self.names = {block.key: block.names for block in graph.blocks if block.names}
+        self.names |= {each.key: each.names for each in graph.variables}
+        self.numbers = {each.key for each in graph.variables if each.size is None}
 
     def __missing__(self, key: str) -> np.ndarray:
         if absent := [name for name in self.names[key] if name not in self.draws]:
@@ -60,13 +60,13 @@ class DrawsByKey(dict[str, np.ndarray]):
         return self[key]
 
 
-def until_fine_enough(source: Source, fit_of: Callable[[Any], Fitted]) -> Fitted:
+def until_fine_enough(model: ModelDefinition, fit_of: Callable[[Any], Fitted]) -> Fitted:
     """Fit the model, and then each finer one that the draws call for."""
     for _ in range(MOST_REFINEMENTS):
-        fit = fit_of(source)
-        if not fit.attempts or (finer := source.refined(DrawsByKey(fit))) is None:
+        fit = fit_of(model)
+        if not fit.attempts or (finer := model.refined(DrawsByKey(fit))) is None:
             break
-        source = finer
+        model = finer
     return fit
 
 
@@ -74,21 +74,21 @@ def until_fine_enough(source: Source, fit_of: Callable[[Any], Fitted]) -> Fitted
 class Posterior:
     """A model, its draws, and how they were made."""
 
-    source: Source
+    model: ModelDefinition
     draws: Draws
     settings: Settings
     attempts: tuple[Attempt, ...] = ()
 
     @classmethod
-    def sampled(cls, source: Source, settings: Settings, keep: np.ndarray | None = None) -> Self:
+    def sampled(cls, model: ModelDefinition, settings: Settings, keep: np.ndarray | None = None) -> Self:
         """Sample the rows under `keep`, and again whenever the draws show that an approximation was too coarse."""
         fit_of = partial(cls._sampled_once, settings=settings, keep=keep)
-        return until_fine_enough(source, fit_of) if keep is None else fit_of(source)
+        return until_fine_enough(model, fit_of) if keep is None else fit_of(model)
 
     @classmethod
-    def _sampled_once(cls, source: Source, settings: Settings, keep: np.ndarray | None) -> Self:
-        draws, attempts = sample(source, settings, keep)
-        return cls(source, draws, settings, tuple(attempts))
+    def _sampled_once(cls, model: ModelDefinition, settings: Settings, keep: np.ndarray | None) -> Self:
+        draws, attempts = sample(model, settings, keep)
+        return cls(model, draws, settings, tuple(attempts))
 
     def warned(self) -> Self:
         """The fit itself, after a warning for each check that it fails."""
@@ -99,12 +99,12 @@ class Posterior:
     @property
     def nobs(self) -> int:
         """The number of rows used."""
-        return self.source.nobs
+        return self.model.nobs
 
     @cached_property
     def responses(self) -> tuple[str, ...]:
         """The name of each response."""
-        rows = self.source.observations(Request("outcome"), {}, generator(0)) if self.nobs else []
+        rows = self.model.observations(Request("outcome"), {}, generator(0)) if self.nobs else []
         return tuple(each.name for each in rows)
 
     @property
@@ -115,7 +115,7 @@ class Posterior:
     @property
     def data(self) -> pd.DataFrame:
         """A copy of the rows and columns that the model used."""
-        return self.source.data()
+        return self.model.data()
 
     @property
     def prior_only(self) -> bool:
@@ -125,12 +125,12 @@ class Posterior:
     @property
     def description(self) -> str:
         """The model in one line."""
-        lines = dict(self.source.header())
+        lines = dict(self.model.header())
         return lines.get("Formula", lines.get("Model", "")).replace("\n", "; ")
 
     def structure(self) -> list[Structure]:
         """For each response: its family, and the terms that predict each parameter."""
-        return self.source.structure()
+        return self.model.structure()
 
     def require_posterior(self, purpose: str) -> None:
         """Refuse a prior-only fit."""
@@ -145,7 +145,7 @@ class Posterior:
 
     @cached_property
     def _columns(self) -> Columns:
-        return self.source.columns()
+        return self.model.columns()
 
     @property
     def effects(self) -> tuple[tuple[str, ...], ...]:
@@ -159,14 +159,14 @@ class Posterior:
 
     def reference_row(self) -> pd.DataFrame:
         """One typical row: numbers at their means, dates at the middle one, categories at the first, and one trial."""
-        rows = self.source.observations(Request("outcome"), {}, generator(0)) if self.nobs else []
+        rows = self.model.observations(Request("outcome"), {}, generator(0)) if self.nobs else []
         weights = next((each.weights for each in rows if each.weights is not None), None)
         return typical_row(self.data, self._columns, weights)
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         """The variables of the model itself: not lprior, copies of priors, or the sampler's records."""
-        return tuple(name for each in self.source.outline.reported() for name in each.names if name in self.draws)
+        return tuple(name for each in self.model.graph.reported() for name in each.names if name in self.draws)
 
     @cached_property
     def _convergence(self) -> Convergence:
@@ -175,7 +175,7 @@ class Posterior:
     @cached_property
     def diagnostics(self) -> Diagnostics:
         """The sampler's checks: divergences, R-hat and effective sample sizes, and every attempt made."""
-        flat = {name for block in self.source.outline.blocks for name in block.improper()}
+        flat = {name for block in self.model.graph.blocks for name in block.improper()}
         return diagnose(self.draws, self.parameters, self._convergence, self.attempts, flat)
 
     def get_variables(self) -> list[str]:
@@ -212,7 +212,7 @@ class Posterior:
 
     def prior_summary(self) -> pd.DataFrame:
         """The prior that each parameter got, and whether it was stated or a default."""
-        return self.source.prior_table()
+        return self.model.prior_table()
 
     def values(self, names: Sequence[str]) -> np.ndarray:
         """The draws of these variables, a row each."""
@@ -221,7 +221,7 @@ class Posterior:
     def sections(self) -> dict[str, dict[str, str]]:
         """Under each heading of the summary, the variables' names and their labels there."""
         sections: dict[str, dict[str, str]] = {}
-        for each in self.source.outline.reported():
+        for each in self.model.graph.reported():
             if each.heading:
                 rows = zip(each.names, each.rows, strict=True)
                 sections.setdefault(each.heading, {}).update((name, row) for name, row in rows if name in self.draws)
@@ -248,8 +248,8 @@ class Posterior:
             for (title, rows), end in zip(sections.items(), ends, strict=True)
         }
         note = "These draws come from the priors alone: the outcomes were ignored." if self.prior_only else EXPLANATION
-        header = [*self.source.header(), ("Draws", self._draws_line())]
-        problems = [*(prior_problems(self.source, self.draws) if self.attempts else ()), *self.diagnostics.problems]
+        header = [*self.model.header(), ("Draws", self._draws_line())]
+        problems = [*(prior_problems(self.model, self.draws) if self.attempts else ()), *self.diagnostics.problems]
         return Summary(header, tables, table, [note, *self.diagnostics.notes], problems)
 
     def _draws_line(self) -> str:
@@ -265,7 +265,7 @@ class Posterior:
 
     def with_draws(self, table: Any) -> Self:
         """The same model with these draws: a subset of `as_draws_df()`, or draws made elsewhere."""
-        return replace(self, draws=draws_from_table(table, self.source.outline, self.draws), attempts=())
+        return replace(self, draws=draws_from_table(table, self.model.graph, self.draws), attempts=())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(getattr(self, field.name) for field in fields(self))

@@ -16,8 +16,8 @@ from credibly.fit.posterior import DrawsByKey, Posterior
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Value
 from credibly.memory import require_memory
+from credibly.model.definition import Changes, Purpose, Request
 from credibly.model.observation import Observation
-from credibly.model.source import Changes, Purpose, Request
 from credibly.streams import fingerprint, stream
 
 Result = TypeVar("Result")
@@ -136,7 +136,7 @@ class Prediction:
         given, ids = DrawsByKey(fit, columns), {name: each[columns] for name, each in fit.draws.ids().items()}
         # The first draws tell this fit from any other, so that two fits never share their random numbers.
         rng = stream(rng.integers(2**63), fit.draws.values[:8, :8])
-        observations = fit.source.observations(request, given, rng)
+        observations = fit.model.observations(request, given, rng)
         asked = {each.name for each in observations}
         seed = fingerprint(rng.integers(2**63), [name in asked for name in fit.responses])
         return cls(purpose, observations, given, ids, _pick(purpose, dpar), seed, fit.settings.threads)

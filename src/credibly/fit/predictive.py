@@ -193,7 +193,7 @@ class Predictive(Posterior):
         table = np.concatenate(prediction.map(summarise_block))
         if any(unstable):
             warn(f"{UNSTABLE_MEAN} Pass robust=True for medians.", ReliabilityWarning)
-        index = self.source.index[: prediction.rows] if newdata is None else index_of(newdata, prediction.rows)
+        index = self.model.index[: prediction.rows] if newdata is None else index_of(newdata, prediction.rows)
         if (width := len(table) // prediction.rows) > 1:
             levels = [index.get_level_values(level).repeat(width) for level in range(index.nlevels)]
             categories = pd.Index(prediction.last_axis(width) * prediction.rows, name=".category")

@@ -40,6 +40,7 @@ class GroupSpec:
     correlated: bool = True
     id: str | None = None
     membership: "Membership | None" = None
+    options: tuple[tuple[str, Node], ...] = ()  # the arguments of gr() or mm() that say how the levels are related
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -222,11 +223,13 @@ def _with_options(spec: GroupSpec, call: Call, group: Call) -> GroupSpec:
             spec = replace(spec, membership=replace(members, scale=truth(value, call)))
         elif members and keyword == "weights" and is_call(value, "cbind") and len(value.args) == len(call.args):
             spec = replace(spec, membership=replace(members, weights=value.args))
-        else:
+        elif keyword in ("scale", "weights"):
             raise FormulaError(
-                f"{call.function}({keyword} = {deparse(value)}) isn't supported. gr() takes cor and id, and mm() "
-                "also scale and weights = cbind(...), with a weight for each column."
+                f"{call.function}({keyword} = {deparse(value)}) isn't supported. Only mm() takes scale and "
+                "weights = cbind(...), with a weight for each column."
             )
+        else:
+            spec = replace(spec, options=(*spec.options, (keyword, value)))
     return spec
 
 

@@ -16,12 +16,12 @@ from credibly.errors import ArgumentError, ModelError, listing
 from credibly.families.family import Family
 from credibly.fit.parallel import cause, job_seed, run_each
 from credibly.fit.predictive import Predictive
-from credibly.fit.sampling import sample
-from credibly.fit.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.fitting import Priors
+from credibly.inference.pipeline import sample
+from credibly.inference.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.many.simulation import Simulable, at_truth, simulable, simulated
 from credibly.many.uniformity import Uniform
-from credibly.model.told import Told
+from credibly.model.declared import DeclaredModel
 from credibly.regression.regression import Regression
 
 if TYPE_CHECKING:
@@ -106,35 +106,35 @@ class _Ranked(NamedTuple):
     doubtful: bool
 
 
-def _ranked(source: Simulable, truth: Draws, names: Sequence[str], settings: Settings) -> _Ranked:
-    source, truth = simulated(source, truth, job_seed(settings.seed, 0))
-    fit = Predictive.sampled(source, settings)
-    if fit.source is not source:  # a finer basis gives its weights another meaning
+def _ranked(model: Simulable, truth: Draws, names: Sequence[str], settings: Settings) -> _Ranked:
+    model, truth = simulated(model, truth, job_seed(settings.seed, 0))
+    fit = Predictive.sampled(model, settings)
+    if fit.model is not model:  # a finer basis gives its weights another meaning
         headed = {name for rows in fit.sections().values() for name in rows}
         names = [name for name in names if name in headed]
     kept = ((np.arange(RANKS - 1) + 0.5) * fit.ndraws / (RANKS - 1)).astype(np.intp)
     draws = np.vstack([fit.values(names)[:, kept], fit.log_lik(draw_ids=kept + 1).sum(axis=1)])
-    true = np.array([*(truth[name] for name in names), at_truth(source, truth).log_lik().sum(axis=1)])
+    true = np.array([*(truth[name] for name in names), at_truth(model, truth).log_lik().sum(axis=1)])
     ties = np.random.default_rng(job_seed(settings.seed, 1)).integers((draws == true).sum(axis=1) + 1)
     ranks = dict(zip([*names, LOG_LIK], ((draws < true).sum(axis=1) + ties).tolist(), strict=True))
     return _Ranked(ranks, len(fit.attempts) > 1, not fit.diagnostics.ok)
 
 
 def _batch(
-    source: Simulable, truths: Draws, numbers: range, names: Sequence[str], settings: Settings
+    model: Simulable, truths: Draws, numbers: range, names: Sequence[str], settings: Settings
 ) -> list[_Ranked | BaseException]:
     results: list[_Ranked | BaseException] = []
     for at, number in enumerate(numbers):
         truth = Draws(truths.values[:, [at]], truths.names, 1, truths.arrays)
         try:
-            results.append(_ranked(source, truth, names, replace(settings, seed=job_seed(settings.seed, number))))
+            results.append(_ranked(model, truth, names, replace(settings, seed=job_seed(settings.seed, number))))
         except Exception as error:
             results.append(error.with_traceback(None))
     return results
 
 
 def _source(formula: Any, data: Any, family: Any, prior: Priors) -> Simulable:
-    if not isinstance(formula, Told):
+    if not isinstance(formula, DeclaredModel):
         return simulable(Regression.learn(formula, data, family, prior))
     if data is not None or prior is not None or family != "gaussian":
         raise ArgumentError("A Model() holds its own data, families and priors. Give calibrate() the model alone.")
@@ -168,13 +168,13 @@ def calibrate(
     settings = replace(Settings(**sampler), cores=1, refresh=0)
     if settings.chains * settings.kept < RANKS - 1:
         raise ArgumentError(f"Calibration ranks the truth among {RANKS - 1} draws, and these keep fewer. Raise `iter`.")
-    source = _source(formula, data, family, prior)
+    model = _source(formula, data, family, prior)
     prior_only = Settings("only", chains=1, iter=2 * nsims, seed=settings.seed)
-    truths, _ = sample(source, prior_only)
-    names = [name for each in source.outline.reported() for name in each.names if np.ptp(truths[name])]
+    truths, _ = sample(model, prior_only)
+    names = [name for each in model.graph.reported() for name in each.names if np.ptp(truths[name])]
     batches = [range(first, min(first + FITS_IN_JOB, nsims)) for first in range(0, nsims, FITS_IN_JOB)]
     jobs = [
-        (source, Draws(truths.values[:, numbers], truths.names, 1, truths.arrays), numbers, names, settings)
+        (model, Draws(truths.values[:, numbers], truths.names, 1, truths.arrays), numbers, names, settings)
         for numbers in batches
     ]
     results = [

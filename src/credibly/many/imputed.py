@@ -15,15 +15,15 @@ from credibly.arguments import refuse_unknown
 from credibly.draws import Convergence, Draws, convergence
 from credibly.errors import ArgumentError, CrediblyError, DataError, ModelError, ReliabilityWarning, listing, warn
 from credibly.families.family import Family
-from credibly.fit.diagnostics import Attempt
 from credibly.fit.parallel import job_seed, run_named
 from credibly.fit.posterior import until_fine_enough
 from credibly.fit.prediction import Options, chosen_draws
 from credibly.fit.predictive import Predictive
-from credibly.fit.sampling import sample
-from credibly.fit.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.fitting import Fit, Priors
 from credibly.formula import Table, read_table
+from credibly.inference.diagnostics import Attempt
+from credibly.inference.pipeline import sample
+from credibly.inference.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.many.frozen import on_table
 from credibly.regression.regression import Regression
 
@@ -74,10 +74,10 @@ class Pooled(Fit):
 
     @cached_property
     def _data_sets(self) -> list[tuple[Predictive, np.ndarray | None]]:
-        assert isinstance(self.source, Regression)
+        assert isinstance(self.model, Regression)
         ids, origins = self.draws.ids()[".draw"], self.draws[IMPUTATION].astype(int)
-        sources = {at: _like_first(self.source, self.datasets[at - 1], at) for at in np.unique(origins).tolist()}
-        return [(Fit(source, self.draws, self.settings), ids[origins == at]) for at, source in sources.items()]
+        sources = {at: _like_first(self.model, self.datasets[at - 1], at) for at in np.unique(origins).tolist()}
+        return [(Fit(model, self.draws, self.settings), ids[origins == at]) for at, model in sources.items()]
 
     @cached_property
     def _convergence(self) -> Convergence:
@@ -108,9 +108,9 @@ class Pooled(Fit):
     ) -> Fit:
         """As for any fit, but on every data set. `newdata` is a list of them."""
         refuse_unknown(self.update, sampler, also=SAMPLER_ARGUMENTS)
-        assert isinstance(self.source, Regression)
+        assert isinstance(self.model, Regression)
         datasets = self.datasets if self.datasets and newdata is None else _copies(newdata)
-        first = self.source.updated(formula, datasets[0], family, prior)
+        first = self.model.updated(formula, datasets[0], family, prior)
         return _pooled(first, datasets, Settings(**asdict(self.settings) | sampler), executor)
 
 
@@ -120,8 +120,8 @@ def _copies(datasets: Any) -> tuple[Any, ...]:
     return tuple(each.copy() if isinstance(each, pd.DataFrame) else deepcopy(each) for each in datasets)
 
 
-def _variables(source: Regression) -> list[str]:
-    return [name for each in source.outline.reported() for name in each.names]
+def _variables(model: Regression) -> list[str]:
+    return [name for each in model.graph.reported() for name in each.names]
 
 
 def _like_first(first: Regression, data: Any, number: int) -> Regression:
@@ -131,8 +131,8 @@ def _like_first(first: Regression, data: Any, number: int) -> Regression:
         table: Table = read_table(data, known.names).copy()
         if len(table) != (rows := len(known) + len(first.frame.dropped)):
             raise DataError(f"It has {len(table)} rows, and the first has {rows}.")
-        source = on_table(first, table.take(known.rows))
-        if (own := _variables(source)) != (wanted := _variables(first)):
+        model = on_table(first, table.take(known.rows))
+        if (own := _variables(model)) != (wanted := _variables(first)):
             differing = sorted(set(own) ^ set(wanted))
             raise DataError(f"They differ in {listing(differing, 5) if differing else 'the order of their levels'}.")
     except CrediblyError as error:
@@ -140,7 +140,7 @@ def _like_first(first: Regression, data: Any, number: int) -> Regression:
             f"Data set {number} doesn't give the model of the first. {error} "
             "Imputed data sets need the same rows, columns and levels."
         ) from None
-    return source
+    return model
 
 
 def _joined_attempts(runs: Sequence[Sequence[Attempt]]) -> tuple[Attempt, ...]:
@@ -172,7 +172,7 @@ def _sampled(first: Regression, datasets: tuple[Any, ...], settings: Settings, e
 
 def _pooled(first: Regression, datasets: tuple[Any, ...], settings: Settings, executor: Any) -> Fit:
     quiet = replace(settings, refresh=0)
-    return until_fine_enough(first, lambda source: _sampled(source, datasets, quiet, executor)).warned()
+    return until_fine_enough(first, lambda model: _sampled(model, datasets, quiet, executor)).warned()
 
 
 def brm_multiple(

@@ -14,10 +14,10 @@ from credibly.errors import ArgumentError, DataError, DataWarning, listing, warn
 from credibly.families.family import Family
 from credibly.fit.parallel import cause, job_seed, run_named
 from credibly.fit.predictive import as_pandas
-from credibly.fit.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.fit.summary import formatted
 from credibly.fitting import Fit, Priors, brm
 from credibly.formula import label_text, read_table
+from credibly.inference.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.regression.prior import as_priors
 from credibly.regression.regression import Regression
 from credibly.regression.specification import as_specification
@@ -127,9 +127,9 @@ def brm_by(
     }
     fits, failures = run_named(_fit, jobs, executor)
     for label, fit in fits.items():
-        assert isinstance(fit.source, Regression)
+        assert isinstance(fit.model, Regression)
         # An update may want its other columns, which a worker doesn't send back.
-        fit.source.origin = replace(fit.source.origin, table=segments[label])
+        fit.model.origin = replace(fit.model.origin, table=segments[label])
     result = Fits(columns, fits, failures)
     if differing := [name for own in result._renamed.values() for name in own.values()]:
         warn(

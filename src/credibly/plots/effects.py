@@ -19,14 +19,14 @@ from plotnine import (
 
 from credibly.arguments import fraction, generator, one_of, refuse_unknown, whole_number
 from credibly.draws import summarise
+from credibly.effects.estimand import named_groups
+from credibly.effects.grid import Effect, Effects, chosen_effects, condition_rows
 from credibly.errors import ArgumentError
-from credibly.fit.estimand import named_groups
 from credibly.fit.observed import Observed
 from credibly.fit.prediction import Options, Prediction
-from credibly.model.source import Purpose
+from credibly.model.definition import Purpose
 from credibly.model.structure import Structure
 from credibly.plots.curves import Window, evenly_spaced, share_outside, tamed, window_around
-from credibly.plots.effect_grid import Effect, Effects, chosen_effects, condition_rows
 from credibly.plots.parts import Curves, MajorTicks, Panels, date_breaks, date_labels
 from credibly.plots.response import Exposure, outcome_labels, predictors_of, standard_errors_of, structure_of
 from credibly.plots.style import distinct_colours, draws_colour, figure, legend, panel_columns, size_for

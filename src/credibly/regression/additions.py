@@ -15,7 +15,7 @@ from credibly.families.family import Family
 from credibly.families.outcomes import require
 from credibly.formula import Call, Constant, Frame, Name, Node, deparse, label_text
 from credibly.formula.nodes import is_call
-from credibly.model.source import Purpose
+from credibly.model.definition import Purpose
 from credibly.regression.calls import call_arguments, switch
 from credibly.regression.gaps import read_ends, with_ends
 from credibly.regression.surv import is_surv, status_nodes, survival_censoring

@@ -36,7 +36,7 @@ def declare_baseline(context: Context, response: "Response") -> tuple[Baseline, 
     exposure = baseline.cumulative(response.y).mean(axis=0)
     if not baseline.degree:
         exposure -= baseline.cumulative(_starts(response)).mean(axis=0)
-    context.story.ease(response.address.name(stem="Intercept"), offset=-f.log((exposure * shares).sum()), typical=0.0)
+    context.graph.ease(response.address.name(stem="Intercept"), offset=-f.log((exposure * shares).sum()), typical=0.0)
     return baseline, shares
 
 

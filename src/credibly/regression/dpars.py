@@ -12,8 +12,8 @@ from credibly.families.parameters import NU
 from credibly.kernel.expr import Value
 from credibly.model.blocks import Parameter
 from credibly.model.priors import read_prior
+from credibly.regression.prior_table import Address
 from credibly.regression.scale import Scale, number, response_scale
-from credibly.regression.sheet import Address
 from credibly.regression.terms.context import FURTHER, Context, Rank
 from credibly.regression.terms.term import Place
 
@@ -100,7 +100,7 @@ def declare_single(context: Context, response: "Response", dpar: Dpar, address: 
     # A custom family's names can be anything, so they are kept apart from the keys that terms use, such as "b".
     key = name + "#dpar" * (response.family.state is not None)
     if dpar.name in response.fixed:
-        value = context.story.derive(key, np.float64(response.fixed[dpar.name]))
+        value = context.graph.derive(key, np.float64(response.fixed[dpar.name]))
     else:
         size = _size(response, dpar)
         typical, default = _start_and_prior(response, _stretched(dpar, size))
@@ -110,12 +110,12 @@ def declare_single(context: Context, response: "Response", dpar: Dpar, address: 
         support = replace(dpar.support, upper=2 * typical) if dpar.prior == BELOW_OUTCOMES else dpar.support
         choice = context.priors.choose_single(dpar.name, address, default=default, support=support, weak=weak)
         response.single_priors[dpar.name] = choice
-        context.story.prior_names.setdefault(f"prior_{name}", name)
+        context.graph.prior_names.setdefault(f"prior_{name}", name)
         context.note([name], [choice])
-        value = context.story.add(
+        value = context.graph.add(
             Parameter(key, choice.distribution, None, (name,), typical, typical or 1.0, in_term=True)
         )
-    context.story.report(value, [name], Rank.DPAR, FURTHER)
+    context.graph.report(value, [name], Rank.DPAR, FURTHER)
     return value
 
 

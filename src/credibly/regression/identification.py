@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from credibly.errors import ModelError, PriorError, listing
+from credibly.model.graph import ModelGraph
 from credibly.model.observation import Observation
 from credibly.model.priors import Fixed, is_improper
-from credibly.model.story import Story
 from credibly.regression.degeneracy import Demands, by_escapes, by_ranks, null_direction, separating_columns
 from credibly.regression.noise import require_noise, require_noise_in_each_group
 from credibly.regression.predictor import LinearPredictor
+from credibly.regression.prior_table import Address
 from credibly.regression.response import Response
 from credibly.regression.separation import Prober, Rows, category_splits
-from credibly.regression.sheet import Address
 from credibly.regression.terms.category_specific import CategorySpecific
 from credibly.regression.terms.population import column_spreads
 from credibly.regression.terms.term import Term
@@ -31,10 +31,10 @@ class _Flat:
     intercept: bool  # whether one is free to move with them
 
 
-def refuse_improper(response: Response, observation: Observation, outline: Story) -> None:
+def refuse_improper(response: Response, observation: Observation, graph: ModelGraph) -> None:
     weights = observation.weights
     rows = slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
-    prober, flats = Prober(response, observation, outline, rows), {}
+    prober, flats = Prober(response, observation, graph, rows), {}
     for name, predictor in response.predictors.items():
         if isinstance(predictor, LinearPredictor):
             if name in response.formulas.nlpars:

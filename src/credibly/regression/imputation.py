@@ -76,6 +76,6 @@ def impute(context: Context, response: "Response") -> Value:
     else:
         block = Imputed(*arguments, local=True)
         block.model = lambda: response.observation(View(response.frame)).take(gaps).distribution
-    context.story.report(context.story.add(block), names, Rank.LEVEL)
-    context.story.index(key, names, rows)
+    context.graph.report(context.graph.add(block), names, Rank.LEVEL)
+    context.graph.index(key, names, rows)
     return np.nan_to_num(y) + scatter(block.value, gaps, len(y))

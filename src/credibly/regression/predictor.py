@@ -10,8 +10,8 @@ from credibly.formula import Call, Formula, Name, Node, deparse, limits, variabl
 from credibly.formula.evaluation import check_functions
 from credibly.formula.nodes import children, walk
 from credibly.kernel.expr import Value
+from credibly.model.definition import Request
 from credibly.model.expressions import trace
-from credibly.model.source import Request
 from credibly.model.structure import Coefficient, Equation, Part
 from credibly.regression.terms.autocorrelation import Autocorrelation
 from credibly.regression.terms.category_specific import CategorySpecific

@@ -15,11 +15,12 @@ from credibly.formula.columns import stored
 from credibly.formula.evaluation import stepwise_in
 from credibly.formula.formula import split_sides
 from credibly.formula.nodes import node_state
+from credibly.inference.pilot import at_highest_mode
+from credibly.inference.standardise import standardised
+from credibly.model.definition import Columns, Request, Roles
+from credibly.model.graph import ModelGraph
 from credibly.model.levels import Levels
-from credibly.model.mode import at_highest_mode
 from credibly.model.observation import Observation
-from credibly.model.source import Columns, Request, Roles
-from credibly.model.story import Story
 from credibly.model.structure import Structure
 from credibly.regression.dpars import declare_single
 from credibly.regression.hidden_priors import kept_beside, warn_of_hidden
@@ -28,12 +29,11 @@ from credibly.regression.imputation import Imputed
 from credibly.regression.origin import Origin
 from credibly.regression.predictor import NonLinearPredictor
 from credibly.regression.prior import Prior, as_priors
+from credibly.regression.prior_table import Address, PriorSheet
 from credibly.regression.requests import answer
 from credibly.regression.rescor import HEADING, joined, wants_rescor
 from credibly.regression.response import Response
-from credibly.regression.sheet import Address, PriorSheet
 from credibly.regression.specification import Specification, as_specification
-from credibly.regression.standardise import standardised
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.correlations import declare_correlations
 from credibly.regression.terms.group import GroupTerm
@@ -77,9 +77,9 @@ class Regression:
         self.factor = self._declare(context)
         self.priors, self.sets, self.choices = self.sheet.matched(droppable), context.sets, context.choices
         self.orders = context.orders
-        context.story.blocks += [Levels([each.effects]) for each in self.sets]
-        self.outline = context.story.in_order()
-        names = Counter(name for variable in self.outline.variables for name in variable.names)
+        context.graph.blocks += [Levels([each.effects]) for each in self.sets]
+        self.graph = context.graph.in_order()
+        names = Counter(name for variable in self.graph.variables for name in variable.names)
         if not names:
             raise FormulaError(
                 "The formula has no terms, so there is nothing to estimate. For a mean alone, write 'y ~ 1'."
@@ -182,7 +182,7 @@ class Regression:
     def terms(self) -> list[Term]:
         return [term for response in self.responses for term in response.terms]
 
-    def posterior(self, keep: np.ndarray | None = None, *, standardise: bool = True) -> Story:
+    def posterior(self, keep: np.ndarray | None = None, *, standardise: bool = True) -> ModelGraph:
         gaps = [np.isnan(each.y) if "mi" in each.additions else False for each in self.responses]
         # A missing value has no prior but its own row's distribution, so that stays.
         masks = [keep if keep is None else keep | own for own in gaps]
@@ -190,16 +190,16 @@ class Regression:
             each: each.observation(View(self.frame)).keeping(mask)
             for each, mask in zip(self.responses, masks, strict=True)
         }
-        blocks = [replace(block, model=None) if isinstance(block, Imputed) else block for block in self.outline.blocks]
-        story = replace(self.outline, blocks=blocks)
+        blocks = [replace(block, model=None) if isinstance(block, Imputed) else block for block in self.graph.blocks]
+        graph = replace(self.graph, blocks=blocks)
         for response, observation in observed.items():
-            refuse_improper(response, observation, story)
+            refuse_improper(response, observation, graph)
         observations = list(observed.values())
-        story.observations = [
-            *story.observations,
+        graph.observations = [
+            *graph.observations,
             *([joined(observations, self.factor)] if self.factor else observations),
         ]
-        return standardised(story, observed, self.sets) if self.sets and standardise else story
+        return standardised(graph, observed, self.sets) if self.sets and standardise else graph
 
     def observations(
         self, request: Request, given: MutableMapping[str, np.ndarray], rng: np.random.Generator
@@ -246,7 +246,7 @@ class Regression:
             log_base(self.frame, response.formulas.response),
         )
 
-    def ingredients(self) -> dict[str, Any]:
+    def cache_key(self) -> dict[str, Any]:
         specification, frame = self.specification.state(), self.frame.state()
         lines = [[deparse(parse(line)) for line in part.lines()] for part in self.specification.parts]
         return {
@@ -256,9 +256,7 @@ class Regression:
             # Whole numbers give the same model whether they were stored as integers or not.
             **{f"the column {each['name']!r}": each | {"integer": None} for each in frame["table"]["columns"]},
             "what the formula learns from the data": frame["constants"],
-            **{
-                name: part for each in self.responses if each.serial for name, part in each.serial.ingredients().items()
-            },
+            **{name: part for each in self.responses if each.serial for name, part in each.serial.cache_key().items()},
         }
 
     def fingerprint(self) -> int:
@@ -271,7 +269,7 @@ class Regression:
             [bool(self.factor), *(part["family"] for part in parts)],
             [(each.row.text.replace(" ", ""), str(each.row.lb), str(each.row.ub)) for each in self.choices.values()],
             [stored(table[name]) for name in table.names],
-            [list(each.serial.ingredients().values()) for each in self.responses if each.serial],
+            [list(each.serial.cache_key().values()) for each in self.responses if each.serial],
         )
 
     def data(self) -> pd.DataFrame:

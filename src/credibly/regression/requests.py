@@ -12,8 +12,8 @@ from credibly.formula import Name, column_names, columns_used, deparse, read_tab
 from credibly.formula.columns import stored
 from credibly.formula.table import Table
 from credibly.kernel.small_matrices import Lower
+from credibly.model.definition import Request
 from credibly.model.observation import Observation
-from credibly.model.source import Request
 from credibly.regression.marginal import predicted
 from credibly.regression.rescor import joined
 from credibly.regression.response import Response

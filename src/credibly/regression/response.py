@@ -19,8 +19,8 @@ from credibly.formula.formula import split_left, split_sides
 from credibly.formula.nodes import variables_in
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value
+from credibly.model.definition import Request
 from credibly.model.observation import Observation, Provenance
-from credibly.model.source import Request
 from credibly.model.structure import Structure
 from credibly.regression import dpars
 from credibly.regression.additions import Additions, Data, censoring_counts
@@ -28,8 +28,8 @@ from credibly.regression.coded_trends import refuse_trends_in_code
 from credibly.regression.formulas import Formulas
 from credibly.regression.imputation import impute
 from credibly.regression.outcome import Outcome, matrix_columns
+from credibly.regression.prior_table import Address, Choice
 from credibly.regression.shared import SHARED
-from credibly.regression.sheet import Address, Choice
 from credibly.regression.specification import BrmsFormula
 from credibly.regression.surv import is_surv, survival_label
 from credibly.regression.terms.autocorrelation import Autocorrelation

@@ -6,11 +6,11 @@ from itertools import combinations
 
 import numpy as np
 
+from credibly.inference.pilot import at_centre
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import placeholder
-from credibly.model.mode import at_centre
+from credibly.model.graph import ModelGraph
 from credibly.model.observation import Observation
-from credibly.model.story import Story
 from credibly.regression.response import Response
 from credibly.regression.terms.term import View
 
@@ -28,8 +28,8 @@ class Prober:
     way, NaN where it has no effect, and else 0.
     """
 
-    def __init__(self, response: Response, observation: Observation, outline: Story, rows: Rows) -> None:
-        self.response, self.observation, self.outline, self.rows = response, observation, outline, rows
+    def __init__(self, response: Response, observation: Observation, graph: ModelGraph, rows: Rows) -> None:
+        self.response, self.observation, self.graph, self.rows = response, observation, graph, rows
 
     def along(self, *names: str) -> Escapes:
         """These predictors move together."""
@@ -48,7 +48,7 @@ class Prober:
     def _escapes(self, probed: Observation, probes: np.ndarray) -> Escapes:
         def signs(some: slice) -> np.ndarray:
             chosen = np.arange(probed.size)[self.rows][some]
-            given = at_centre(self.outline) | {PROBE.payload: probes}
+            given = at_centre(self.graph) | {PROBE.payload: probes}
             log_lik = evaluate([replace(probed.take(chosen), weights=None).log_lik()], given)[0]
             farthest, far, middle, *upward = np.broadcast_to(log_lik, (len(chosen), len(probes))).T
             with np.errstate(invalid="ignore"):

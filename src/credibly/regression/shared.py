@@ -22,7 +22,7 @@ Arguments = Callable[[View, Mapping[str, Value]], dict[str, Any]]  # from the ro
 
 
 def _put_in_order(context: Context, keys: list[str]) -> None:
-    blocks = context.story.blocks
+    blocks = context.graph.blocks
     places = [next(at for at, block in enumerate(blocks) if key in block.gives()) for key in keys]
     run: list[Block] = [*Rising.run_of([blocks[at] for at in places])]
     for at, block in zip(places, run, strict=True):
@@ -31,7 +31,7 @@ def _put_in_order(context: Context, keys: list[str]) -> None:
 
 def thresholds(context: Context, response: "Response", *, rising: bool = False) -> Arguments:
     """They take the intercept's place. Their priors are for the predictors at their means."""
-    predictor, address, story = response.predictors["mu"], response.address, context.story
+    predictor, address, graph = response.predictors["mu"], response.address, context.graph
     population = predictor.population if isinstance(predictor, LinearPredictor) else None
     if population and not population.centred:
         raise FormulaError(
@@ -44,11 +44,11 @@ def thresholds(context: Context, response: "Response", *, rising: bool = False) 
         name, plain = f"{address.name(stem='Intercept')}[{number}]", address.name(f"Intercept[{number}]", stem="b")
         choice = context.priors.choose("Intercept", address, coef=str(number), default="student_t(3, 0, 2.5)")
         centred.append(context.scalar(name, choice, typical))
-        at_zero.append(story.derive(plain, centred[-1] + (population.moved() if population else 0)))
-        story.report(centred[-1], [name], Rank.CENTRED_INTERCEPT)
-        story.report(at_zero[-1], [plain], Rank.INTERCEPT, COEFFICIENTS, [address.name(f"Intercept[{number}]")])
+        at_zero.append(graph.derive(plain, centred[-1] + (population.moved() if population else 0)))
+        graph.report(centred[-1], [name], Rank.CENTRED_INTERCEPT)
+        graph.report(at_zero[-1], [plain], Rank.INTERCEPT, COEFFICIENTS, [address.name(f"Intercept[{number}]")])
     for values in (centred, at_zero):
-        story.index(values[0].payload.rpartition("[")[0], [each.payload for each in values], range(1, len(values) + 1))
+        graph.index(values[0].payload.rpartition("[")[0], [each.payload for each in values], range(1, len(values) + 1))
     if rising:
         _put_in_order(context, [each.payload for each in centred])
 

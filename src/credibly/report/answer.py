@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from credibly.checks.columns import predictors_of
+from credibly.checks.examination import quietly
 from credibly.fitting import Fit
 from credibly.formula import Call, label_text, parse
 from credibly.report import scales
 from credibly.report.findings import MOST_LEVELS, Finding, Reader
 from credibly.report.sentences import change, level
-from credibly.verdicts.columns import predictors_of
-from credibly.verdicts.examination import quietly
 from credibly.wording import joined, reason, with_interval
 
 _MOST_COLUMNS = 10

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from credibly.checks.examination import Examination
+from credibly.checks.rows import SEED, some_draws, some_rows
 from credibly.errors import PriorError
 from credibly.fitting import Fit
 from credibly.model.structure import Structure
 from credibly.regression.prior import SELECTORS, Prior
 from credibly.report.blocks import Block, Table, Text
 from credibly.report.figures import gallery
-from credibly.verdicts import Examination
-from credibly.verdicts.rows import SEED, some_draws, some_rows
 from credibly.wording import joined, number, percent
 
 _MOST_PLOTS, _ABSURD, _OFTEN = 30, 10, 0.25
@@ -95,7 +95,7 @@ def priors(fit: Fit) -> Iterator[Block]:
     scale = f" Priors on intercepts and coefficients are on their link's scale ({joined(sorted(links))})." * bool(links)
     yield Text(f"A prior says which values count as plausible before the model meets the data.{scale}")
     rows = [(each.subject, each.text, "stated" if each.stated else "default") for each in found]
-    yield Table(("For", "Prior", "Source"), rows, text_columns=3)
+    yield Table(("For", "Prior", "ModelDefinition"), rows, text_columns=3)
     curves = [each for each in found if not each.is_flat and not each.prior.text.startswith("constant")]
     yield from gallery(
         ((f"{each.subject}: {each.prior.text}", each.prior.plot) for each in curves[:_MOST_PLOTS]), short=True

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from credibly.verdicts import Verdict
+from credibly.checks.verdict import Verdict
 
 Span = tuple[str, str]  # text, and the tag that it is set in: "i", "sub", "sup" or none
 

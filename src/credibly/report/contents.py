@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from credibly.checks.examination import Examination, quietly
+from credibly.checks.verdict import Verdicts, named
 from credibly.errors import CrediblyError
 from credibly.fitting import Fit
 from credibly.report import answer, beliefs, evidence, methods, notation
 from credibly.report.blocks import Block, Bullets, Document, Findings, Section, Text
-from credibly.verdicts import Examination, Verdicts
-from credibly.verdicts.examination import quietly
-from credibly.verdicts.verdict import named
 from credibly.wording import counted, joined, percent, reason
 
 

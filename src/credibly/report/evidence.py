@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from credibly.checks import predictive
+from credibly.checks.columns import effects_on
+from credibly.checks.examination import Examination
+from credibly.checks.priors import in_conflict
+from credibly.checks.rows import SEED, some_draws
 from credibly.fit.summary import formatted
 from credibly.fitting import Fit
 from credibly.model.structure import Structure
 from credibly.report.blocks import Block, Findings, Table, Text
 from credibly.report.figures import Request, gallery, posterior_plot
 from credibly.report.scales import ORDINAL
-from credibly.verdicts import Examination, predictive
-from credibly.verdicts.columns import effects_on
-from credibly.verdicts.priors import in_conflict
-from credibly.verdicts.rows import SEED, some_draws
 from credibly.wording import number
 
 _MOST_PLOTS, _MOST_ROWS, _SENSITIVE = 6, 200, 0.05

@@ -12,20 +12,20 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from credibly.checks.columns import effects_on, in_special_terms
+from credibly.checks.rows import SEED
+from credibly.effects.averager import Averager
+from credibly.effects.derived_columns import require_free
+from credibly.effects.estimand import Estimand
 from credibly.errors import ModelError
-from credibly.fit.averager import Averager
-from credibly.fit.derived_columns import require_free
-from credibly.fit.estimand import Estimand
 from credibly.fit.observed import coded_outcomes
 from credibly.fit.prediction import Options
 from credibly.fitting import Fit
 from credibly.formula import label_text
-from credibly.model.source import MARGINAL, Changes
+from credibly.model.definition import MARGINAL, Changes
 from credibly.model.structure import Coefficient, Equation, Structure
 from credibly.report import scales
 from credibly.report.scales import Scale
-from credibly.verdicts.columns import effects_on, in_special_terms
-from credibly.verdicts.rows import SEED
 
 MOST_LEVELS, MOST_MODERATOR_VALUES = 6, 4
 MOST_ROWS, MOST_ROWS_WITH_GROUPS = 1000, 250  # worked out in every draw; integrating over groups costs more

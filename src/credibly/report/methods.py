@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from dataclasses import fields
 from importlib.metadata import version
 
+from credibly.checks.verdict import Verdicts, named
 from credibly.errors import CrediblyError, ModelError
 from credibly.families.catalogue import read_family
 from credibly.fitting import Fit
 from credibly.regression.specification import BrmsFormula, Specification
 from credibly.report.beliefs import beliefs
 from credibly.report.blocks import Block, Code, Table, Text
-from credibly.verdicts import Verdicts
-from credibly.verdicts.verdict import named
 from credibly.wording import counted, joined
 
 _NO_BEARING = ("cores", "refresh")

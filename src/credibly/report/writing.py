@@ -12,9 +12,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from credibly.arguments import refuse_unknown
 from credibly.atomic import as_path, replacing
+from credibly.checks.examination import Examination
 from credibly.errors import ArgumentError, FileError
 from credibly.report.blocks import Document, Figure
-from credibly.verdicts import Examination
 
 if TYPE_CHECKING:
     from credibly.fitting import Fit

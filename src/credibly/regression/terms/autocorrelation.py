@@ -18,8 +18,8 @@ from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value, gather, placeholder, recurrence, spread
 from credibly.kernel.rows import RowChoice
 from credibly.memory import require_memory
+from credibly.model.definition import Request
 from credibly.model.priors import Fixed
-from credibly.model.source import Request
 from credibly.regression.calls import call_arguments, require_column, switch, whole_number
 from credibly.regression.gaps import read_with_gaps, with_gaps
 from credibly.regression.scale import number
@@ -94,16 +94,16 @@ class Autocorrelation(SpecialTerm):
                 choice = context.priors.choose(class_, place.address, support=support, weak=weak)
                 names = [f"{key}[{lag + 1}]" for lag in range(count)]
                 self.vectors[class_] = context.vector(key, names, [choice] * count, 0.0, 0.2 / count, key)
-                context.story.ease(f"{key}#0", cliff=True)  # at a unit root
-                context.story.report(self.vectors[class_], names, Rank.SERIAL, HEADING)
-                context.story.index(key, names, range(1, count + 1))
+                context.graph.ease(f"{key}#0", cliff=True)  # at a unit root
+                context.graph.report(self.vectors[class_], names, Rank.SERIAL, HEADING)
+                context.graph.index(key, names, range(1, count + 1))
 
     def coded_time(self) -> dict[Node, str]:
         """Its time and the code that it is read in, if it is written in one."""
         code = self.time and not self.clock.rows_are_steps and self.clock.spacing.code
         return {self.time: code} if self.time and code else {}
 
-    def ingredients(self) -> dict[str, np.ndarray]:
+    def cache_key(self) -> dict[str, np.ndarray]:
         """What the posterior depends on, beyond the values in the complete rows."""
         return {f"the gaps in the series of {self.label}": self.timeline.times} if self.has_gaps else {}
 

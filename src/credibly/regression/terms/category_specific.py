@@ -36,7 +36,7 @@ class CategorySpecific(SpecialTerm):
             self.vectors.append(vector)
         for name in names:
             array = place.address.name(name, stem="bcs")
-            context.story.index(
+            context.graph.index(
                 array, [f"{array}[{at + 1}]" for at in range(place.thresholds)], range(1, place.thresholds + 1)
             )
 

@@ -12,11 +12,11 @@ from credibly.errors import PriorError
 from credibly.formula import Design, Frame, Node, Predictor
 from credibly.kernel.expr import Expr, Value, scatter
 from credibly.model.blocks import Parameter
+from credibly.model.graph import ModelGraph
 from credibly.model.priors import DirichletPrior, Fixed, Flat
-from credibly.model.story import Story
 from credibly.model.structured import Simplex
+from credibly.regression.prior_table import Address, Choice, PriorSheet
 from credibly.regression.scale import number
-from credibly.regression.sheet import Address, Choice, PriorSheet
 from credibly.regression.terms.term import LevelSet, Place
 
 COEFFICIENTS, FURTHER = "Regression Coefficients", "Further Distributional Parameters"
@@ -53,7 +53,7 @@ class Context:
     frame: Frame
     priors: PriorSheet
     memory: dict[str, Any]  # what the training data taught, as JSON values and arrays; a saved fit brings its own
-    story: Story = field(default_factory=Story)
+    graph: ModelGraph = field(default_factory=ModelGraph)
     choices: dict[str, Choice] = field(default_factory=dict)
     pools: dict[str, Pool] = field(default_factory=dict)
     sets: list[LevelSet] = field(default_factory=list)
@@ -72,13 +72,13 @@ class Context:
     def note(self, names: Sequence[str], choices: Sequence[Choice]) -> None:
         """Record which prior each of these variables got."""
         for name, choice in zip(names, choices, strict=True):
-            self.choices[name], self.story.classes[name] = choice, choice.slot.class_
+            self.choices[name], self.graph.classes[name] = choice, choice.slot.class_
 
     def scalar(self, name: str, choice: Choice, typical: Any = None, width: Any = 1.0, general: str = "") -> Expr:
         """Its prior's draws go by the `general` name, if it has one and shares the prior with others."""
-        self.story.prior_names.setdefault(f"prior_{name if choice.row.coef else general or name}", name)
+        self.graph.prior_names.setdefault(f"prior_{name if choice.row.coef else general or name}", name)
         self.note([name], [choice])
-        return self.story.add(
+        return self.graph.add(
             Parameter(name, choice.distribution, None, (name,), typical, width, in_term=not choice.slot.nlpar)
         )
 
@@ -107,13 +107,13 @@ class Context:
                 None if each is None else np.broadcast_to(each, len(names))[positions] for each in (typical, width)
             )
             in_term = not choices[0].slot.nlpar
-            value = self.story.add(Parameter(f"{key}#{part}", prior, len(own), own, centre, scale, in_term=in_term))
+            value = self.graph.add(Parameter(f"{key}#{part}", prior, len(own), own, centre, scale, in_term=in_term))
             parts.append(value if len(kinds) == 1 else scatter(value, np.array(positions), len(names)))
         shared = len({choice.row for choice in choices}) == 1 and not choices[0].row.coef
-        self.story.prior_names |= (
+        self.graph.prior_names |= (
             {f"prior_{general}": names[0]} if shared else {f"prior_{name}": name for name in names}
         )
-        return self.story.derive(key, sum(parts))
+        return self.graph.derive(key, sum(parts))
 
     def simplex(
         self,
@@ -133,13 +133,13 @@ class Context:
         if np.size(choice.distribution.alpha) not in (1, len(names)):
             raise PriorError(f"{choice.row!r} needs one number, or one for each of its {len(names)} shares.")
         block = Simplex(key, np.full(len(names), choice.distribution.alpha, dtype=float), tuple(names))
-        self.story.blocks.append(block)
+        self.graph.blocks.append(block)
         self.note(names, [choice] * len(names))
-        self.story.report(
+        self.graph.report(
             block.value, names, rank, heading, [name.removeprefix(f"{class_}_") if coef else name for name in names]
         )
         if "[" in names[0]:
-            self.story.index(key, names, range(1, len(names) + 1))
+            self.graph.index(key, names, range(1, len(names) + 1))
         return block.value
 
 

@@ -7,7 +7,7 @@ from credibly.kernel.expr import Value
 from credibly.kernel.small_matrices import Lower
 from credibly.model.correlation import Correlation, pairs
 from credibly.model.priors import Lkj
-from credibly.regression.sheet import Address
+from credibly.regression.prior_table import Address
 from credibly.regression.terms.context import Context, Rank
 
 MOST_CORRELATED = 40  # the code for their linear algebra grows as the cube of this
@@ -32,7 +32,7 @@ def declare_correlations(
 ) -> Lower:
     """Returns the Cholesky factor of their covariance."""
     require_few_enough(len(labels), group)
-    counts = [len(labels), *(block.count for block in context.story.blocks if isinstance(block, Correlation))]
+    counts = [len(labels), *(block.count for block in context.graph.blocks if isinstance(block, Correlation))]
     if sum(count**3 for count in counts) > MOST_CUBES:
         raise FormulaError(
             f"The model has too many correlations: its matrices, of up to {max(counts)} rows, may together be as much "
@@ -47,8 +47,8 @@ def declare_correlations(
     )
     assert isinstance(choice.distribution, Lkj)
     block = Correlation(names[0], len(labels), choice.distribution, names)
-    context.story.blocks.append(block)
+    context.graph.blocks.append(block)
     context.note(names, [choice] * len(names))
-    context.story.prior_names.setdefault(f"prior_{stem}", names[0])
-    context.story.report(block.value, names, rank, heading, [f"{class_}({a},{b})" for a, b in couples])
+    context.graph.prior_names.setdefault(f"prior_{stem}", names[0])
+    context.graph.report(block.value, names, rank, heading, [f"{class_}({a},{b})" for a, b in couples])
     return [[sd * entry for entry in row] for sd, row in zip(sds, block.factor, strict=True)]

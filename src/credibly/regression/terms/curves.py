@@ -75,8 +75,8 @@ class Curve(SpecialTerm):
         vector, numbers = placeholder(key, columns.shape[1]), range(1, columns.shape[1] + 1)
         effects = Effects((vector,), [[sd]], local=columns.shape[1] > MOST_DENSE_WEIGHTS)
         context.sets.append(LevelSet(effects, [self], lambda: [columns.T], scales=scales))
-        context.story.report(vector, [f"{key}[{number}]" for number in numbers], Rank.LEVEL)
-        context.story.index(key, context.story.variables[-1].names, numbers)
+        context.graph.report(vector, [f"{key}[{number}]" for number in numbers], Rank.LEVEL)
+        context.graph.index(key, context.graph.variables[-1].names, numbers)
         return vector
 
     def effects(self) -> Sequence[tuple[str, ...]]:

@@ -80,22 +80,22 @@ class GaussianProcess(Curve):
             points = self.points(self.frame)[multiplier > 0 if self.by_factor else slice(None)]
             return learn_gp(points, k=self.k, c=self.c, label=self.label, scale=self.scale, gr=self.gr).state()
 
-        address, story = place.address, context.story
+        address, graph = place.address, context.graph
         key = address.name(label, stem="basis")
         basis, inputs = GpBasis.from_state(context.recall(key, learn)), len(self.inputs)
         self.require_room(self.frame, basis.k**inputs)
         sd = context.spread(address.name(label, stem="sdgp"), "sdgp", place, 0.7 * place.scale.width, coef=label)
-        story.report(sd, [sd.payload], Rank.CURVE, HEADING, [f"sdgp({address.name(label)})"])
+        graph.report(sd, [sd.payload], Rank.CURVE, HEADING, [f"sdgp({address.name(label)})"])
         lengths = []
         for along in [None] if self.iso or inputs == 1 else range(inputs):
             coef = label if along is None else label + clean_name(deparse(self.inputs[along]))
             default = "inv_gamma({:.6f}, {:.6f})".format(*basis.lengthscale_prior(along))
             choice = context.priors.choose("lscale", address, coef=coef, default=default, support=POSITIVE, narrow=True)
             lengths.append(context.scalar(address.name(coef, stem="lscale"), choice, 0.1 * basis.extent))
-            story.ease(
+            graph.ease(
                 lengths[-1].payload, knee=0.03 * basis.extent, cliff=True
             )  # on the log scale, too long a one meets a cliff
-            story.report(lengths[-1], [lengths[-1].payload], Rank.CURVE, HEADING, [f"lscale({address.name(coef)})"])
+            graph.report(lengths[-1], [lengths[-1].payload], Rank.CURVE, HEADING, [f"lscale({address.name(coef)})"])
         scales = root_spectrum(basis.frequencies, sd, lengths * (inputs // len(lengths)), SMOOTHNESS[self.cov])
         columns = self._columns(basis, self.frame, multiplier)
         weights = self.weights(context, address.name(label, stem="zgp"), columns, scales=scales)

@@ -6,7 +6,7 @@ from functools import cached_property
 from credibly.errors import ArgumentError, FormulaError, listing
 from credibly.formula import GroupSpec, Node, read_formula
 from credibly.kernel.expr import Value, placeholder
-from credibly.model.source import MARGINAL, Request
+from credibly.model.definition import MARGINAL, Request
 from credibly.model.structure import Part
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.correlations import require_few_enough
@@ -20,6 +20,8 @@ NO_GROUPS = ("NA", "~0", "~1")
 class GroupTerm(Term):
     def __init__(self, spec: GroupSpec) -> None:
         self.spec, self.nodes = spec, spec.nodes
+        for keyword, _ in spec.options:
+            raise FormulaError(f"gr({keyword} = ...) isn't supported. gr() takes cor and id.")
 
     def declare(self, context: Context, place: Place) -> None:
         spec, frame, self.address = self.spec, context.frame, place.address
@@ -44,7 +46,7 @@ class GroupTerm(Term):
             label, typical = self.address.name(coef), 0.5 * place.scale.width / spread
             name = f"sd_{spec.name}__{label}"
             self.sds.append(context.spread(name, "sd", place, typical, group=spec.name, coef=coef))
-            context.story.report(self.sds[-1], [name], Rank.SD, grouping.heading, [f"sd({label})"])
+            context.graph.report(self.sds[-1], [name], Rank.SD, grouping.heading, [f"sd({label})"])
             self.vectors.append(placeholder(f"r_{spec.name}__{label}", len(grouping.labels)))
 
     @cached_property

@@ -126,16 +126,16 @@ class Grouping:
 
     def _report_levels(self, context: Context) -> None:
         levels = unique_names([re.sub(r"\s", ".", label_text(label)) for label in self.labels])
-        by_term = context.story.groups.setdefault(self.name, (tuple(self.labels), {}))[1]
+        by_term = context.graph.groups.setdefault(self.name, (tuple(self.labels), {}))[1]
         by_array: dict[str, dict[str, list[str]]] = {}
         for term in self.terms:
             array = "__".join(filter(None, (f"r_{self.name}", term.address.prefix)))
             for coef, vector in zip(term.design.names, term.vectors, strict=True):
                 names = [f"{array}[{level},{coef}]" for level in levels]
                 by_array.setdefault(array, {})[coef] = by_term[term.address.name(coef)] = names
-                context.story.report(vector, names, Rank.LEVEL)
+                context.graph.report(vector, names, Rank.LEVEL)
         for array, by_coef in by_array.items():
-            context.story.index(array, np.array(list(by_coef.values()), dtype=object).T, self.labels, list(by_coef))
+            context.graph.index(array, np.array(list(by_coef.values()), dtype=object).T, self.labels, list(by_coef))
 
     def _factor(self, context: Context, members: Members) -> Lower:
         labels, sds = zip(

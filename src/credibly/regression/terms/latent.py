@@ -11,13 +11,13 @@ from credibly.families.outcomes import require
 from credibly.formula import Call, Frame, Name, Node, clean_name, columns_used, deparse, variables
 from credibly.kernel import small_matrices as m
 from credibly.kernel.expr import Expr, Value, placeholder
+from credibly.model.definition import Changes, Request
 from credibly.model.levels import Effects, Levels
 from credibly.model.observation import Observation
-from credibly.model.source import Changes, Request
 from credibly.regression.calls import call_arguments
 from credibly.regression.gaps import with_gaps
+from credibly.regression.prior_table import Address
 from credibly.regression.scale import number
-from credibly.regression.sheet import Address
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.correlations import declare_correlations
 from credibly.regression.terms.term import Place, View
@@ -47,7 +47,7 @@ class _TrueValues:
         return x, se
 
     def close(self, context: Context) -> None:
-        frame, story, everywhere = context.frame, context.story, Address()
+        frame, graph, everywhere = context.frame, context.graph, Address()
         self.means: dict[Node, Expr] = {}
         sds, deviations, pull = [], [], []
         curvature: list[list[Value]] = []
@@ -63,18 +63,18 @@ class _TrueValues:
             )
             sds.append(context.scalar(f"sdme_{label}", choice, width, width))
             deviations.append(placeholder(f"{label}#deviation", len(frame)))
-            true, rows = story.derive(f"Xme_{label}", mean + deviations[-1]), range(1, len(frame) + 1)
+            true, rows = graph.derive(f"Xme_{label}", mean + deviations[-1]), range(1, len(frame) + 1)
             for value in (mean, sds[-1]):
-                story.report(value, [value.payload], Rank.SIMPLEX, HEADING)
-            story.report(true, [f"Xme_{label}[{row}]" for row in rows], Rank.LEVEL)
-            story.index(true.payload, story.variables[-1].names, rows)
-            story.observations.append(Observation(label, len(frame), Normal(true, se), x))
+                graph.report(value, [value.payload], Rank.SIMPLEX, HEADING)
+            graph.report(true, [f"Xme_{label}[{row}]" for row in rows], Rank.LEVEL)
+            graph.index(true.payload, graph.variables[-1].names, rows)
+            graph.observations.append(Observation(label, len(frame), Normal(true, se), x))
             curvature.append([*[0] * len(curvature), se**-2])
             pull.append((x - mean) / se**2)
         factor = declare_correlations(
             context, "corme", "", list(map(self.key, self.errors)), sds, Rank.SIMPLEX, HEADING
         )
-        story.blocks.append(Levels([Effects(tuple(deviations), factor)], (), curvature, pull))
+        graph.blocks.append(Levels([Effects(tuple(deviations), factor)], (), curvature, pull))
         self.factor = dict(zip(self.errors, factor, strict=True))
 
     def on_new_rows(self, view: View, frame: Frame, changes: Changes) -> dict[Node, Value]:

@@ -14,8 +14,8 @@ from credibly.model.levels import Effects
 from credibly.model.priors import R2D2, SLOPES, Horseshoe
 from credibly.model.structure import Coefficient, Part
 from credibly.regression.order import check_order
+from credibly.regression.prior_table import Choice
 from credibly.regression.scale import Scale, number
-from credibly.regression.sheet import Choice
 from credibly.regression.terms.context import COEFFICIENTS, Context, Rank
 from credibly.regression.terms.shrinkage import prior_sds
 from credibly.regression.terms.term import LevelSet, Place, Slopes, Term, View
@@ -75,7 +75,7 @@ def declare_slopes(
     start = typical if scale.known else None
     vector = context.vector(address.name(key, stem=stem), names, choices, start, widths, address.name(stem=stem))
     rank = Rank.SLOPE if stem == "b" else Rank.SPECIAL_SLOPE
-    context.story.report(vector, names, rank, COEFFICIENTS, [address.name(label) + suffix for label in labels])
+    context.graph.report(vector, names, rank, COEFFICIENTS, [address.name(label) + suffix for label in labels])
     return vector, Slopes(labels, columns, choices)
 
 
@@ -115,8 +115,8 @@ class Population(Term):
             self.vector, self.slopes = declare_slopes(context, place, "b", self.names, columns, level=level)
         if has_intercept:
             name = address.name("Intercept", stem="b")
-            self.at_zero = context.story.derive(name, self.at_means - self.moved())
-            context.story.report(self.at_zero, [name], Rank.INTERCEPT, COEFFICIENTS, [address.name("Intercept")])
+            self.at_zero = context.graph.derive(name, self.at_means - self.moved())
+            context.graph.report(self.at_zero, [name], Rank.INTERCEPT, COEFFICIENTS, [address.name("Intercept")])
         if not scale.known and self.slopes:  # a non-linear parameter's own prior is all that tells its size
             first = Parameter("", self.slopes.priors[0].distribution, None, ("",))
             width = 1.0 if first.improper() else float(first.typical_values()[1])
@@ -136,21 +136,21 @@ class Population(Term):
         lb, ub = (end - shift if np.isfinite(end) else None for end in place.valid)
         context.priors.offer(replace(choice.slot, text=weak, lb=lb, ub=ub))
         self.at_means = context.scalar(name, choice, scale.centre - shift, scale.width)
-        context.story.report(self.at_means, [name], Rank.CENTRED_INTERCEPT)
+        context.graph.report(self.at_means, [name], Rank.CENTRED_INTERCEPT)
 
     def _declare_shrunk(self, context: Context, place: Place) -> None:
-        address, story = place.address, context.story
+        address, graph = place.address, context.graph
         choices = [
             context.priors.choose("b", address, coef=name, describes=f"{SLOPES}|{NUMBER}") for name in self.names
         ]
         prior = choices[0].distribution
         if not isinstance(prior, Horseshoe | R2D2) or any(choice.row.coef for choice in choices):
             raise PriorError("A shrinkage prior is for all the slopes together, so none can have a prior of its own.")
-        sds = story.derive(address.name(stem="sdb"), prior_sds(context, place, prior, len(self.names)))
-        story.report(sds, [address.name(name, stem="sdb") for name in self.names], Rank.SHRINKAGE)
+        sds = graph.derive(address.name(stem="sdb"), prior_sds(context, place, prior, len(self.names)))
+        graph.report(sds, [address.name(name, stem="sdb") for name in self.names], Rank.SHRINKAGE)
         self.vector = placeholder(address.name(stem="b"), len(self.names))
         names = [address.name(name, stem="b") for name in self.names]
-        story.report(self.vector, names, Rank.SLOPE, COEFFICIENTS, [address.name(name) for name in self.names])
+        graph.report(self.vector, names, Rank.SLOPE, COEFFICIENTS, [address.name(name) for name in self.names])
         context.sets.append(LevelSet(Effects((self.vector,), [[sds]]), [self], lambda: [self.columns.T]))
 
     def parts(self, view: View) -> dict[str, Value]:

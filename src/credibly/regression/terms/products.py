@@ -12,7 +12,7 @@ from credibly.errors import FormulaError
 from credibly.formula import Frame, Node, Predictor, clean_name, columns_used, deparse, unique_names
 from credibly.formula.nodes import is_call
 from credibly.kernel.expr import Value
-from credibly.model.source import Request
+from credibly.model.definition import Request
 from credibly.model.structure import Part
 from credibly.regression.terms.context import Context
 from credibly.regression.terms.latent import Incomplete, Noisy

@@ -26,30 +26,30 @@ def _half_t(df: Value) -> Truncated:
 
 def prior_sds(context: Context, place: Place, prior: Horseshoe | R2D2, count: int) -> Value:
     """Declare the prior's own parameters, and return the sd that they give each slope."""
-    story, sigma = context.story, place.sigma if place.sigma is not None and prior.autoscale else 1
+    graph, sigma = context.graph, place.sigma if place.sigma is not None and prior.autoscale else 1
 
     def name(stem: str) -> str:
         return place.address.name(stem=stem)
 
     def reported(value: Value) -> Value:
-        story.report(value, [value.payload], Rank.SHRINKAGE, HEADING)
-        story.classes[value.payload] = "b"
+        graph.report(value, [value.payload], Rank.SHRINKAGE, HEADING)
+        graph.classes[value.payload] = "b"
         return value
 
     if isinstance(prior, R2D2):
         if np.size(prior.cons_D2) not in (1, count):
             raise PriorError(f"R2D2's cons_D2 needs one number, or one for each of the {count} slopes.")
         shapes = Beta(np.float64(prior.mean_R2 * prior.prec_R2), np.float64((1 - prior.mean_R2) * prior.prec_R2))
-        r2 = reported(story.add(Parameter(name("R2D2_R2"), shapes, None, (name("R2D2_R2"),), 0.5)))
-        variance = reported(story.derive(name("R2D2_tau2"), f.square(sigma) * f.exp(f.logit(r2))))
-        story.blocks.append(shares := Simplex(name("R2D2_phi"), np.full(count, prior.cons_D2, dtype=float)))
+        r2 = reported(graph.add(Parameter(name("R2D2_R2"), shapes, None, (name("R2D2_R2"),), 0.5)))
+        variance = reported(graph.derive(name("R2D2_tau2"), f.square(sigma) * f.exp(f.logit(r2))))
+        graph.blocks.append(shares := Simplex(name("R2D2_phi"), np.full(count, prior.cons_D2, dtype=float)))
         return f.exp(0.5 * (f.log(shares.value) + f.log(variance)))
     # Piironen and Vehtari (2017)
     scale = prior.par_ratio / math.sqrt(len(context.frame)) if prior.par_ratio else np.float64(prior.scale_global)
-    standard = story.add(Parameter(name("hs_global#standard"), _half_t(prior.df_global), typical=0.5))
-    overall = reported(story.derive(name("hs_global"), standard * scale * sigma))
+    standard = graph.add(Parameter(name("hs_global#standard"), _half_t(prior.df_global), typical=0.5))
+    overall = reported(graph.derive(name("hs_global"), standard * scale * sigma))
     half = np.float64(prior.df_slab / 2)
-    slab = reported(story.add(Parameter(name("hs_slab"), InverseGamma(half, half), None, (name("hs_slab"),), 1.0)))
-    local = story.add(Parameter(name("hs_local"), _half_t(prior.df), count, typical=1.0, local=True))
-    story.blocks[-1].stated = False
+    slab = reported(graph.add(Parameter(name("hs_slab"), InverseGamma(half, half), None, (name("hs_slab"),), 1.0)))
+    local = graph.add(Parameter(name("hs_local"), _half_t(prior.df), count, typical=1.0, local=True))
+    graph.blocks[-1].stated = False
     return 1 / f.sqrt(1 / f.square(overall * local) + 1 / (np.float64(prior.scale_slab) ** 2 * slab))

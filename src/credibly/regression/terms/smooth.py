@@ -74,7 +74,7 @@ class SmoothTerm(Curve):
             name = address.name(label, stem="sds")
             typical = 0.5 * place.scale.width / float(np.linalg.norm(column_spreads(block)))
             sd = context.spread(name, "sds", place, typical, coef=self.label)
-            context.story.report(sd, [name], Rank.CURVE, HEADING, [f"sds({address.name(label)})"])
+            context.graph.report(sd, [name], Rank.CURVE, HEADING, [f"sds({address.name(label)})"])
             self.vectors.append(self.weights(context, address.name(label, stem="s"), block, sd))
 
     def parts(self, view: View) -> dict[str, Value]:

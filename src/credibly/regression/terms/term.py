@@ -11,11 +11,11 @@ from credibly.errors import FormulaError
 from credibly.formula import Call, Frame, Node, deparse
 from credibly.formula.nodes import is_call
 from credibly.kernel.expr import Value
+from credibly.model.definition import Request
 from credibly.model.levels import Effects
-from credibly.model.source import Request
 from credibly.model.structure import Coefficient, Part
+from credibly.regression.prior_table import Address, Choice
 from credibly.regression.scale import Scale
-from credibly.regression.sheet import Address, Choice
 
 if TYPE_CHECKING:
     from credibly.regression.terms.context import Context

@@ -1,0 +1,50 @@
+"""Priors that can't mean what they say: a bound that the data press against, or numbers on the wrong scale.
+
+The draws show which priors are in doubt, and only those cost a short run without them.
+"""
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from credibly.checks.misstated.bounds import pressed_bounds
+from credibly.checks.misstated.link_scale import wrong_scales
+from credibly.checks.misstated.non_linear import formulas_on_wrong_scales
+from credibly.checks.misstated.outgrown import outgrown_defaults
+from credibly.checks.misstated.stated import Misstated, stated_priors
+from credibly.draws import Draws
+from credibly.model.definition import ModelDefinition
+from credibly.regression.regression import Regression
+
+__all__ = ["Misstated", "misstated_priors", "prior_problems"]
+
+_PROBLEMS: WeakKeyDictionary[ModelDefinition, tuple[Draws, tuple[str, ...]]] = WeakKeyDictionary()
+
+
+def misstated_priors(model: ModelDefinition, draws: Draws, *, thorough: bool) -> list[Misstated]:
+    """Problems first. If `thorough`, it also looks into priors that are seldom at fault, such as sign constraints
+    that the draws barely lean on."""
+    with np.errstate(all="ignore"):
+        priors = stated_priors(model, draws)
+        found = wrong_scales(model, priors, thorough=thorough)
+        if isinstance(model, Regression) and not any(each.problem for each in found):
+            found += formulas_on_wrong_scales(model, priors)
+        # A prior on the wrong scale is often pressed against its bound too, which is only the symptom.
+        explained = {each.name for each in found if each.problem}
+        found += pressed_bounds(model, priors, explained, thorough=thorough)
+        found += outgrown_defaults(model, draws) if isinstance(model, Regression) else ()
+    centred = " An intercept's prior is for a row with average predictors."
+    found = [
+        replace(each, next_step=each.next_step + centred * (model.graph.classes.get(each.name) == "Intercept"))
+        for each in found
+    ]
+    return sorted(found, key=lambda each: not each.problem)
+
+
+def prior_problems(model: ModelDefinition, draws: Draws) -> tuple[str, ...]:
+    """What to tell a user who never runs the checks, for draws from the posterior."""
+    if model not in _PROBLEMS or _PROBLEMS[model][0] is not draws:
+        problems = [each for each in misstated_priors(model, draws, thorough=False) if each.problem]
+        _PROBLEMS[model] = draws, tuple(f"{each.finding} {each.next_step}" for each in problems[:3])
+    return _PROBLEMS[model][1]

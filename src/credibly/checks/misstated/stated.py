@@ -1,0 +1,111 @@
+"""The priors that the user stated, and what the data say of their variables under wider ones."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from credibly.distributions.base import REAL, Distribution, Support
+from credibly.draws import Draws
+from credibly.errors import CrediblyError
+from credibly.inference.density import Density
+from credibly.kernel.rows import RowChoice
+from credibly.model.blocks import Parameter
+from credibly.model.definition import ModelDefinition
+from credibly.regression.regression import Regression
+from credibly.sampler.chain import Plan
+from credibly.sampler.chains import run_chains
+from credibly.sampler.nuts import STATISTICS
+
+SHORT_RUN = Plan(draws=800, thin=1, warmup=200, acceptance=0.85, max_treedepth=6)
+
+
+@dataclass(frozen=True)
+class Misstated:
+    """One variable's prior. If it isn't a `problem`, it is only worth knowing."""
+
+    name: str
+    problem: bool
+    finding: str
+    next_step: str
+
+
+@dataclass(frozen=True, eq=False)
+class Stated:
+    """A variable, its draws, and the prior that the user gave it."""
+
+    name: str
+    block: Parameter
+    at: int  # its place in the block
+    support: Support  # its own range, where the model declares one
+    model: ModelDefinition
+    all_draws: Draws
+
+    @property
+    def text(self) -> str:
+        """The prior as it was written."""
+        if isinstance(self.model, Regression):
+            row = self.model.choices[self.name].row
+            text, ends = row.text, ["" if end is None else f"{end:g}" for end in (row.lb, row.ub)]
+        else:
+            text, *ends = self.model.prior_table().set_index("class").loc[self.block.key, ["prior", "lb", "ub"]]
+        bounds = " and ".join(f"{name} = {end}" for name, end in zip(("lb", "ub"), ends, strict=True) if end)
+        return (text or "flat") + f" with {bounds}" * bool(bounds)
+
+    @property
+    def draws(self) -> np.ndarray:
+        return self.all_draws[self.name]
+
+    @cached_property
+    def prior(self) -> Distribution:
+        return self.block.prior.map(RowChoice(self.at))
+
+    @cached_property
+    def prior_draws(self) -> np.ndarray:
+        return self.prior.random(np.random.default_rng(0), (1000,))
+
+
+def stated_priors(model: ModelDefinition, draws: Draws) -> dict[str, Stated]:
+    """A `Model` has no default priors, and declares no ranges."""
+    choices = model.choices if isinstance(model, Regression) else None
+    return {
+        name: Stated(name, block, at, REAL if choices is None else choices[name].support, model, draws)
+        for block in model.graph.blocks
+        if type(block) is Parameter and block.stated
+        for at, name in enumerate(block.names)
+        if (choices is None or (name in choices and choices[name].stated)) and name in draws and at != block.ignored
+    }
+
+
+def under_priors(
+    model: ModelDefinition, priors: Mapping[str, Distribution], draws: Draws | None = None
+) -> dict[str, np.ndarray]:
+    """Draws from a short run with these priors, by block, in place of the stated ones. Empty if it can't be made.
+
+    Given a fit's `draws`, it starts from their medians and looks for no other mode, so that it shows where this one
+    would move to.
+    """
+
+    def changed(block: Parameter) -> Parameter:
+        if draws is None:
+            return replace(block, prior=priors[block.key], typical=0.0 if block.typical is None else block.typical)
+        values = np.array([draws[name] for name in block.names]) if block.size else draws[block.names[0]]
+        typical, width = np.median(values, axis=-1), np.maximum(values.std(axis=-1), block.width)
+        return replace(block, prior=priors[block.key], typical=typical, width=width)
+
+    try:
+        graph = model.posterior()
+        blocks = [changed(b) if isinstance(b, Parameter) and b.key in priors else b for b in graph.blocks]
+        density = Density(replace(graph, blocks=blocks))
+        target, start = density.target, density.target.centre
+        if draws is not None:
+            own = [name for block in blocks if type(block) is Parameter and block.stated for name in block.names]
+            start = density.start_at({name: float(np.median(draws[name])) for name in own if name in draws}, start)
+            target = replace(target, nonlinear=(), scales=(), heavy_tails=False)
+        table = np.zeros((len(target.rows) + len(STATISTICS), SHORT_RUN.draws))
+        run_chains(target, SHORT_RUN, np.random.SeedSequence(0), table, threads=1, choose_starts=lambda _: start[None])
+    except CrediblyError:
+        return {}
+    names = (name for each in graph.reported() for name in each.names)
+    return {name: row for name, row in zip(names, table, strict=False) if np.ptp(row)}

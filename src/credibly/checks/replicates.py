@@ -1,0 +1,137 @@
+"""One response's outcomes beside those that the fit simulates, and how a statistic of the two compares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from credibly.checks.columns import names_in, predictors_of
+from credibly.checks.rows import SEED, Rows, some_draws
+from credibly.errors import ModelError
+from credibly.fit.observed import coded_outcomes
+from credibly.fit.prediction import Options, Prediction
+from credibly.fit.predictive import Predictive
+from credibly.model.structure import Structure
+
+_DRAWS, _BANDS, _LEAST_IN_BAND, _MOST_COLUMNS = 500, 6, 10, 40
+_RARE = 0.004  # of simulated data sets; several checks are made of each fit, so one in twenty would cry wolf
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A statistic's typical value in the data and in simulations, and the share of those that lie further out."""
+
+    observed: float
+    simulated: float
+    tail: float
+
+    @classmethod
+    def of(cls, observed: np.ndarray, simulated: np.ndarray) -> "Comparison":
+        tail = min(np.mean(simulated >= observed), np.mean(simulated <= observed))
+        return cls(float(np.median(observed)), float(np.median(simulated)), float(tail))
+
+    @property
+    def beyond_chance(self) -> bool:
+        return self.tail <= _RARE
+
+    @property
+    def excess(self) -> float:
+        """The data's value less the simulations', or 0 if chance explains that."""
+        return (self.observed - self.simulated) * self.beyond_chance
+
+    def figures(self, name: str) -> dict[str, float]:
+        return {f"{name}_observed": self.observed, f"{name}_simulated": self.simulated, f"{name}_tail": self.tail}
+
+
+class Replicates:
+    """The arrays are draws by rows. Each draw's residuals are from that draw's own means.
+
+    So the data and a simulation have the same law in a sound model, however many group effects it has fitted.
+    """
+
+    def __init__(self, fit: Predictive, structure: Structure, rows: Rows, resp: str | None) -> None:
+        self.fit, self.structure, self.rows = fit, structure, rows
+        if fit.ndraws < _DRAWS // 2:
+            raise ModelError(f"It takes {_DRAWS // 2} draws to tell a misfit from chance. Raise `iter`.")
+        if structure.family == "asym_laplace":
+            raise ModelError("Quantile regression aims at one quantile, and isn't meant to match the rest of the data.")
+        self.options: Options = {"draw_ids": some_draws(fit, _DRAWS), "resp": resp, "seed": SEED}
+        self.outcomes = given = coded_outcomes(fit, resp)
+        y = given.y[rows.positions]
+        if y.ndim > 1:
+            raise ModelError("Each row's outcome is several numbers, and this check needs one.")
+        weights = np.ones(len(y)) if given.weights is None else given.weights[rows.positions]
+        self.kept = np.isfinite(y) & (weights > 0)
+        self.y, self.shares = y[self.kept], weights[self.kept] / weights[self.kept].sum()
+        prediction = Prediction.plan(fit, "predict", rows.newdata, self.options, fit.posterior_predict)
+        self.simulated = prediction.array()[:, self.kept]
+        if not np.isfinite(self.simulated).all():
+            raise ModelError("Some simulated outcomes are infinite.")
+        self.observed = np.broadcast_to(self.y, self.simulated.shape)
+        if given.censoring is not None:
+            self.observed = self._completed(given.censoring[rows.positions][self.kept])
+        self.discrete = bool((self.simulated % 1 == 0).all())
+
+    def _completed(self, censoring: np.ndarray) -> np.ndarray:
+        """The outcomes, with each censored one drawn from its row's simulations beyond the limit."""
+        if (censoring == 2).any():
+            raise ModelError("Outcomes known only within an interval can't be set against simulated ones.")
+        completed, rng = self.observed.copy(), np.random.default_rng(SEED)
+        for row in np.flatnonzero(censoring):
+            own = self.simulated[:, row]
+            possible = own > self.y[row] if censoring[row] == 1 else own <= self.y[row]
+            if possible.any():
+                completed[:, row] = np.where(possible, own, rng.choice(own[possible], len(own)))
+        return completed
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        try:
+            means = self.fit.posterior_epred(self.rows.newdata, **self.options)[:, self.kept]
+        except ModelError:  # a family with no mean
+            return np.broadcast_to(self.simulated.mean(axis=0), self.simulated.shape)
+        if not np.isfinite(means).all():
+            raise ModelError("The outcome has no finite mean under this model.")
+        return means if means.ndim == 2 else means @ np.arange(1, means.shape[2] + 1)
+
+    @cached_property
+    def residuals(self) -> tuple[np.ndarray, np.ndarray]:
+        """Those of the data and of the simulations, in units of each row's spread."""
+        observed, simulated = self.observed - self.means, self.simulated - self.means
+        # The data count as one more simulation, or else a rare outcome would look extreme in them alone.
+        squares = np.square(simulated).sum(axis=0) + np.square(observed).mean(axis=0)
+        spread = np.sqrt(np.where(squares > 0, squares, 1) / (len(simulated) + 1))
+        return observed / spread, simulated / spread
+
+    def compare_outcomes(self, statistic: Callable[[np.ndarray], np.ndarray]) -> Comparison:
+        return Comparison.of(statistic(self.observed), statistic(self.simulated))
+
+    def compare_residuals(self, statistic: Callable[[np.ndarray], np.ndarray]) -> Comparison:
+        return Comparison.of(*map(statistic, self.residuals))
+
+    @cached_property
+    def bands(self) -> dict[str, np.ndarray]:
+        """For each predictor, the weights, as rows by bands, of a few bands of its values that aren't thin."""
+        found, outcomes = {}, names_in(self.structure.response)
+        predictors = [name for name in predictors_of(self.fit, self.structure) if name not in outcomes]
+        for name in predictors[:_MOST_COLUMNS]:
+            column = self.rows.table[name][self.kept]
+            codes = pd.factorize(column)[0]
+            if name not in self.fit.categorical_columns and codes.max() >= _BANDS:
+                count = int(np.clip(len(codes) // _LEAST_IN_BAND, 1, _BANDS))
+                codes = np.ceil(column.rank(pct=True).fillna(0).to_numpy() * count).astype(int) - 1
+            sizes = np.bincount(codes[codes >= 0])
+            wide = [code for code in np.argsort(-sizes)[: 4 * _BANDS] if sizes[code] >= _LEAST_IN_BAND]
+            if len(wide) > 1:
+                found[name] = (codes[:, None] == wide) * self.shares[:, None]
+        return found
+
+    def compare_bands(self, statistic: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> tuple[Comparison, str]:
+        """The statistic's largest value over the predictors, so that having many raises no alarm, and whose it is."""
+        observed, simulated = (
+            np.array([statistic(residuals, bands) for bands in self.bands.values()]) for residuals in self.residuals
+        )
+        worst = list(self.bands)[int(np.median(observed, axis=1).argmax())]
+        return Comparison.of(observed.max(axis=0), simulated.max(axis=0)), worst

@@ -1,0 +1,1 @@
+"""Predictions, contrasts and slopes, averaged over rows or along a grid of the predictors."""

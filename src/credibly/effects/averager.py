@@ -1,0 +1,127 @@
+"""Average a fit's expectations over rows, with the rows changed in the ways asked for."""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+
+import numpy as np
+import pandas as pd
+
+from credibly.arguments import generator
+from credibly.effects.estimand import Estimand, named_groups
+from credibly.errors import ArgumentError, listing, suggestion
+from credibly.fit.prediction import Options, Prediction, chosen_draws
+from credibly.fit.predictive import Predictive, as_pandas
+from credibly.fit.weights import row_weights
+from credibly.kernel.rows import row_data
+from credibly.model.definition import MARGINAL, Changes
+from credibly.model.shortcuts import distinct_rows
+
+CORRECTING_DRAWS = 4
+
+
+def _distinct(prediction: Prediction) -> np.ndarray:
+    """For each row, the first row that is sure to have the same values."""
+    parts = [
+        part
+        for each in prediction.observations
+        for value in (*each.distribution.values(), *each.parameters.values())
+        for part in (value if isinstance(value, tuple) else (value,))
+    ]
+    arrays = row_data(parts)
+    if arrays is None:
+        return np.arange(prediction.rows)
+    kept, twin = distinct_rows(arrays or [np.zeros(prediction.rows)])
+    return kept[twin]
+
+
+class Averager:
+    """Call it with changes to the rows, to get the mean of each `by` group of rows in each draw.
+
+    Every call uses the same draws and random numbers, so that results can be subtracted. `varied` names the columns
+    that the calls will change. `sizes` multiplies the rows' weights.
+    """
+
+    def __init__(
+        self,
+        fit: Predictive,
+        newdata: object,
+        options: Options,
+        caller: Callable[..., object],
+        *,
+        by: Sequence[str] = (),
+        varied: Iterable[str] = (),
+        sizes: np.ndarray | float = 1.0,
+    ) -> None:
+        self.fit, self.caller, self.newdata = fit, caller, None if newdata is None else as_pandas(newdata)
+        self.rows = rows = (fit.data if self.newdata is None else self.newdata).reset_index(drop=True)
+        self.options: Options = {"incl_autocor": False, **options}
+        if options.get("seed") is None:
+            ids = None if options.get("ndraws") is None else fit.draws.ids()[".draw"][chosen_draws(fit, options)]
+            self.options |= {} if ids is None else {"ndraws": None, "draw_ids": ids}
+            self.options["seed"] = int(generator(None).integers(2**63))
+        for name in set(by) - set(rows.columns):
+            raise ArgumentError(f"`by` names {name!r}, which the data lacks. {suggestion(name, rows.columns)}")
+        named = [*by, *varied]
+        self.fitted_groups = named_groups(fit, by, named) if options.get("re_formula") == MARGINAL else frozenset()
+        self.estimand = Estimand.of(fit, self.newdata, self.options, named, self.fitted_groups)
+
+        grouped = rows.groupby(list(by), observed=True, dropna=False) if by else None
+        self.codes = np.zeros(len(rows), int) if grouped is None else grouped.ngroup().to_numpy()
+        self.keys = rows[list(by)].iloc[np.unique(self.codes, return_index=True)[1]]
+        weights, *others = (each * sizes for each in row_weights(fit, self.newdata, options.get("resp")))
+        if not all(np.array_equal(weights, other) for other in others):
+            raise ArgumentError("The responses weigh their rows differently. Choose one with `resp`.")
+        totals = np.bincount(self.codes, weights)
+        if not totals.all():
+            which = " where " * bool(by) + listing(f"{name} is {self.keys[name].iloc[totals.argmin()]}" for name in by)
+            raise ArgumentError(f"Every row{which} has a weight of 0, so there is no average. Leave those rows out.")
+        self.shares = weights / totals[self.codes]
+
+    def __call__(self, changes: Changes, factors: np.ndarray | float = 1.0, most_rows: float = np.inf) -> np.ndarray:
+        """`by` groups by draws (by categories or responses). `factors` multiplies each row's value.
+
+        Past `most_rows` distinct rows, only that many are worked out in every draw. That is for one group alone.
+        """
+        self.prediction = prediction = self._plan(changes, self.options)
+        firsts, shares = _distinct(prediction), self.shares * factors
+        if np.count_nonzero(firsts == np.arange(len(firsts))) <= most_rows:
+            return self._sums(prediction, firsts, shares)
+        return self._from_sample(changes, firsts, shares, int(most_rows))
+
+    def on_few_draws(self, count: int) -> "Averager":
+        ids, few = self.fit.draws.ids()[".draw"][chosen_draws(self.fit, self.options)], copy(self)
+        few.options = self.options | {"ndraws": None, "draw_ids": ids[:: max(len(ids) // count, 1)]}
+        return few
+
+    def _plan(self, changes: Changes, options: Options) -> Prediction:
+        return Prediction.plan(self.fit, "epred", self.newdata, options, self.caller, changes, self.fitted_groups)
+
+    def _from_sample(self, changes: Changes, firsts: np.ndarray, shares: np.ndarray, size: int) -> np.ndarray:
+        """The sample's error is nearly the same in every draw, so a few draws on all the rows measure it."""
+        rng = generator(0)
+        order = rng.permutation(len(shares))
+        chosen = order[np.searchsorted(np.cumsum(shares[order]), (np.arange(size) + 0.5) / size)]
+        sample = np.bincount(chosen, minlength=len(shares)) / size
+        few = self._plan(changes, self.on_few_draws(CORRECTING_DRAWS).options)
+        error = self._sums(few, firsts, sample - shares).mean(axis=1, keepdims=True)
+        return self._sums(self.prediction, firsts, sample) - error
+
+    def _sums(self, prediction: Prediction, firsts: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        counted = np.flatnonzero(shares)
+        counted = counted[np.argsort(firsts[counted], kind="stable")]
+        kept, places = np.unique(firsts[counted], return_inverse=True)
+
+        def add(sums: np.ndarray | None, block: slice, values: np.ndarray) -> np.ndarray:
+            sums = np.zeros((len(self.keys), *values.shape[1:])) if sums is None else sums
+            within = slice(*np.searchsorted(places, [block.start, block.stop]))
+            groups, lines = np.unique(self.codes[counted[within]], return_inverse=True)
+            matrix = np.zeros((len(groups), len(values)))
+            np.add.at(matrix, (lines, places[within] - block.start), shares[counted[within]])
+            sums[groups] += np.tensordot(matrix, values, 1)
+            return sums
+
+        return prediction.taking(kept).fold(add, None)
+
+    def table(self, values: np.ndarray, column: str, **constant: str) -> pd.DataFrame:
+        """The results of a call as a long table."""
+        return self.prediction.long(self.keys.assign(**constant), values, column).drop(columns=".row")

@@ -1,0 +1,202 @@
+"""Predictions, contrasts and slopes on the outcome's scale, averaged over rows, as draws.
+
+Each result says in `.attrs["estimand"]` what was averaged over.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import pairwise
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like
+
+from credibly.arguments import one_of
+from credibly.effects.averager import Averager
+from credibly.effects.derived_columns import require_free
+from credibly.effects.estimand import Estimand
+from credibly.errors import ArgumentError, DataError, ModelError, suggestion
+from credibly.fit.prediction import Options
+from credibly.fit.predictive import Predictive
+from credibly.formula import label_text
+from credibly.model.definition import MARGINAL, Changes
+from credibly.wording import joined
+
+By = str | Sequence[str] | None
+At = Mapping[str, object] | None
+TRIAL_DRAWS = 16
+STEPS = 10.0 ** -np.arange(4, 12)  # for a slope, in sds of its column
+
+
+def _names(by: By) -> list[str]:
+    names = [by] if isinstance(by, str) else [] if by is None else list(by)
+    if isinstance(by, pd.Series) or not all(isinstance(name, str) for name in names):
+        raise ArgumentError("`by` takes a column's name, or a list of names, and not the column's values.")
+    return names
+
+
+def _require_predictor(fit: Predictive, column: str) -> None:
+    if not isinstance(column, str):
+        raise ArgumentError(f"Name one column as text, not {column!r:.40}.")
+    fit.column(column)
+    known = fit.model.columns().explanatory
+    if column not in known:
+        raise ArgumentError(f"{column!r} is no predictor in this model. {suggestion(column, known)}")
+
+
+def _checked(fit: Predictive, at: At, compared: str | None = None) -> dict[str, object]:
+    if not isinstance(at, Mapping | None):
+        raise ArgumentError("`at` takes a dict of columns and values, such as {'age': 40}.")
+    for name, value in (at or {}).items():
+        if name in fit.responses:
+            _require_predictor(fit, name)
+        fit.column(name)
+        if is_list_like(value):
+            raise ArgumentError(f"`at` sets {name!r} to one value in every row. Make a call for each of several.")
+        if name == compared:
+            raise ArgumentError(f"{name!r} is the column to compare, so `at` can't hold it still. Use `values`.")
+    return dict(at or {})
+
+
+def _described(table: pd.DataFrame, average: Averager, quantity: str, at: Mapping[str, object]) -> pd.DataFrame:
+    where = " where " * bool(at) + joined(f"{name} is {label_text(value)}" for name, value in at.items())
+    table.attrs["estimand"] = average.estimand.describe(f"The {quantity}{where}", list(average.keys.columns))
+    return table
+
+
+def _ratio(estimand: Estimand, means: np.ndarray, base: np.ndarray) -> np.ndarray:
+    """A ratio of logs would depend on the outcome's unit, so a logged response gets that of its geometric means."""
+    bases = np.array(estimand.log_bases, float)
+    return np.where(np.isnan(bases), means / base, bases ** (means - base))
+
+
+def average_prediction(
+    fit: Predictive, newdata: object = None, *, at: At = None, by: By = None, **options: Unpack[Options]
+) -> pd.DataFrame:
+    """Draws of the mean outcome over the rows, as `.epred`. `at` sets columns to one value in every row.
+
+    It describes those rows, in their own groups. With re_formula="marginal", it is for the population of groups.
+    """
+    at = _checked(fit, at)
+    average = Averager(fit, newdata, options, average_prediction, by=_names(by), varied=at)
+    table = average.table(average(Changes(at)), ".epred")
+    return _described(table, average, f"prediction of {average.estimand.subject}", at)
+
+
+def average_contrast(
+    fit: Predictive,
+    column: str,
+    values: Sequence[object] | None = None,
+    newdata: object = None,
+    *,
+    at: At = None,
+    by: By = None,
+    comparison: str = "difference",
+    **options: Unpack[Options],
+) -> pd.DataFrame:
+    """Draws, as `.value`, of how the mean outcome differs when every row has one value of a column and not the first.
+
+    `values` defaults to a categorical column's levels, and otherwise to each row's own value and that plus 1.
+    `comparison` is "difference" or "ratio". The result is for the population of groups, but for those named in `by`,
+    `at` or `column`. With re_formula=None, it is for the fitted groups.
+    """
+    sign = "-" if one_of("comparison", comparison, ("difference", "ratio")) == "difference" else "/"
+    _require_predictor(fit, column)
+    if isinstance(values, Mapping) or hasattr(values, "columns"):
+        raise ArgumentError("`values` lists the values to compare. For rows to average over, write newdata=.")
+    observed, at, options = fit.column(column), _checked(fit, at, column), {"re_formula": MARGINAL, **options}
+    require_free(fit, column)
+    average = Averager(fit, newdata, options, average_contrast, by=_names(by), varied=[column, *at])
+    if values is None and (column in fit.categorical_columns or observed.nunique() == 2):
+        values = observed.dropna().drop_duplicates().sort_values().tolist()
+    if values is None and column not in average.rows:
+        raise ArgumentError(f"The new data has no column {column!r}. Add it, or give the `values` to compare.")
+    if values is None:
+        settings = {column: Changes(at), f"({column} + 1)": Changes(at, {column: 1.0})}
+    else:
+        listed = np.ravel(np.array(values, dtype=object))
+        settings = {label_text(value): Changes(at | {column: value}) for value in listed}
+    if len(settings) < 2:
+        raise ArgumentError("`values` needs at least two values to compare, with the reference first.")
+    (reference, base), *others = ((label, average(changes)) for label, changes in settings.items())
+    compare = np.subtract if sign == "-" else partial(_ratio, average.estimand)
+    tables = [
+        average.table(compare(means, base), ".value", **{".contrast": f"{label} {sign} {reference}"})
+        for label, means in others
+    ]
+    quantity = f"{comparison} between values of {column} in {average.estimand.subject}"
+    quantity += ", with the log undone to give geometric means" * (sign == "/" and any(average.estimand.log_bases))
+    return _described(pd.concat(tables, ignore_index=True), average, quantity, at)
+
+
+def _slopes(average: Averager, column: str, at: dict[str, object], step: float) -> np.ndarray:
+    observed = average.fit.column(column)
+    x = np.full(len(average.rows), at[column], float) if column in at else average.rows[column].to_numpy(float)
+    spread = float(observed.std()) or 1.0
+    x = np.nan_to_num(x, nan=observed.mean())  # a gap that mi() fills
+    # In a column that is never negative, a log or a root must stay defined.
+    one_sided, near_zero = observed.min() >= 0, np.abs(x) < 1e-6 * spread
+    up = step * np.where(one_sided & ~near_zero, np.minimum(np.abs(x), spread), spread)
+    down = np.where(one_sided & near_zero, 0, -up)
+    above, below = (average(Changes(at, {column: shift}, for_slope=True), 1 / (up - down)) for shift in (up, down))
+    return above - below
+
+
+def _settled(average: Averager, column: str, at: dict[str, object]) -> tuple[np.ndarray, float]:
+    """In each draw, the first slope that a smaller step confirms; and the smallest step that any draw needed."""
+    average(Changes(at))  # so that a fault in the rows themselves is reported as such
+    with suppress(DataError):  # a step took a row past the end of a function's range
+        slopes = _slopes(average, column, at, STEPS[0])
+        unsettled = np.ones(slopes.shape, dtype=bool)
+        for step, smaller in pairwise(STEPS):
+            finer = _slopes(average, column, at, smaller)
+            spread = np.ptp(np.quantile(finer, [0.25, 0.75], axis=1, keepdims=True), axis=0)
+            unsettled &= ~np.isclose(slopes, finer, rtol=1e-4, atol=1e-3 * spread)
+            if not unsettled.any():
+                return slopes, step
+            slopes = np.where(unsettled, finer, slopes)
+    raise ModelError(
+        f"In some rows the prediction jumps, ends or is infinitely steep at the value of {column!r}, so there is no "
+        "average slope. Compare two values with average_contrast()."
+    )
+
+
+def _settled_slopes(average: Averager, column: str, at: dict[str, object]) -> np.ndarray:
+    """A few draws show the step for all, unless a non-linear formula may put a change point within it in some."""
+    if any(equation.expression for each in average.fit.structure() for equation in each.equations):
+        return _settled(average, column, at)[0]
+    return _slopes(average, column, at, _settled(average.on_few_draws(TRIAL_DRAWS), column, at)[1])
+
+
+def average_slope(
+    fit: Predictive, column: str, newdata: object = None, *, at: At = None, by: By = None, **options: Unpack[Options]
+) -> pd.DataFrame:
+    """Draws, as `.value`, of how fast the mean outcome changes with a numeric column, averaged over the rows.
+
+    A jump, such as I(x >= 40) makes, is no part of a slope. A column with two values gets the slope of the
+    line between them. Groups are treated as in `average_contrast`.
+    """
+    _require_predictor(fit, column)
+    require_free(fit, column)
+    at, options = _checked(fit, at), {"re_formula": MARGINAL, **options}
+    average = Averager(fit, newdata, options, average_slope, by=_names(by), varied=at)
+    if column in fit.categorical_columns or (column not in average.rows and column not in at):
+        raise ArgumentError(
+            f"A slope needs {column!r} to be a column of numbers. For categories, use average_contrast()."
+        )
+    if len(values := np.unique(fit.column(column).dropna())) == 2:  # the data say nothing of what lies between
+        low, high = (average(Changes(at | {column: value})) for value in values.tolist())
+        table = average.table((high - low) / np.ptp(values), ".value")
+        return _described(
+            table, average, f"rise per unit between the two values of {column} in {average.estimand.subject}", at
+        )
+    slopes, jumps = _settled_slopes(average, column, at), column in fit.model.columns().stepwise
+    if jumps and not slopes.any():
+        raise ModelError(
+            f"The prediction changes with {column!r} only in jumps, which have no slope. Compare two values with "
+            f"average_contrast({column!r}, [low, high])."
+        )
+    quantity = f"slope along {column}{', jumps aside,' * jumps} of {average.estimand.subject}"
+    return _described(average.table(slopes, ".value"), average, quantity, at)

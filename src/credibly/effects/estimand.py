@@ -1,0 +1,96 @@
+"""What an average is an average over: which rows, with which weights, and which groups."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+import pandas as pd
+
+from credibly.fit.observed import observed_rows
+from credibly.fit.posterior import Posterior
+from credibly.fit.prediction import Options, parameter_in
+from credibly.model.definition import MARGINAL
+from credibly.wording import counted, joined
+
+
+def named_groups(fit: Posterior, by: Collection[str], named: Collection[str]) -> frozenset[str]:
+    """The groupings whose level is settled by the named columns. A class named in `by` settles its school too."""
+    groups = fit.model.columns().groups
+    found = {name for name, factors in groups.items() if set(factors) <= set(named)}
+    if keys := [name for name in by if any(name in factors for factors in groups.values())]:
+        data = fit.data
+        cases = len(data[keys].drop_duplicates())
+        found |= {name for name in groups if len(data[list({*keys, *groups[name]})].drop_duplicates()) == cases}
+    return frozenset(found)
+
+
+def _once(parts: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(chain.from_iterable(parts)))
+
+
+@dataclass(frozen=True)
+class Estimand:
+    subject: str  # such as "the mean of y"
+    rows: str  # such as "the 50 fitted rows"
+    others: tuple[str, ...]  # the columns that keep each row's own value
+    weights: tuple[str, ...]  # the columns that weigh the rows
+    lacking: tuple[str, ...]  # those that would, if the new data had them
+    population: tuple[str, ...]  # the groupings whose whole population is averaged over
+    rest: tuple[str, ...]  # the other groupings
+    re_formula: str | None
+    log_bases: tuple[float | None, ...]  # of each response that is a logarithm
+
+    @classmethod
+    def of(
+        cls,
+        fit: Posterior,
+        newdata: pd.DataFrame | None,
+        options: Options,
+        named: Collection[str],
+        fitted_groups: Collection[str],
+    ) -> Self:
+        responses = [each.name for each in observed_rows(fit, resp=options.get("resp"))]
+        roles = [each for name, each in fit.model.columns().roles.items() if name in responses]
+        groups, weights = _once(each.groups for each in roles), _once(each.weights for each in roles)
+        lacking = () if newdata is None else tuple(name for name in weights if name not in newdata)
+        marginal = options.get("re_formula") == MARGINAL
+        population = tuple(name for name in groups if marginal and name not in fitted_groups)
+        return cls(
+            parameter_in(options) or f"the mean of {joined(responses)}",
+            f"the {counted(fit.nobs, 'fitted row') if newdata is None else counted(len(newdata), 'given row')}",
+            tuple(name for name in _once(each.predictors for each in roles) if name not in named),
+            () if lacking else weights,
+            lacking,
+            population,
+            tuple(name for name in groups if name not in population),
+            options.get("re_formula"),
+            tuple(None if parameter_in(options) else each.log_base for each in roles),
+        )
+
+    def over_rows(self, by: Sequence[str] = ()) -> str:
+        """Such as "averaged over the 50 fitted rows, each with its own age"."""
+        own = f", each with its own {joined(self.others)}" * bool(self.others)
+        weighted = f", weighted by {joined(self.weights)}" * bool(self.weights)
+        equally = f", which count equally as they have no {joined(self.lacking)}" * bool(self.lacking)
+        rows = f"those of {self.rows} that have that {joined(by)}" if by else self.rows
+        return f"averaged over {rows}{own}{weighted}{equally}"
+
+    def over_groups(self) -> Iterator[str]:
+        """A sentence for each way in which groups are treated."""
+        if self.population:
+            yield f"It is for the whole population of {joined(self.population)}, and not only the levels in the data."
+        if not self.rest:
+            return
+        if self.re_formula in (None, MARGINAL):
+            yield f"It is for the fitted levels of {joined(self.rest)}, and says nothing of other levels."
+        elif isinstance(self.re_formula, str) and "|" in self.re_formula:
+            yield f"It keeps the fitted effects of {self.re_formula.strip('~ ')}, and sets other group effects to 0."
+        else:
+            yield f"It is for a typical level of {joined(self.rest)}, whose own effects are 0."
+
+    def describe(self, quantity: str, by: Sequence[str]) -> str:
+        sentences = [f"{quantity}{f', for each {joined(by)}' * bool(by)}, {self.over_rows(by)}."]
+        if by and self.others:
+            sentences.append(f"So differences by {joined(by)} aren't adjusted for {joined(self.others)}.")
+        return " ".join([*sentences, *self.over_groups()])

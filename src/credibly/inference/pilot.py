@@ -1,0 +1,90 @@
+"""Values of a story's variables at a plausible point, and at its mode."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from credibly.inference.density import Density
+from credibly.kernel.evaluate import evaluate
+from credibly.kernel.expr import placeholder
+from credibly.model.blocks import draws_shape
+from credibly.model.graph import ModelGraph
+from credibly.sampler.chain import Plan
+from credibly.sampler.chains import run_chains
+from credibly.sampler.modes import search_modes
+from credibly.sampler.nuts import STATISTICS
+from credibly.sampler.start import Climber
+from credibly.sampler.target import Frame
+
+NUDGE, SPIKE = 0.1, 2.0  # a step in the levels, and a multiple of a standard normal's curvature
+ROUGH_RUN = Plan(draws=100, thin=1, warmup=150, acceptance=0.8, max_treedepth=6)
+
+
+def at_centre(graph: ModelGraph) -> dict[str, np.ndarray]:
+    """One draw, by key: the middle of where chains start."""
+    given: dict[str, np.ndarray] = {}
+    for block in graph.blocks:
+        own = block.coordinates()
+        raw = [placeholder(f"#{position}", each.size) for position, each in enumerate(own)]
+        for node, each in zip(raw, own, strict=True):
+            given[node.payload] = np.broadcast_to(np.asarray(each.centre)[..., None], draws_shape(each.size, 1))
+        values, _ = block.constrain(*raw)
+        given |= zip(values, evaluate(list(values.values()), given), strict=True)
+    return given
+
+
+def _by_key(graph: ModelGraph, values: np.ndarray) -> dict[str, np.ndarray]:
+    """One draw of the reported variables."""
+    variables = graph.reported()
+    parts = np.split(values, np.cumsum([len(each.names) for each in variables]))
+    return {each.key: part.reshape(draws_shape(each.size, 1)) for each, part in zip(variables, parts, strict=False)}
+
+
+class _Ascent:
+    """A climb from the centre."""
+
+    def __init__(self, graph: ModelGraph) -> None:
+        self.graph, self.target = graph, Density(graph).target
+        self.climber = Climber(self.target, self.target.workspace(), np.zeros(16, np.int64))
+        footing = self.climber.footing(self.target.centre, np.random.default_rng(0))
+        self.summit = self.climber.climb(footing, iterations=100)
+
+    def values(self, frame: Frame | None = None) -> dict[str, np.ndarray]:
+        position = (frame or self.summit[0]).shift
+        return _by_key(self.graph, self.climber.code(position)[1][len(position) :])
+
+    def is_a_spike(self) -> bool:
+        """Whether the levels are far narrower at the top than they were standardised to be."""
+        frame, height, _ = self.summit
+        nudge = np.random.default_rng(0).standard_normal(len(frame.shift))
+        nudge[: self.target.dense] = 0
+        fall = 2 * height - sum(self.climber.code(frame.shift + sign * NUDGE * nudge)[0] for sign in (-1, 1))
+        return bool(nudge.any() and fall > SPIKE * np.square(NUDGE * nudge).sum())
+
+    def typical_values(self) -> dict[str, np.ndarray]:
+        """The medians of a short, rough run."""
+        table = np.zeros((len(self.target.rows) + len(STATISTICS), ROUGH_RUN.draws))
+        run_chains(replace(self.target, spiked=True), ROUGH_RUN, np.random.SeedSequence(0), table, threads=1)
+        return _by_key(self.graph, np.quantile(table, 0.5, axis=1, method="lower"))
+
+
+def at_highest_mode(graph: ModelGraph) -> dict[str, np.ndarray]:
+    """One draw of the reported variables, by key."""
+    ascent = _Ascent(graph)
+    (mode,) = search_modes(ascent.climber, [ascent.summit], np.random.default_rng(0)).chosen
+    return ascent.values(mode.frame if mode else None)
+
+
+def settled(graph: ModelGraph, rebuilt: Callable[[dict[str, np.ndarray], bool], ModelGraph]) -> ModelGraph:
+    """Standardise at one point, climb in the new coordinates, and standardise again there; and then once more.
+
+    `rebuilt` is told whether the point is near the mode. If it isn't, following the likelihood's slope from there could
+    overshoot to where the density is zero, so only its curvature is of use.
+    """
+    first = _Ascent(rebuilt(at_centre(graph), False))
+    second = _Ascent(rebuilt(first.values(), True))
+    # Where a parameter multiplies the levels, each climb can run further up a spike that holds next to no mass.
+    if second.is_a_spike():
+        return replace(rebuilt(first.typical_values(), False), spiked=True)
+    return rebuilt(second.values(), True)

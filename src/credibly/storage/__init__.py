@@ -1,0 +1,1 @@
+"""Saved fits: the schema of the file, its container, and migrations from earlier formats."""
