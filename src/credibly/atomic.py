@@ -6,12 +6,14 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from credibly.errors import ArgumentError, FileError
 
+PathLike: TypeAlias = str | os.PathLike[str]
 
-def as_path(path: Any) -> Path:
+
+def as_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(os.fspath(path)):
         raise ArgumentError(f"A file is named by text or a Path, not {path!r:.60}.")
     return Path(path).expanduser()

@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist
 
 from credibly.bases.gp import GpBasis, enough_basis, learn_gp
 from credibly.errors import DataError, FormulaError
+from credibly.records import from_record, to_record
 
 CASES = {
     "gp(depth, k = 4)": (["depth"], {"k": 4}),
@@ -73,7 +74,7 @@ def test_distances_are_exact(inputs):
 
 def test_origin_units_and_saving_change_nothing():
     basis = learn_gp(X, k=8, label="gp(x)")
-    assert_array_equal(GpBasis.from_state(through_file(basis.state())).matrix(X + 9), basis.matrix(X + 9))
+    assert_array_equal(from_record(GpBasis, through_file(to_record(basis))).matrix(X + 9), basis.matrix(X + 9))
     for x in (X + 1e9, X * 1e-6):
         assert_allclose(learn_gp(x, k=8, label="gp(x)").matrix(x), basis.matrix(X), rtol=0, atol=1e-13)
 

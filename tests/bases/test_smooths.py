@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from credibly.bases import thin_plate
 from credibly.bases.smooths import Smooth, learn_smooth
 from credibly.errors import ArgumentError, DataError, FormulaError
+from credibly.records import from_record, to_record
 
 BEYOND = {"lat": [-39, -9], "long": [190, 164], "depth": [10, 700], "mag": [3.9, 6.3]}
 CASES = {
@@ -100,7 +101,7 @@ def test_row_order_origin_and_saving_change_nothing(kind, bs, inputs):
     x = X[:, :inputs]
     smooth = learn(x, kind, bs)
     assert_array_equal(columns(learn(x[::-1], kind, bs), x), columns(smooth, x))
-    assert_array_equal(columns(Smooth.from_state(through_file(smooth.state())), 2 * x), columns(smooth, 2 * x))
+    assert_array_equal(columns(from_record(Smooth, through_file(to_record(smooth))), 2 * x), columns(smooth, 2 * x))
     assert_close(columns(smooth, x[5:7]), columns(smooth, x)[5:7], 1e-12)
     assert_close(covariance(learn(x + 1e9, kind, bs), x + 1e9), covariance(smooth, x), 1e-9)
     assert columns(smooth, x[:0]).shape == (0, columns(smooth, x).shape[1])

@@ -10,7 +10,7 @@ from model.values import value_of
 
 import credibly as cb
 from credibly.formula import labels_state
-from credibly.kernel.graph import graph_state
+from credibly.kernel.stored_graphs import graph_state
 
 CHANNELS, B = ["tv", "search", "radio"], np.array([1.0, 2, 3])
 COST = pd.Series({"radio": 300.0, "tv": 100, "search": 200})  # 100 * B, in another order

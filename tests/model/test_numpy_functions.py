@@ -11,7 +11,10 @@ from scipy import special
 
 import credibly as cb
 from credibly.kernel.compiled import Compiled
+from credibly.kernel.graph import ordered
+from credibly.kernel.stored_graphs import STORED_OPS
 from credibly.model.numpy_functions import FUNCTIONS, UFUNCS
+from credibly.model.quantity import Quantity
 
 V, A, DATA = np.array([0.6, -1.7, 2.4, 0.1, -0.3]), 0.8, np.array([2.0, 1, 4, 3, 7])
 TABLE = np.arange(15.0).reshape(3, 5) ** 0.5
@@ -80,6 +83,8 @@ def test_every_function_is_right_or_refused():
             got = value_of(result, v=V, a=A)
             if got.shape != np.shape(expected) or not np.allclose(got, expected, 1e-12, 1e-14, equal_nan=True):
                 faults.append((function.__name__, number, got, expected))
+            if isinstance(result, Quantity) and {node.op for node in ordered([result.node])} - {*STORED_OPS.values()}:
+                faults.append((function.__name__, number, "records an operation that can't be saved"))
             answered.add(function)
     assert not faults
     assert answered >= {*FUNCTIONS, *UFUNCS} - {np.bitwise_and, np.bitwise_or, np.invert}  # which take no floats

@@ -1,22 +1,22 @@
 """The two forms in which a spline's basis functions are stored and evaluated: piecewise cubics and radial sums."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
 from credibly.bases.inputs import in_blocks
+from credibly.records import Stored
 
 
 @dataclass(frozen=True, eq=False)
 class PiecewiseCubics:
     """Functions of one input minus `origin`. The `coefficients` are by falling power, interval and function."""
 
-    origin: np.ndarray
-    breaks: np.ndarray
-    coefficients: np.ndarray
-    cyclic: bool
+    origin: Annotated[np.ndarray, Stored("origin")]
+    breaks: Annotated[np.ndarray, Stored("breaks")]
+    coefficients: Annotated[np.ndarray, Stored("coefficients")]
+    cyclic: Annotated[bool, Stored("cyclic")]
 
     @classmethod
     def with_straight_ends(cls, origin: np.ndarray, knots: np.ndarray, coefficients: np.ndarray) -> "PiecewiseCubics":
@@ -43,11 +43,11 @@ class RadialSums:
     The monomials are about `centre`: what is left of the data's mean, which a large `origin` holds only roughly.
     """
 
-    origin: np.ndarray
-    centre: np.ndarray
-    knots: np.ndarray
-    powers: np.ndarray
-    weights: np.ndarray
+    origin: Annotated[np.ndarray, Stored("origin")]
+    centre: Annotated[np.ndarray, Stored("centre")]
+    knots: Annotated[np.ndarray, Stored("knots")]
+    powers: Annotated[np.ndarray, Stored("powers")]
+    weights: Annotated[np.ndarray, Stored("weights")]
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         radial, polynomial = np.split(self.weights, [len(self.knots)])
@@ -60,11 +60,6 @@ class RadialSums:
 
 
 Curves: TypeAlias = PiecewiseCubics | RadialSums
-
-
-def curves_from_state(state: Mapping[str, Any]) -> Curves:
-    """The curves whose fields these are."""
-    return RadialSums(**state) if "powers" in state else PiecewiseCubics(**state)
 
 
 def thin_plate_kernel(points: np.ndarray, knots: np.ndarray) -> np.ndarray:

@@ -5,15 +5,15 @@ and the boundary all refer to the inputs divided by `x_scale`.
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
 from credibly.bases.distances import greatest_distance, least_distance
 from credibly.bases.inputs import as_points, distinct_points, in_blocks, row_products
 from credibly.errors import ArgumentError, DataError, FormulaError, listing
+from credibly.records import Stored
 
 MOST_FUNCTIONS = 10_000
 _TAIL = 0.01
@@ -31,14 +31,14 @@ class GpBasis:
     `dataclasses.replace` gives the basis with another `k` or `c`.
     """
 
-    label: str
-    k: int
-    c: float
-    centre: np.ndarray
-    x_scale: float
-    extent: float
-    reach: float
-    spacings: np.ndarray
+    label: Annotated[str, Stored("label")]
+    k: Annotated[int, Stored("k")]
+    c: Annotated[float, Stored("c")]
+    centre: Annotated[np.ndarray, Stored("centre")]
+    x_scale: Annotated[float, Stored("x_scale")]
+    extent: Annotated[float, Stored("extent")]
+    reach: Annotated[float, Stored("reach")]
+    spacings: Annotated[np.ndarray, Stored("spacings")]
 
     def __post_init__(self) -> None:
         if self.k < 1 or self.k ** len(self.centre) > MOST_FUNCTIONS:
@@ -95,15 +95,6 @@ class GpBasis:
         ratio = np.clip(least / greatest, 0.01, 0.5)
         shape = brentq(lambda a: gammaincinv(a, _TAIL) / gammaincinv(a, 1 - _TAIL) - ratio, 1, 100)
         return float(shape), float(greatest * gammaincinv(shape, _TAIL))
-
-    def state(self) -> dict[str, Any]:
-        """The basis as JSON values and arrays."""
-        return dict(vars(self))
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "GpBasis":
-        """The basis that `state` described."""
-        return cls(**state)
 
     def _steps(self) -> np.ndarray:
         return np.arange(1, self.k + 1) * np.pi / (2 * self.boundary)

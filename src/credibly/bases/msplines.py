@@ -1,14 +1,14 @@
 """The baseline hazard of a Cox model: M-splines, each of which integrates to 1 (Ramsay 1988)."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
 from credibly.bases.bsplines import b_splines
 from credibly.bases.inputs import as_points
 from credibly.errors import DataError, FormulaError
+from credibly.records import Stored
 
 _DEGREE = 3
 _MOST_DF = 2000
@@ -23,9 +23,10 @@ class Baseline:
     break up to the next.
     """
 
-    breaks: np.ndarray
-    degree: int = _DEGREE
-    tied: Sequence[int] = ()  # the pieces whose events are all recorded at their ends, as rounded times are
+    breaks: Annotated[np.ndarray, Stored("breaks")]
+    degree: Annotated[int, Stored("degree")] = _DEGREE
+    # The pieces whose events are all recorded at their ends, as rounded times are.
+    tied: Annotated[tuple[int, ...], Stored("tied")] = ()
 
     @property
     def size(self) -> int:
@@ -49,15 +50,6 @@ class Baseline:
         times, inside = self._clipped(t)
         integrals = b_splines(self.breaks, self.degree).antiderivative()(inside) / self._areas()
         return np.asarray(integrals + np.outer(np.maximum(times - inside, 0), self.hazard(self.breaks[-1:])))
-
-    def state(self) -> dict[str, Any]:
-        """The baseline as JSON values and arrays."""
-        return {"breaks": self.breaks, "degree": self.degree, "tied": list(self.tied)}
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Baseline":
-        """The baseline that `state` described."""
-        return cls(**state)
 
     def _clipped(self, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         times = as_points(t, _LABEL, inputs=1)[:, 0]

@@ -71,7 +71,8 @@ def learn_pieces(rows: FollowUp) -> Baseline:
         if gain < LEAST_GAIN:
             break
         cuts = sorted([*cuts, cut])
-    return Baseline(ends[cuts], 0, [at for at, piece in enumerate(pairwise(ends[cuts])) if rows.tied_in(*piece)])
+    tied = tuple(at for at, piece in enumerate(pairwise(ends[cuts])) if rows.tied_in(*piece))
+    return Baseline(ends[cuts], 0, tied)
 
 
 def largest_shift(baseline: Baseline, rows: FollowUp, columns: np.ndarray) -> float:

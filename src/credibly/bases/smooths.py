@@ -3,19 +3,20 @@
 They are scaled as brms scales them, so the same prior on a block's sd or on a free column means the same curves.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import product
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import numpy as np
 
-from credibly.bases.curves import Curves, PiecewiseCubics, curves_from_state
+from credibly.bases.curves import Curves, PiecewiseCubics
 from credibly.bases.inputs import as_points, distinct_points, in_blocks, row_products
 from credibly.bases.margins import learn_spline
 from credibly.bases.penalties import Spline, independent_weights, largest_row_sum, mean_squares, perpendicular
 from credibly.errors import ArgumentError, DataError, FormulaError
+from credibly.records import Stored
 
 Setting = TypeVar("Setting")
 _MARGIN_K = 5
@@ -26,10 +27,10 @@ _MOST_PRODUCTS = 4096
 class Smooth:
     """The products of the `margins`' functions, which `fixed` and each of `penalised` turn into columns."""
 
-    label: str
-    margins: tuple[Curves, ...]
-    fixed: np.ndarray
-    penalised: tuple[np.ndarray, ...]
+    label: Annotated[str, Stored("label")]
+    margins: Annotated[tuple[Curves, ...], Stored("margins")]
+    fixed: Annotated[np.ndarray, Stored("fixed")]
+    penalised: Annotated[tuple[np.ndarray, ...], Stored("penalised")]
 
     def matrices(self, x: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         """brms's Xs and each Zs, for old or new x. With a `by`, the caller multiplies each row by it."""
@@ -46,17 +47,6 @@ class Smooth:
         splits = np.cumsum([part.shape[1] for part in parts[:-1]])
         fixed, *penalised = (part[positions] for part in np.split(values, splits, axis=1))
         return fixed, penalised
-
-    def state(self) -> dict[str, Any]:
-        """The smooth as JSON values and arrays."""
-        margins = [dict(vars(margin)) for margin in self.margins]
-        return {"label": self.label, "margins": margins, "fixed": self.fixed, "penalised": list(self.penalised)}
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Smooth":
-        """The smooth that `state` described. Nothing is decomposed again."""
-        margins = tuple(map(curves_from_state, state["margins"]))
-        return cls(state["label"], margins, state["fixed"], tuple(state["penalised"]))
 
 
 def learn_smooth(

@@ -16,7 +16,7 @@ from credibly.errors import ArgumentError, CrediblyError, ModelError, listing
 from credibly.families.family import ANY_SPAN, SCALED_TO_RESPONSE, Dpar, Family
 from credibly.families.links import LINKS
 from credibly.kernel.expr import Expr, Value, placeholder
-from credibly.kernel.graph import graph_from_state, graph_state
+from credibly.kernel.stored_graphs import graph_from_state, graph_state
 
 OUTCOME = "(outcome)"
 

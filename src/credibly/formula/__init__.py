@@ -9,7 +9,7 @@ from credibly.formula.frame import Frame
 from credibly.formula.labels import label_text, match_levels
 from credibly.formula.nodes import Call, Constant, Name, Node, node_from_state, node_state, variables
 from credibly.formula.printing import deparse
-from credibly.formula.reading import column_names, read_table
+from credibly.formula.reading import TableLike, column_names, read_table
 from credibly.formula.syntax import parse
 from credibly.formula.table import Table
 from credibly.formula.updating import update_formula
@@ -29,6 +29,7 @@ __all__ = [
     "Node",
     "Predictor",
     "Table",
+    "TableLike",
     "as_factor",
     "bare_name",
     "clean_name",

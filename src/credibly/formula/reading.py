@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,14 +18,25 @@ from credibly.formula.table import Table, no_such_column
 _LARGEST_EXACT_INTEGER = 2**53
 
 
-def column_names(data: Any) -> tuple[str, ...]:
+class ForeignTable(Protocol):
+    """A table of polars (eager or lazy), Arrow or another library that narwhals reads."""
+
+    @property
+    def columns(self) -> object: ...
+
+
+# A table as users pass it. The keys of a dict are read as text, and each value is a column or one value for all rows.
+TableLike: TypeAlias = pd.DataFrame | Table | ForeignTable | Mapping[Any, object]
+
+
+def column_names(data: TableLike) -> tuple[str, ...]:
     """The names of a table's columns, without reading any of them."""
     if isinstance(data, Table):
         return data.names
     return tuple(map(str, _keys(data)))
 
 
-def read_table(data: Any, columns: Iterable[str], nodes: Sequence[Node] = ()) -> Table:
+def read_table(data: TableLike, columns: Iterable[str], nodes: Sequence[Node] = ()) -> Table:
     """The named columns of the user's data. Those of type float64 are shared with it until `Table.copy`.
 
     Numbers must be finite, except in columns that the expressions in `nodes` only test with is.na().

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from credibly.formula.columns import Column, Factor
 from credibly.formula.dates import as_date, days_since_1970
 from credibly.formula.labels import label_number
 from credibly.formula.time_codes import DATE_CODES, PERIOD_CODES, code_of, decoded
+from credibly.records import Stored
 
 # How far from a whole number of steps two times may be. Months of 28 to 31 days count as even, as do rounded decimals.
 ROUGH, EXACT = 0.1, 0.01
@@ -83,10 +85,10 @@ class Spacing:
     "local" days; and the days of the week that are steps, as "1111100". With no unit, times are taken as they are.
     """
 
-    code: str = ""
-    unit: str = ""
-    step: float = 1.0
-    tolerance: float = EXACT
+    code: Annotated[str, Stored("code")] = ""
+    unit: Annotated[str, Stored("unit")] = ""
+    step: Annotated[float, Stored("step")] = 1.0
+    tolerance: Annotated[float, Stored("tolerance")] = EXACT
 
     @classmethod
     def learn(cls, times: Times, series: np.ndarray, subject: str, code: str | None = None) -> "Spacing":

@@ -1,4 +1,4 @@
-"""Walk, rewrite and store expression graphs."""
+"""Walk and rewrite expression graphs."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from credibly.kernel import expr as e
-from credibly.kernel.expr import INPUT, OPS, Expr, Value, as_expr
+from credibly.kernel.expr import INPUT, Expr, Value, as_expr
 
 
 def ordered(outputs: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
@@ -90,34 +90,3 @@ class Substitution(Rewrite):
         if node.op.simplify:
             return node.op(*args)
         return Expr(node.op, args, node.size, node.payload) if args else node
-
-
-def graph_state(outputs: Mapping[str, Value]) -> dict[str, Any]:
-    """Named expressions as JSON values and arrays."""
-    roots = {name: as_expr(value) for name, value in outputs.items()}
-    number = {node: position for position, node in enumerate(ordered(roots.values()))}
-    nodes = [[node.op.name, [number[arg] for arg in node.args], node.size, node.payload] for node in number]
-    return {"nodes": nodes, "outputs": {name: number[root] for name, root in roots.items()}}
-
-
-def graph_from_state(state: Mapping[str, Any], inputs: Mapping[str, Value]) -> dict[str, Value]:
-    """The inverse of `graph_state`. Each step is taken again with its checks, so no file can make code read astray."""
-    nodes: list[Value] = []
-    for name, numbers, _, payload in state["nodes"]:
-        op, args = OPS[name], [nodes[number] for number in numbers]
-        match op:
-            case e.INPUT:
-                nodes.append(inputs[payload])
-            case e.LITERAL | e.DATA | e.INDEX | e.MATRIX:
-                nodes.append(float(payload) if op is e.LITERAL else np.asarray(payload)[()])
-            case e.SUM:
-                nodes.append(args[0].sum())
-            case e.ELEMENT | e.GATHER:
-                nodes.append(e.gather(args[0], payload if op is e.ELEMENT else args[1]))
-            case e.MATVEC:
-                nodes.append(e.matvec(args[1], args[0]))
-            case _ if op.numpy or op.expand:
-                nodes.append(op(*args))
-            case _:
-                raise ValueError(f"unknown operation {name}")
-    return {name: nodes[position] for name, position in state["outputs"].items()}

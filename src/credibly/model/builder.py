@@ -18,7 +18,8 @@ from credibly.families.family import Family
 from credibly.families.outcomes import check_outcomes
 from credibly.formula import Call, label_text, labels_state, parse, variables
 from credibly.kernel.expr import GATHER, INPUT, Expr, Value, as_expr, placeholder, size_of
-from credibly.kernel.graph import graph_state, ordered
+from credibly.kernel.graph import ordered
+from credibly.kernel.stored_graphs import graph_state
 from credibly.model.alignment import Labels
 from credibly.model.blocks import Parameter
 from credibly.model.graph import ModelGraph

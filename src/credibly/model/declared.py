@@ -12,7 +12,8 @@ from credibly.families.catalogue import family_from_state
 from credibly.formula import labels_from_state
 from credibly.formula.index import index_from_state, index_state
 from credibly.inference.hierarchy import standardised
-from credibly.kernel.graph import graph_from_state, inputs_of
+from credibly.kernel.graph import inputs_of
+from credibly.kernel.stored_graphs import graph_from_state
 from credibly.model.alignment import Labels
 from credibly.model.blocks import Parameter
 from credibly.model.builder import ModelBuilder

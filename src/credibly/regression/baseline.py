@@ -10,6 +10,7 @@ from credibly.distributions.censored import EXACT, RIGHT
 from credibly.formula.columns import stored
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr
+from credibly.records import from_record, to_record
 from credibly.regression.calls import whole_number
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.timeline import ROWS_ARE_STEPS
@@ -26,7 +27,7 @@ PRIOR_OF_PIECES = "dirichlet(0.1)"
 def declare_baseline(context: Context, response: "Response") -> tuple[Baseline, Expr]:
     """The baseline, and each of its functions' share of the cumulative hazard."""
     name = response.address.name(stem="sbhaz")
-    baseline = Baseline.from_state(context.recall(name, lambda: _learn(response).state()))
+    baseline = from_record(Baseline, context.recall(name, lambda: to_record(_learn(response))))
     names, prior = (
         [f"{name}[{at + 1}]" for at in range(baseline.size)],
         "dirichlet(1)" if baseline.degree else PRIOR_OF_PIECES,

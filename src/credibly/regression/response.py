@@ -22,6 +22,7 @@ from credibly.kernel.expr import Value
 from credibly.model.definition import Request
 from credibly.model.observation import Observation, Provenance
 from credibly.model.structure import Structure
+from credibly.records import from_record
 from credibly.regression import dpars
 from credibly.regression.additions import Additions, Data, censoring_counts
 from credibly.regression.coded_trends import refuse_trends_in_code
@@ -279,7 +280,7 @@ class Response:
             counts = censoring_counts(self.data["cens"])
             lines["Events"] = f"{self.label}: {counts}" if self.address.resp else counts
         if state := self.memory.get(self.address.name(stem="sbhaz")):
-            lines["Hazard"] = Baseline.from_state(state).described()
+            lines["Hazard"] = from_record(Baseline, state).described()
         if self.serial:
             lines["Time"] = self.serial.clock.described()
         return lines

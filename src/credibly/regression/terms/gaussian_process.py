@@ -12,6 +12,7 @@ from credibly.errors import FormulaError, ReliabilityWarning, warn
 from credibly.formula import Call, Frame, clean_name, deparse
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr, Value, matvec
+from credibly.records import from_record, to_record
 from credibly.regression.calls import one_number, switch, whole_number, word
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.curves import Curve
@@ -78,11 +79,11 @@ class GaussianProcess(Curve):
     def _declare_one(self, context: Context, place: Place, label: str, multiplier: np.ndarray) -> _Process:
         def learn() -> dict[str, Any]:
             points = self.points(self.frame)[multiplier > 0 if self.by_factor else slice(None)]
-            return learn_gp(points, k=self.k, c=self.c, label=self.label, scale=self.scale, gr=self.gr).state()
+            return to_record(learn_gp(points, k=self.k, c=self.c, label=self.label, scale=self.scale, gr=self.gr))
 
         address, graph = place.address, context.graph
         key = address.name(label, stem="basis")
-        basis, inputs = GpBasis.from_state(context.recall(key, learn)), len(self.inputs)
+        basis, inputs = from_record(GpBasis, context.recall(key, learn)), len(self.inputs)
         self.require_room(self.frame, basis.k**inputs)
         sd = context.spread(address.name(label, stem="sdgp"), "sdgp", place, 0.7 * place.scale.width, coef=label)
         graph.report(sd, [sd.payload], Rank.CURVE, HEADING, [f"sdgp({address.name(label)})"])
@@ -114,7 +115,7 @@ class GaussianProcess(Curve):
         """Where k was left out and hasn't changed yet: a fine basis. To a coarse one, quick waves look like noise."""
         k = PROBING_K[len(self.inputs) - 1] if "k" not in self.options else 0
         first = k > self.k and all((each.basis.k, each.basis.c) == (self.k, self.c) for each in self.processes)
-        return {each.key: replace(each.basis, k=k).state() for each in self.processes if first}
+        return {each.key: to_record(replace(each.basis, k=k)) for each in self.processes if first}
 
     def probed(self, given: Any) -> dict[str, Any]:
         return {key: state for key, state in self.refinement(given).items() if state["k"] > self.k}
@@ -132,5 +133,6 @@ class GaussianProcess(Curve):
                     ReliabilityWarning,
                 )
             elif k > each.basis.k or c > 1.1 * each.basis.c:
-                changes[each.key] = replace(each.basis, k=min(max(math.ceil(1.2 * k), each.basis.k), most), c=c).state()
+                k = min(max(math.ceil(1.2 * k), each.basis.k), most)
+                changes[each.key] = to_record(replace(each.basis, k=k, c=c))
         return changes

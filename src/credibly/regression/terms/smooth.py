@@ -10,6 +10,7 @@ from credibly.bases.margins import BASES
 from credibly.bases.smooths import Smooth, learn_smooth
 from credibly.formula import Call, Frame
 from credibly.kernel.expr import Expr, Value, matvec
+from credibly.records import from_record, to_record
 from credibly.regression.calls import whole_numbers, words
 from credibly.regression.terms.context import Context, Rank
 from credibly.regression.terms.curves import Curve
@@ -64,7 +65,8 @@ class SmoothTerm(Curve):
         sizes = self.k or [10 if self.call.function == "s" else 5]
         copies = len(self.inputs) if self.call.function == "t2" and len(sizes) == 1 else 1
         self.require_room(frame, math.prod(sizes) ** copies)
-        self.smooth = Smooth.from_state(context.recall(address.name(self.label), lambda: self._learn(frame).state()))
+        learned = context.recall(address.name(self.label), lambda: to_record(self._learn(frame)))
+        self.smooth = from_record(Smooth, learned)
         self.fixed, self.blocks = self._matrices(frame)
         self.lines: Expr | None = None
         if names := list(self._names(self.fixed.shape[1] // len(self.suffixes), ":")):

@@ -1,7 +1,6 @@
 """Which series each row belongs to, and at which of its steps it stands."""
 
 from contextlib import suppress
-from dataclasses import asdict
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +10,7 @@ from credibly.formula import Frame, Node, deparse, match_levels
 from credibly.formula.printing import shown
 from credibly.formula.spacing import Spacing, Times
 from credibly.formula.time_codes import YEAR_LAST
+from credibly.records import from_record, to_record
 from credibly.regression.terms.context import Context
 
 LONGEST_GAP = 100_000
@@ -67,7 +67,8 @@ class Clock:
         else:
             self.subject, self.times = f"{shown(time)} in {label}", self.frame.times(time)
             self._refuse_repeats(Timeline(series, self.times.values), self.frame)
-            self.spacing = Spacing(**context.recall(key, lambda: asdict(self._learn_spacing(time, series))))
+            learned = context.recall(key, lambda: to_record(self._learn_spacing(time, series)))
+            self.spacing = from_record(Spacing, learned)
             self.fitted = self._by_time(time, series)
         if self.fitted.elapsed.max() > 1:
             self._refuse_sparse()
