@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from math import inf
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from credibly.kernel.functions import COMPLEMENT_LOGS, LOG_2, LOGS, log1m_exp, l
 Shape = tuple[int, ...]
 NUMBER = "a number"
 TINY = 1e-300  # stands for a positive number that underflowed
-STATIC = {"static": True}  # marks a field that is no number, such as a link
+Argument: TypeAlias = "Value | Distribution | tuple[Argument, ...]"  # what a field of a distribution may hold
+STATIC = {"static": True}  # marks a field that isn't a numeric argument, such as a link
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,9 @@ class Support:
         inside = above & (x <= self.upper if self.closed[1] else x < self.upper)
         return inside & (x == np.floor(x)) if self.whole and not isinstance(x, Expr) else inside
 
-    def nudged(self, x: np.ndarray) -> np.ndarray:
-        """With values that overflowed, or were rounded onto an open end, moved just inside."""
+    def nudged(self, value: Value) -> np.ndarray:
+        """The values, with any that overflowed or were rounded onto an open end moved just inside."""
+        x = np.asarray(value)
         inward = np.nextafter([self.lower, self.upper], [self.upper, self.lower]).clip(-1 / TINY, 1 / TINY)
         x = x if self.closed[0] else np.where(x == self.lower, inward[0] + TINY, x)
         return x if self.closed[1] else np.where(x == self.upper, inward[1], x)
@@ -43,7 +45,7 @@ class Support:
         if self == REAL:
             return True
         if not isinstance(x, Expr):
-            return bool(np.all(self.holds(x)))
+            return always(self.holds(x))
         return self.lower <= 0 and x.op in (LOGS if self.upper == inf else COMPLEMENT_LOGS if self.upper >= 1 else ())
 
     def __str__(self) -> str:
@@ -62,9 +64,9 @@ COUNT, BINARY = Support(0, closed=(True, False), whole=True), Support(0, 1, (Tru
 
 @dataclass(eq=False)
 class Distribution:
-    """Its fields are its arguments: numbers, arrays or traced expressions. `random` needs numbers or arrays.
+    """A distribution whose fields are its arguments: numbers, arrays or, except for `random`, traced expressions.
 
-    The methods take it that x lies in the support and the arguments in their domains; `log_validity` checks the latter.
+    The methods assume that x lies in the support and the arguments in their domains. `log_validity` checks the latter.
     """
 
     support: ClassVar[Support] = REAL
@@ -96,7 +98,7 @@ class Distribution:
         return value
 
     def log_between(self, above: Value, through: Value) -> Value:
-        """log P(above < X <= through), from whichever tail keeps its digits."""
+        """log P(above < X <= through), from whichever tail is more precise."""
         if always(through >= self.bounds()[1]):
             return self.log_tail(above, upper=True)
         below, whole = self.log_tail(above, upper=False), self.log_tail(through, upper=False)
@@ -112,7 +114,7 @@ class Distribution:
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         raise ModelError(f"{type(self).__name__} can't be simulated.")
 
-    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value | None:
         """The mean of the values from lower to upper, which have this log probability. None if it has no formula."""
         return None
 
@@ -130,7 +132,7 @@ class Distribution:
         return self.support.whole
 
     def has_mass_at(self, x: np.ndarray) -> np.ndarray:
-        """Where `log_density` is that of a probability. Elsewhere it is a density, which depends on x's units."""
+        """Whether each x has a probability of its own. Elsewhere `log_density` depends on the units of x."""
         return self.support.whole | (self.has_mass_at_least & (x == self.support.lower))
 
     def bounds(self) -> tuple[Value, Value]:
@@ -143,38 +145,46 @@ class Distribution:
     def map(self, change: Callable[[Value], Value]) -> Self:
         """The same distribution with `change` applied to each argument, down through any that it wraps."""
 
-        def changed(value: Value) -> Value:
+        def changed(value: Argument) -> Argument:
             if isinstance(value, tuple):
                 return tuple(map(changed, value))
             return value.map(change) if isinstance(value, Distribution) else change(value)
 
-        return replace(self, **{name: changed(value) for name, value in self.arguments().items()})
+        return self._with_arguments(changed)
 
     def values(self) -> list[Value]:
         """Every argument, down through any distribution that this one wraps."""
         found: list[Value] = []
-        self.map(found.append)
+
+        def collect(value: Value) -> Value:
+            found.append(value)
+            return value
+
+        self.map(collect)
         return found
 
-    def evaluated(self, given: Mapping[str, np.ndarray]) -> Self:
-        """With arrays in place of expressions, whose last axis runs over the given values of the inputs."""
-        arrays = iter(evaluate(self.values(), given))
+    def evaluated(self, inputs: Mapping[str, np.ndarray]) -> Self:
+        """A copy with arrays in place of expressions. Their last axis runs over the values of the inputs."""
+        arrays = iter(evaluate(self.values(), inputs))
         return self.map(lambda _: next(arrays))
 
     def at(self, chosen: np.ndarray) -> Self:
         """The distributions at the true places of a mask, for arguments that are arrays."""
-        return self.map(lambda value: np.broadcast_to(value, chosen.shape)[chosen])
+        return self.map(lambda value: np.broadcast_to(np.asarray(value), chosen.shape)[chosen])
 
     def within_domains(self) -> Self:
-        """With arguments that overflowed, or were rounded onto an open end of their domain, moved just inside."""
+        """A copy in which arguments that overflowed, or were rounded onto an open end, are moved just inside."""
         domains = iter(self.domains)
 
-        def moved(value: Value) -> Value:
+        def moved(value: Argument) -> Argument:
             if isinstance(value, tuple):
                 return tuple(each.within_domains() if isinstance(each, Distribution) else each for each in value)
             return value.within_domains() if isinstance(value, Distribution) else next(domains, REAL).nudged(value)
 
-        return replace(self, **{name: moved(value) for name, value in self.arguments().items()})
+        return self._with_arguments(moved)
+
+    def _with_arguments(self, change: Callable[[Argument], Argument]) -> Self:
+        return replace(self, **{name: change(value) for name, value in self.arguments().items()})
 
     def log_validity(self) -> Value:
         """0 where every argument is in its domain, and minus infinity elsewhere."""

@@ -33,7 +33,7 @@ class Beta(Distribution):
         return Beta(self.alpha + 1, self.beta)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return rng.beta(self.alpha, self.beta, shape)
+        return rng.beta(np.asarray(self.alpha), np.asarray(self.beta), shape)
 
 
 @dataclass(eq=False)
@@ -51,7 +51,7 @@ class Uniform(Distribution):
         return 0.5 * (self.lower + self.upper)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return rng.uniform(self.lower, self.upper, shape)
+        return rng.uniform(np.asarray(self.lower), np.asarray(self.upper), shape)
 
     def bounds(self) -> tuple[Value, Value]:
         return self.lower, self.upper

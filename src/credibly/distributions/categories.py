@@ -23,7 +23,7 @@ def choose(rng: np.random.Generator, chances: tuple[Value, ...], shape: Shape) -
     """A position from 0 in each cell, with these chances."""
     remaining, position = rng.random(shape), np.zeros(shape, dtype=np.intp)
     for chance in chances[:-1]:
-        remaining -= chance
+        remaining -= np.asarray(chance)
         position += remaining >= 0
     return position
 
@@ -39,7 +39,7 @@ class Categories(Distribution):
     def log_density(self, x: Value) -> Value:
         return f.select(x, self.log_probabilities())
 
-    def mean(self) -> Value:
+    def mean(self) -> tuple[Value, ...]:  # type: ignore[override]
         return tuple(map(f.exp, self.log_probabilities()))
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
@@ -52,6 +52,7 @@ def dirichlet_term(share: Value, alpha: Value) -> Value:
 
 
 def dirichlet_draws(rng: np.random.Generator, alphas: Sequence[Value], shape: Shape) -> list[np.ndarray]:
-    """From the logs of gamma draws, which for a small alpha would underflow."""
-    logs = [np.log(rng.standard_gamma(alpha + 1, shape)) - rng.standard_exponential(shape) / alpha for alpha in alphas]
+    """Dirichlet draws, made from the logs of gamma draws because the draws underflow for a small alpha."""
+    arrays = map(np.asarray, alphas)
+    logs = [np.log(rng.standard_gamma(alpha + 1, shape)) - rng.standard_exponential(shape) / alpha for alpha in arrays]
     return [np.exp(each) for each in log_softmax(logs)]

@@ -11,7 +11,8 @@ from credibly.kernel.incomplete import log_betainc, log_gammainc, log_gammaincc
 
 
 def poisson_draws(rng: np.random.Generator, mean: Value, shape: Shape) -> np.ndarray:
-    """Vague priors reach means that NumPy refuses. There, a count's own spread is under a billionth of it."""
+    """Poisson draws. A mean too large for NumPy, as vague priors can give, is returned as it is."""
+    mean = np.asarray(mean)
     drawable = mean < 1e18
     return np.where(drawable, rng.poisson(np.where(drawable, mean, 0), shape), mean)
 
@@ -32,7 +33,7 @@ class Bernoulli(Distribution):
         return self.mu
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return (rng.random(shape) < self.mu) * 1.0
+        return (rng.random(shape) < np.asarray(self.mu)) * 1.0
 
 
 @dataclass(eq=False)
@@ -54,10 +55,10 @@ class Binomial(Distribution):
         return self.mu * self.trials
 
     def size_biased(self) -> Distribution:
-        return Binomial(self.mu, np.maximum(self.trials - 1, 0))
+        return Binomial(self.mu, f.maximum(self.trials - 1, 0))
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return rng.binomial(np.asarray(self.trials, dtype=np.int64), self.mu, shape) * 1.0
+        return rng.binomial(np.asarray(self.trials, dtype=np.int64), np.asarray(self.mu), shape) * 1.0
 
     def bounds(self) -> tuple[Value, Value]:
         return 0, self.trials
@@ -120,4 +121,4 @@ class NegativeBinomial(Distribution):
         return NegativeBinomial(f.positive_product(self.mu, 1 + 1 / self.shape), self.shape + 1)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return poisson_draws(rng, rng.standard_gamma(self.shape, shape) / self.shape * self.mu, shape)
+        return poisson_draws(rng, rng.standard_gamma(np.asarray(self.shape), shape) / self.shape * self.mu, shape)

@@ -56,7 +56,7 @@ class ZeroInflated(Wrapper):
         return self.base.random(rng, shape)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return np.where(rng.random(shape) < self.extra, 0.0, self._others(rng, shape))
+        return np.where(rng.random(shape) < np.asarray(self.extra), 0.0, self._others(rng, shape))
 
 
 class Hurdle(ZeroInflated):
@@ -104,4 +104,5 @@ class ZeroOneInflated(Wrapper):
         return self.zoi * self.coi + (1 - self.zoi) * self.base.mean()
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return np.where(rng.random(shape) < self.zoi, rng.random(shape) < self.coi, self.base.random(rng, shape))
+        zoi, coi = np.asarray(self.zoi), np.asarray(self.coi)
+        return np.where(rng.random(shape) < zoi, rng.random(shape) < coi, self.base.random(rng, shape))

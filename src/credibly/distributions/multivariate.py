@@ -25,7 +25,7 @@ class Correlated(Distribution):
     present: tuple[np.ndarray, ...] = ()
     given: tuple[np.ndarray, ...] = ()
 
-    def log_density(self, x: tuple[Value, ...]) -> Value:
+    def log_density(self, x: tuple[Value, ...]) -> Value:  # type: ignore[override]
         if not self.present:
             return self._log_joint(x, [list(row) for row in self.factor], [1] * len(x))
         if not self.given:
@@ -56,17 +56,16 @@ class Correlated(Distribution):
             kernel = -0.5 * distance
         return kernel - log_volume - 0.5 * count * f.LOG_2PI
 
-    def mean(self) -> Value:
+    def mean(self) -> tuple[Value, ...]:  # type: ignore[override]
         return tuple(each.mu for each in self.margins)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         first, standard = self.margins[0], rng.standard_normal((len(self.margins), *shape))
         if isinstance(first, StudentT):
-            standard /= np.sqrt(rng.chisquare(first.nu, shape) / first.nu)
-        return np.stack(
-            [each.mu + each.sigma * dot(row, standard) for each, row in zip(self.margins, self.factor, strict=True)],
-            axis=-1,
-        )
+            nu = np.asarray(first.nu)
+            standard /= np.sqrt(rng.chisquare(nu, shape) / nu)
+        pairs = zip(self.margins, self.factor, strict=True)
+        return np.stack([np.asarray(each.mu + each.sigma * dot(row, standard)) for each, row in pairs], axis=-1)
 
     def log_validity(self) -> Value:
         return sum(each.log_validity() for each in self.margins)

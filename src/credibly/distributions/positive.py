@@ -33,7 +33,7 @@ class Exponential(Distribution):
         return Gamma(2, self.rate)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return rng.standard_exponential(shape) / self.rate
+        return rng.standard_exponential(shape) / np.asarray(self.rate)
 
 
 @dataclass(eq=False)
@@ -58,7 +58,8 @@ class Gamma(Distribution):
         return Gamma(self.shape + 1, self.rate)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return np.maximum(rng.standard_gamma(self.shape, shape) / self.rate, TINY)  # a small shape underflows
+        draws = rng.standard_gamma(np.asarray(self.shape), shape) / np.asarray(self.rate)
+        return np.maximum(draws, TINY)  # a small shape underflows
 
 
 @dataclass(eq=False)
@@ -109,7 +110,7 @@ class LogNormal(Distribution):
 
 
 class PowerHazard(Distribution):
-    """A Weibull, however it is stated. It works from the log of its scale, which a small shape makes underflow."""
+    """A Weibull in any parameterisation. It uses the log of the scale, since a small shape underflows the scale."""
 
     shape: Value
     support, domains = POSITIVE, (POSITIVE, POSITIVE)
@@ -117,17 +118,17 @@ class PowerHazard(Distribution):
     def log_scale(self) -> Value:
         raise NotImplementedError
 
-    def _log_hazard_so_far(self, x: Value) -> Value:
+    def _log_cumulative_hazard(self, x: Value) -> Value:
         return self.shape * (f.log(x) - self.log_scale())
 
     def log_density(self, x: Value) -> Value:
-        return f.log(self.shape) - f.log(x) + self._log_hazard_so_far(x) + self.log_sf(x)
+        return f.log(self.shape) - f.log(x) + self._log_cumulative_hazard(x) + self.log_sf(x)
 
     def log_cdf(self, x: Value) -> Value:
-        return f.LOGS[f.inv_cloglog](self._log_hazard_so_far(x))
+        return f.LOGS[f.inv_cloglog](self._log_cumulative_hazard(x))
 
     def log_sf(self, x: Value) -> Value:
-        return -f.exp(self._log_hazard_so_far(x))
+        return -f.exp(self._log_cumulative_hazard(x))
 
     def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
         biased = Gamma(1 + 1 / self.shape, 1).log_between(-self.log_sf(lower), -self.log_sf(upper))

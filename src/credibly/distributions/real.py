@@ -46,7 +46,7 @@ class Symmetric(Distribution):
         return self.mu + self.sigma * shift
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return self.mu + self.sigma * self.standard_random(rng, shape)
+        return np.asarray(self.mu + self.sigma * self.standard_random(rng, shape))
 
 
 @dataclass(eq=False)
@@ -81,11 +81,11 @@ class StudentT(Symmetric):
 
     def standard_log_cdf(self, z: Value) -> Value:
         tail = log_betainc(0.5 * self.nu, 0.5, self.nu / (self.nu + f.square(z))) - f.LOG_2
-        # Near the middle, that form has no digits or slope left, and the density's own series takes over.
+        # Near the middle, that form loses its precision and its gradient, so a series in the density is used.
         middle = f.log(0.5 + z * f.exp(self.standard_log_density(z / math.sqrt(3))))
         return where(less(absolute(z), 1e-3), middle, where(less(z, 0), tail, f.log1m_exp(tail)))
 
-    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
+    def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value | None:
         if always(self.nu <= 1):
             return None
         return self._mean_between(
@@ -96,7 +96,7 @@ class StudentT(Symmetric):
         )
 
     def standard_random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return rng.standard_t(self.nu, shape)
+        return rng.standard_t(np.asarray(self.nu), shape)
 
 
 @dataclass(eq=False)

@@ -39,7 +39,7 @@ class Truncated(Wrapper):
         return (np.ceil(lower), np.floor(upper)) if self.support.whole else (lower, upper)
 
     def _above(self) -> Value:
-        """What the values are greater than. A lower bound that the base can take exactly is among them."""
+        """The exclusive lower bound. It lies below `lower` if the base has a probability at `lower` itself."""
         if self.base.support.whole:
             return np.ceil(self.lower) - 1
         if self.base.has_mass_at_least:
@@ -90,7 +90,7 @@ class Truncated(Wrapper):
             return self._nearest(where(less(FAR_TAIL, log_mass), mean, self.base.mean()))
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        """By rejection for as long as that makes headway, and then by inverting the distribution function."""
+        """Draw by rejection while that makes progress, and then by inverting the distribution function."""
         draws = np.array(self.base.random(rng, shape), dtype=float)
         outside = (draws < self.lower) | (draws > self.upper)
         left, rest = np.flatnonzero(outside), self.at(outside)
@@ -104,7 +104,8 @@ class Truncated(Wrapper):
         return draws
 
     def _by_inversion(self, rng: np.random.Generator, rejected: np.ndarray) -> np.ndarray:
-        draws, log_mass = self._nearest(rejected), np.broadcast_to(self.log_mass(), rejected.shape)
+        draws = np.asarray(self._nearest(rejected))
+        log_mass = np.broadcast_to(np.asarray(self.log_mass()), rejected.shape)
         if (near := log_mass > FAR_TAIL).any():
             rest, p = self.at(near), rng.random(near.sum())
             draws[near] = quantiles(

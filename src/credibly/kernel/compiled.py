@@ -17,8 +17,8 @@ from credibly.kernel.graph import merged, ordered
 from credibly.kernel.machine import LOCK, Code, Processor, host
 
 KERNELS_KEPT = 256
-TINY = 16  # with no longer vector and a short graph, compiling takes longer than all the sampling
-SHORT_GRAPH = 128
+# A graph with vectors and nodes this few isn't optimised, since that would take longer than all the sampling.
+SHORT_VECTOR, SHORT_GRAPH = 16, 128
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _kernels: OrderedDict[object, tuple[Code, list[Slot]]] = OrderedDict()
 
@@ -67,8 +67,9 @@ class Workspace:
 
     def __call__(self, position: np.ndarray) -> tuple[float, np.ndarray]:
         position = np.ascontiguousarray(position, dtype=float)
-        slope = np.empty(len(position) + self.extras)
-        return _SIGNATURE(self.code)(position.ctypes.data, slope.ctypes.data, self.table.ctypes.data), slope
+        derivatives = np.empty(len(position) + self.extras)
+        value = _SIGNATURE(self.code)(position.ctypes.data, derivatives.ctypes.data, self.table.ctypes.data)
+        return value, derivatives
 
 
 class Compiled:
@@ -104,15 +105,16 @@ class Compiled:
             number[node] = len(number)
         self._lengths = list(lengths)
 
-        hasty = (
-            max(lengths, default=0) <= TINY
+        small = (
+            max(lengths, default=0) <= SHORT_VECTOR
             and len(structure) <= SHORT_GRAPH
             and not any(step[2] is e.ROWS for step in structure)
         )
-        key = (processor, hasty, tuple(finite), tuple(number[node] for node in (output, *extras)), *structure)
+        level = 0 if small else 1
+        key = (processor, level, tuple(finite), tuple(number[node] for node in (output, *extras)), *structure)
         with LOCK:
             if key not in _kernels:
-                emitter = Emitter(processor, lengths, data, hasty=hasty)
+                emitter = Emitter(processor, lengths, data, optimisation_level=level)
                 _kernels[key] = _with_gradient(emitter, output, inputs, extras), emitter.slots
                 if len(_kernels) > KERNELS_KEPT:
                     _kernels.popitem(last=False)

@@ -21,7 +21,7 @@ def emit(out: Emitter, inputs: Sequence[Expr], result: Expr, outputs: Sequence[E
         _write(out, outputs)
         value = out.scalar(result)
     out.do(f"ret double {value}")
-    return out.function.compile(_definitions(out), hasty=out.hasty)
+    return out.function.compile(_definitions(out), optimisation_level=out.optimisation_level)
 
 
 def _places(out: Emitter, start: str, nodes: Sequence[Expr]) -> Iterator[tuple[Expr, str]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from credibly.kernel import expr as e
 from credibly.kernel.expr import Expr
-from credibly.kernel.graph import identity, ordered
+from credibly.kernel.graph import ordered
 from credibly.kernel.instructions import Function, Lanes, vector
 from credibly.kernel.machine import Processor
 
@@ -37,9 +37,9 @@ class Emitter:
     """`lengths` and `data` number the graph's distinct lengths and its arrays (by identity)."""
 
     def __init__(
-        self, processor: Processor, lengths: Mapping[int, int], data: Mapping[int, int], *, hasty: bool
+        self, processor: Processor, lengths: Mapping[int, int], data: Mapping[int, int], *, optimisation_level: int
     ) -> None:
-        self.hasty = hasty
+        self.optimisation_level = optimisation_level
         self.function = Function(processor)
         self.let, self.do = self.function.let, self.function.do
         self.processor, self.lengths, self.data = processor, lengths, data
@@ -65,13 +65,13 @@ class Emitter:
 
     def address(self, node: Expr, copies: int = 1) -> str:
         if node.op in (e.DATA, e.INDEX, e.MATRIX):
-            slot = Slot("data", self.data[identity(node)])
+            slot = Slot("data", self.data[id(node.payload)])
             return self._word(slot, slot, "ptr")
         assert node.size is not None
         return self._word((id(node), copies), Slot("scratch", self.lengths[node.size], copies), "ptr")
 
     def doubles(self, node: Expr, count: int) -> str:
-        """The address of room for this many, which is the node's own."""
+        """The address of scratch memory for `count` doubles that belongs to this node."""
         return self._word((id(node), "doubles"), Slot("doubles", count), "ptr")
 
     def cleared(self, node: Expr, copies: int = 1) -> None:

@@ -5,7 +5,6 @@ The last axis runs over those values: a number has shape (values,) and a vector 
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -23,12 +22,12 @@ class Evaluator:
         self.inputs = [node.payload for node in self.order if node.op is e.INPUT]
         self.longest = max((node.size or 1 for node in self.order), default=1)
 
-    def __call__(self, given: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+    def __call__(self, inputs: Mapping[str, np.ndarray]) -> list[np.ndarray]:
         uses = Counter([*self.roots, *(arg for node in self.order for arg in node.args)])
-        values: dict[Expr, Any] = {}
+        values: dict[Expr, np.ndarray] = {}
         with np.errstate(all="ignore"):
             for node in self.order:
-                values[node] = _step(node, [values[arg] for arg in node.args], given)
+                values[node] = _step(node, [values[arg] for arg in node.args], inputs)
                 for arg in node.args:
                     uses[arg] -= 1
                     if not uses[arg]:
@@ -36,14 +35,14 @@ class Evaluator:
         return [np.asarray(values[root]) for root in self.roots]
 
 
-def evaluate(outputs: Sequence[Value], given: Mapping[str, np.ndarray]) -> list[np.ndarray]:
-    return Evaluator(outputs)(given)
+def evaluate(outputs: Sequence[Value], inputs: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+    return Evaluator(outputs)(inputs)
 
 
-def _step(node: Expr, args: list[Any], given: Mapping[str, np.ndarray]) -> Any:
+def _step(node: Expr, args: list[np.ndarray], inputs: Mapping[str, np.ndarray]) -> np.ndarray:
     match node.op:
         case e.INPUT:
-            return given[node.payload]
+            return inputs[node.payload]
         case e.DATA:
             return node.payload[..., None]
         case e.LITERAL | e.INDEX | e.MATRIX | e.COUNT:

@@ -6,18 +6,16 @@ arguments, so new data needs no new code, and whatever depends on data alone is 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from credibly.errors import ModelError
 
-Value: TypeAlias = Any  # an Expr, a number or an array: traced code serves all three
-
-OPS: dict[str, Op] = {}
-UFUNCS: dict[Any, Callable[..., Value]] = {}
+UFUNCS: dict[np.ufunc, Callable[..., Value]] = {}  # what each of NumPy's functions does to an expression
 
 
 @dataclass(eq=False)
@@ -26,15 +24,23 @@ class Op:
 
     name: str
     numpy: Callable[..., Any] | None = None
-    partials: Callable[..., tuple[Value, ...]] | None = None  # (result, *args) -> a derivative or None for each arg
+    # From the result and the arguments, the derivative by each argument, or None where it is zero.
+    partials: Callable[..., tuple[Value | None, ...]] | None = None
     expand: Callable[..., Value] | None = None  # its definition by simpler operations, in place of `numpy`
-    simplify: Callable[..., Value] | None = None  # a cheaper or more accurate equivalent, or None
+    simplify: Callable[..., Value | None] | None = None  # a cheaper or more accurate equivalent, or None
 
     def __post_init__(self) -> None:
-        OPS.setdefault(self.name, self)
         if isinstance(self.numpy, np.ufunc):
             UFUNCS[self.numpy] = self
 
+    @overload
+    def __call__(self, first: Expr, /, *others: Value) -> Expr: ...
+    @overload
+    def __call__(self, first: Value, second: Expr, /, *others: Value) -> Expr: ...
+    @overload
+    def __call__(self, *args: Numbers) -> np.ndarray: ...
+    @overload
+    def __call__(self, *args: Value) -> Vector: ...
     def __call__(self, *args: Value) -> Value:
         if not any(isinstance(arg, Expr) for arg in args):
             compute = self.numpy or self.expand
@@ -56,37 +62,76 @@ class Op:
         return Expr(self, nodes, sizes.pop() if sizes else None)
 
 
-def _forward(name: str) -> Callable[..., Expr]:
-    return lambda *args: OPS[name](*args)
-
-
-def _reflected(name: str) -> Callable[..., Expr]:
-    return lambda right, left: OPS[name](left, right)
-
-
 class Expr:
     """A number (`size` is None) or a vector that depends on parameters whose values aren't known yet."""
 
     __slots__ = ("args", "op", "payload", "size")
 
     def __init__(self, op: Op, args: tuple[Expr, ...] = (), size: int | None = None, payload: Any = None) -> None:
+        # The payload's type depends on the operation: an input's name, a literal's number, an array of data.
         self.op, self.args, self.size, self.payload = op, args, size, payload
 
-    __add__, __radd__ = _forward("add"), _reflected("add")
-    __sub__, __rsub__ = _forward("subtract"), _reflected("subtract")
-    __mul__, __rmul__ = _forward("multiply"), _reflected("multiply")
-    __truediv__, __rtruediv__ = _forward("divide"), _reflected("divide")
-    __lt__, __gt__ = _forward("less"), _reflected("less")
-    __le__, __ge__ = _forward("less_equal"), _reflected("less_equal")
-    __and__, __rand__ = _forward("both"), _reflected("both")
-    __or__, __ror__ = _forward("either"), _reflected("either")
-    __neg__, __abs__ = _forward("negative"), _forward("absolute")
     __hash__ = object.__hash__
     __pandas_priority__ = 5000  # a Series on the left hands the operation over
 
-    def operate(self, op: Op, args: Sequence[Value]) -> Value:
-        """An operation among whose arguments this is a `WRAPPER`."""
+    def operate(self, op: Op, args: Sequence[Value]) -> Expr:
+        """Apply an operation that has this object among its arguments. Only a `WRAPPER` subclass defines it."""
         raise NotImplementedError
+
+    def __add__(self, other: Value) -> Expr:
+        return add(self, other)
+
+    def __radd__(self, other: Value) -> Expr:
+        return add(other, self)
+
+    def __sub__(self, other: Value) -> Expr:
+        return subtract(self, other)
+
+    def __rsub__(self, other: Value) -> Expr:
+        return subtract(other, self)
+
+    def __mul__(self, other: Value) -> Expr:
+        return multiply(self, other)
+
+    def __rmul__(self, other: Value) -> Expr:
+        return multiply(other, self)
+
+    def __truediv__(self, other: Value) -> Expr:
+        return divide(self, other)
+
+    def __rtruediv__(self, other: Value) -> Expr:
+        return divide(other, self)
+
+    def __and__(self, other: Value) -> Expr:
+        return both(self, other)
+
+    def __rand__(self, other: Value) -> Expr:
+        return both(other, self)
+
+    def __or__(self, other: Value) -> Expr:
+        return either(self, other)
+
+    def __ror__(self, other: Value) -> Expr:
+        return either(other, self)
+
+    # NumPy's stubs don't know that an array on the left hands a comparison over to `__array_ufunc__`.
+    def __lt__(self, other: Value) -> Expr:  # type: ignore[misc]
+        return less(self, other)
+
+    def __gt__(self, other: Value) -> Expr:  # type: ignore[misc]
+        return less(other, self)
+
+    def __le__(self, other: Value) -> Expr:  # type: ignore[misc]
+        return less_equal(self, other)
+
+    def __ge__(self, other: Value) -> Expr:  # type: ignore[misc]
+        return less_equal(other, self)
+
+    def __neg__(self) -> Expr:
+        return negative(self)
+
+    def __abs__(self) -> Expr:
+        return absolute(self)
 
     def __eq__(self, other: Value) -> Expr:  # type: ignore[override]
         return equal(self, other)
@@ -100,26 +145,26 @@ class Expr:
     def __pos__(self) -> Expr:
         return self
 
-    def __pow__(self, exponent: Value) -> Expr:
+    def __pow__(self, exponent: Value) -> Value:
         return UFUNCS[np.power](self, exponent)
 
-    def __rpow__(self, base: Value) -> Expr:
+    def __rpow__(self, base: Value) -> Value:
         return UFUNCS[np.power](base, self)
 
-    def __rmatmul__(self, matrix: Any) -> Expr:
+    def __rmatmul__(self, matrix: ArrayLike) -> Expr:
         return matvec(matrix, self)
 
-    def __getitem__(self, index: Any) -> Expr:
+    def __getitem__(self, index: Index) -> Expr:
         return gather(self, index)
 
-    def sum(self, **_: Any) -> Expr:
+    def sum(self, **_: object) -> Expr:
         """The sum of a vector's elements. `np.sum` calls it."""
         return self if self.size is None else Expr(SUM, (self,))
 
-    def mean(self, **_: Any) -> Expr:
+    def mean(self, **_: object) -> Expr:
         return self.sum() / np.float64(self.size or 1)
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Value, **options: Any) -> Expr:
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Value, **options: object) -> Value:
         if ufunc not in UFUNCS or method != "__call__" or options:
             raise ModelError(f"{ufunc.__name__}() can't be applied to a parameter. Use the functions in credibly.math.")
         return UFUNCS[ufunc](*args)
@@ -130,7 +175,7 @@ class Expr:
     def __float__(self) -> float:
         raise ModelError("A parameter has no single value. Use the functions in credibly.math, such as exp and log.")
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[Expr]:
         if self.size is None:
             raise ModelError(f"{self!r} is one number, so it has no elements to go through. Give the parameter a size.")
         return (self[position] for position in range(self.size))
@@ -138,6 +183,12 @@ class Expr:
     def __repr__(self) -> str:
         return str(self.payload) if self.op in (INPUT, LITERAL) else f"<{self.op.name} of parameters>"
 
+
+# The same code runs on expressions, to trace a graph, and on numbers and arrays, to compute at once.
+Numbers: TypeAlias = np.ndarray | float
+Vector: TypeAlias = Expr | np.ndarray  # a value that is no Python number, so it can be indexed and summed
+Value: TypeAlias = Expr | np.ndarray | float
+Index: TypeAlias = int | np.integer | slice | Sequence[int] | np.ndarray
 
 LITERAL, INPUT, DATA, INDEX, MATRIX, COUNT = map(Op, ("literal", "input", "data", "index", "matrix", "count"))
 SUM, SPREAD, ELEMENT, GATHER, SCATTER = map(Op, ("sum", "spread", "element", "gather", "scatter"))
@@ -150,13 +201,13 @@ STACK = Op("stack", expand=lambda *values: sum(only_at(at, value, len(values)) f
 STAGE = Op("stage")
 WRAPPER = Op("wrapper")  # never in a graph: it marks a subclass that wraps a node and applies operations itself
 ROWS = "rows"  # the payload of a sum over rows
-MOST_INSPECTED = 50  # parts of a sum, in search of one that may be infinite
+MOST_INSPECTED = 50  # how many terms of a sum are searched for one that may be infinite
 
 
-def as_expr(value: Value) -> Expr:
+def as_expr(value: Value | ArrayLike) -> Expr:
     if isinstance(value, Expr):
         return value
-    if type(value) in (int, float, bool):
+    if isinstance(value, int | float) and type(value) in (int, float, bool):  # np.float64 is a float too, but is data
         return Expr(LITERAL, payload=float(value))
     try:
         array = np.asarray(value, dtype=float)
@@ -167,38 +218,47 @@ def as_expr(value: Value) -> Expr:
     return Expr(DATA, size=len(array) if array.ndim else None, payload=array)
 
 
+def as_vector(value: Value) -> Vector:
+    """The value in a form that can be indexed and summed: an expression as it is, and numbers as an array."""
+    return value if isinstance(value, Expr) else np.asarray(value)
+
+
 def placeholder(name: str, size: int | None = None) -> Expr:
     """An input of the graph."""
     return Expr(INPUT, size=size, payload=name)
 
 
 def size_of(value: Value) -> int | None:
-    return value.size if isinstance(value, Expr) else len(value) if np.ndim(value) else None
+    return value.size if isinstance(value, Expr) else shape[0] if (shape := np.shape(value)) else None
 
 
 def spread(value: Value, size: int) -> Expr:
-    """A vector as it is, or one number repeated."""
+    """The value as a vector of this size. A single number is repeated."""
     node = as_expr(value)
     return node if node.size is not None else Expr(SPREAD, (node,), size)
 
 
 def total(value: Value, size: int | None) -> Value:
-    """The sum over `size` elements, of a vector or of one number that stands for all of them."""
+    """The sum over `size` elements. A single number stands for all of them, and so is multiplied by `size`."""
     if size is None or (type(value) is int and not value):
         return value
-    return value.sum() if size_of(value) is not None else value * Expr(COUNT, payload=size)
+    return as_vector(value).sum() if size_of(value) is not None else value * Expr(COUNT, payload=size)
 
 
 def total_over_rows(value: Value, size: int) -> Value:
-    """`total`, for a length that may be very great. Loops of that length get wider code, which is slower to compile."""
+    """`total`, marked as a sum over the data's rows. Such loops get wider code, which is slower to compile."""
     summed = total(value, size)
     return Expr(SUM, summed.args, payload=ROWS) if isinstance(summed, Expr) and summed.op is SUM else summed
 
 
-def gather(vector: Value, index: Any) -> Value:
+@overload
+def gather(vector: Expr, index: Index) -> Expr: ...
+@overload
+def gather(vector: Value, index: Index) -> Vector: ...
+def gather(vector: Value, index: Index) -> Vector:
     """`vector[index]`, for one position or an array of them."""
     if not isinstance(vector, Expr):
-        return vector[index]
+        return np.asarray(vector)[index]
     if vector.size is None:
         raise ModelError(f"{vector!r} is one number, so it can't be indexed. Give the parameter a size.")
     positions = np.arange(vector.size)[index] if isinstance(index, slice) else np.asarray(index)
@@ -212,7 +272,11 @@ def gather(vector: Value, index: Any) -> Value:
     return Expr(GATHER, (vector, Expr(INDEX, size=len(positions), payload=positions)), len(positions))
 
 
-def scatter(values: Value, index: np.ndarray, size: int) -> Value:
+@overload
+def scatter(values: Expr, index: np.ndarray, size: int) -> Expr: ...
+@overload
+def scatter(values: Value, index: np.ndarray, size: int) -> Vector: ...
+def scatter(values: Value, index: np.ndarray, size: int) -> Vector:
     """A vector whose element k is the sum of the values whose index is k."""
     if not isinstance(values, Expr):
         return np.bincount(index, np.broadcast_to(values, index.shape), size)
@@ -229,7 +293,11 @@ def stack(values: Sequence[Value]) -> Expr:
     return Expr(STACK, tuple(map(as_expr, values)), len(values))
 
 
-def matvec(matrix: Any, vector: Value) -> Value:
+@overload
+def matvec(matrix: ArrayLike, vector: Expr) -> Expr: ...
+@overload
+def matvec(matrix: ArrayLike, vector: Value) -> Vector: ...
+def matvec(matrix: ArrayLike, vector: Value) -> Vector:
     """The product of a matrix of data and a vector."""
     matrix = np.asarray(matrix, dtype=float)
     if not isinstance(vector, Expr):
@@ -251,22 +319,22 @@ def is_literal(node: Expr, number: float) -> bool:
     return node.op is LITERAL and node.payload == number
 
 
-def _drop_identity(identity: float) -> Callable[[Expr, Expr], Value]:
+def _drop_identity(identity: float) -> Callable[[Expr, Expr], Expr | None]:
     return lambda a, b: b if is_literal(a, identity) else a if is_literal(b, identity) else None
 
 
-def _simpler_product(a: Expr, b: Expr) -> Value:
+def _simpler_product(a: Expr, b: Expr) -> Expr | None:
     return -b if is_literal(a, -1) else -a if is_literal(b, -1) else _drop_identity(1)(a, b)
 
 
-def _simpler_quotient(a: Expr, b: Expr) -> Value:
+def _simpler_quotient(a: Expr, b: Expr) -> Expr | None:
     if is_literal(b, 1):
         return a
     return a * (1 / b) if a.size is not None and b.size is None else None  # one division before the loop
 
 
-def _simpler_scale(a: Expr, b: Expr) -> Value:
-    """A plain product, where a can't be 0 or b can't be infinite."""
+def _simpler_scale(a: Expr, b: Expr) -> Expr | None:
+    """The plain product a * b if a can't be 0 or b can't be infinite, so that no guard is needed. Otherwise None."""
     if a.op is LITERAL and a.payload and np.isfinite(a.payload):
         return a * b
     parts = [b]
@@ -281,32 +349,37 @@ def _simpler_scale(a: Expr, b: Expr) -> Value:
     return a * b
 
 
-def _test(name: str, ufunc: np.ufunc) -> Op:
+def _comparison(name: str, ufunc: np.ufunc) -> Op:
     """A comparison. Its result is 0 or 1, so that it can enter arithmetic."""
-    UFUNCS[ufunc] = Op(name, lambda a, b: ufunc(a, b) * 1.0)
-    return OPS[name]
+    op = UFUNCS[ufunc] = Op(name, lambda a, b: ufunc(a, b) * 1.0)
+    return op
 
 
-add = Op("add", np.add, lambda _, a, b: (1, 1), simplify=_drop_identity(0))
-subtract = Op("subtract", np.subtract, lambda _, a, b: (1, -1), simplify=lambda a, b: a if is_literal(b, 0) else None)
-multiply = Op("multiply", np.multiply, lambda _, a, b: (b, a), simplify=_simpler_product)
-divide = Op("divide", np.divide, lambda q, a, b: (1 / b, -q * (1 / b)), simplify=_simpler_quotient)
+add: Op = Op("add", np.add, lambda _, a, b: (1, 1), simplify=_drop_identity(0))
+subtract: Op = Op(
+    "subtract", np.subtract, lambda _, a, b: (1, -1), simplify=lambda a, b: a if is_literal(b, 0) else None
+)
+multiply: Op = Op("multiply", np.multiply, lambda _, a, b: (b, a), simplify=_simpler_product)
+divide: Op = Op("divide", np.divide, lambda q, a, b: (1 / b, -q * (1 / b)), simplify=_simpler_quotient)
 negative: Op = Op(
     "negative", np.negative, lambda _, a: (-1,), simplify=lambda a: a.args[0] if a.op is negative else None
 )
-absolute = Op(
+absolute: Op = Op(
     "absolute",
     np.absolute,
     lambda _, a: (where(a < 0, -1, 1),),
     simplify=lambda a: abs(a.args[0]) if a.op is negative else None,
 )
-less, less_equal, equal = _test("less", np.less), _test("less_equal", np.less_equal), _test("equal", np.equal)
-both, either = _test("both", np.logical_and), _test("either", np.logical_or)
+less: Op = _comparison("less", np.less)
+less_equal: Op = _comparison("less_equal", np.less_equal)
+equal: Op = _comparison("equal", np.equal)
+both: Op = _comparison("both", np.logical_and)
+either: Op = _comparison("either", np.logical_or)
 where: Op = Op(
     "where", np.where, simplify=lambda test, yes, no: (yes if test.payload else no) if test.op is LITERAL else None
 )
 # a * b, but 0 wherever a is 0, even if b is infinite or NaN
-scale = Op("scale", lambda a, b: np.where(a == 0, 0.0, a * b), lambda _, a, b: (b, a), simplify=_simpler_scale)
+scale: Op = Op("scale", lambda a, b: np.where(a == 0, 0.0, a * b), lambda _, a, b: (b, a), simplify=_simpler_scale)
 
 UFUNCS[np.greater] = lambda a, b: less(b, a)
 UFUNCS[np.greater_equal] = lambda a, b: less_equal(b, a)

@@ -25,7 +25,7 @@ def scipy_address(name: str, arity: int) -> int:
 
 
 def _by_shape(function: Callable[[Value], Value], shape: Value) -> Value:
-    """A derivative that SciPy lacks, by central differences. A gradient only steers: draws stay exact regardless."""
+    """A derivative that SciPy lacks, by central differences. An inexact gradient doesn't bias the draws."""
     return (function(shape * (1 + 1e-6)) - function(shape * (1 - 1e-6))) / (2e-6 * shape)
 
 

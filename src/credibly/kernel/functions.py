@@ -1,6 +1,6 @@
 """Mathematical functions of numbers, arrays and traced expressions, each with its derivative.
 
-The log of a function that knows its own log, such as `log(inv_logit(x))`, is rewritten while tracing. So a density
+The log of a function that is listed in `LOGS`, such as `log(inv_logit(x))`, is rewritten while tracing. So a density
 written plainly in terms of a mean or a probability stays accurate on the link scale, far into the tails.
 """
 
@@ -26,11 +26,11 @@ from credibly.kernel.expr import (
 )
 
 LOG_2, LOG_2PI = math.log(2), math.log(2 * math.pi)
-LOGS: dict[Op, Callable[[Expr], Value]] = {}  # for a positive f: log(f(x))
-COMPLEMENT_LOGS: dict[Op, Callable[[Expr], Value]] = {}  # for an f between 0 and 1: log(1 - f(x))
+LOGS: dict[Op, Callable[[Value], Value]] = {}  # for a positive f: log(f(x))
+COMPLEMENT_LOGS: dict[Op, Callable[[Value], Value]] = {}  # for an f between 0 and 1: log(1 - f(x))
 
 
-def composite(partials: Callable[..., tuple[Value, ...]]) -> Callable[[Callable[..., Value]], Op]:
+def composite(partials: Callable[..., tuple[Value | None, ...]]) -> Callable[[Callable[..., Value]], Op]:
     """Define an operation by simpler ones, and give it a derivative of its own."""
 
     def define(function: Callable[..., Value]) -> Op:
@@ -41,7 +41,7 @@ def composite(partials: Callable[..., tuple[Value, ...]]) -> Callable[[Callable[
     return define
 
 
-def _simpler_log1p(x: Expr) -> Value:
+def _simpler_log1p(x: Expr) -> Value | None:
     if x.op is negative and x.args[0].op in COMPLEMENT_LOGS:
         return COMPLEMENT_LOGS[x.args[0].op](*x.args[0].args)
     return None
@@ -55,19 +55,19 @@ log1p = Op("log1p", np.log1p, lambda _, x: (1 / (1 + x),), simplify=_simpler_log
 log1p_unit = Op("log1p_unit", lambda x: np.log1p(x))  # cheaper, for 0 <= x <= 1
 lgamma = Op("lgamma", special.gammaln, lambda _, x: (digamma(x),))  # for x >= 0
 digamma: Op = Op("digamma", lambda x: special.digamma(x))  # for x >= 0
-erfcx = Op("erfcx", lambda x: special.erfcx(x), lambda value, x: (_erfcx_slope(value, x),))  # for x >= 0
+erfcx = Op("erfcx", lambda x: special.erfcx(x), lambda value, x: (_erfcx_derivative(value, x),))  # for x >= 0
 maximum = Op("maximum", np.maximum, lambda _, a, b: (b < a, a <= b))
 minimum = Op("minimum", np.minimum, lambda _, a, b: (a < b, b <= a))
 
 
-def _erfcx_slope(value: Value, x: Value) -> Value:
-    """Far out, the exact form is the difference of two nearly equal numbers."""
+def _erfcx_derivative(value: Value, x: Value) -> Value:
+    """For a large x, the exact form is the difference of two nearly equal numbers."""
     return where(x > 1e3, -value / x, 2 * x * value - 2 / math.sqrt(math.pi))
 
 
 @composite(lambda _, x: (None,))
 def untracked(x: Value) -> Value:
-    """x, for a place where the result doesn't depend on it, so that no derivative is worked out."""
+    """x with no derivative, for use where the result doesn't depend on it, such as the shift in a softmax."""
     return x
 
 
@@ -86,7 +86,7 @@ def power(base: Value, exponent: Value) -> Value:
     """base ** exponent. A negative base needs a whole Python number as its exponent."""
     if isinstance(exponent, Expr) and exponent.op is LITERAL:
         exponent = exponent.payload
-    if type(exponent) not in (int, float) or exponent % 1:
+    if not isinstance(exponent, int | float) or type(exponent) not in (int, float) or exponent % 1:
         return exp(scale(exponent, log(base)))
     if exponent < 0:
         return 1 / power(base, -exponent)
@@ -95,11 +95,11 @@ def power(base: Value, exponent: Value) -> Value:
     return square(power(base, exponent // 2)) * (base if exponent % 2 else 1)
 
 
-def _logistic_slope(p: Value, x: Value) -> tuple[Value]:
+def _logistic_derivative(p: Value, x: Value) -> tuple[Value]:
     return (p * inv_logit(-x),)
 
 
-@composite(_logistic_slope)
+@composite(_logistic_derivative)
 def inv_logit(x: Value) -> Value:
     """The logistic function, 1 / (1 + exp(-x))."""
     odds = exp(-absolute(x))
@@ -174,14 +174,14 @@ def inv_cloglog(x: Value) -> Value:
 
 
 def complement(p: Value) -> Value:
-    """1 - p, with all its digits if p came from a link."""
+    """1 - p, without losing precision if p came from an inverse link."""
     if isinstance(p, Expr) and p.op is inv_cloglog:
         return exp(-exp(p.args[0]))
     return p.op(-p.args[0]) if isinstance(p, Expr) and p.op in (inv_logit, normal_cdf) else 1 - p
 
 
 def positive_product(a: Value, b: Value) -> Value:
-    """a * b, in a form that still knows its log if a does."""
+    """a * b for positive factors, kept on the log scale if a is an exponential, so that its log stays accurate."""
     return exp(log(a) + log(b)) if isinstance(a, Expr) and a.op is exp and type(b) is not int else a * b
 
 

@@ -1,7 +1,7 @@
 """Walk and rewrite expression graphs."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from typing import overload
 
 import numpy as np
 
@@ -30,15 +30,15 @@ def inputs_of(*values: Value) -> list[str]:
     return [node.payload for node in ordered(value for value in values if isinstance(value, Expr)) if node.op is INPUT]
 
 
-def identity(node: Expr) -> Any:
-    """What makes two nodes with the same operation and arguments the same. Data counts by identity, not value."""
+def identity(node: Expr) -> Hashable:
+    """The key that tells apart nodes of equal operation and arguments. Arrays count by identity, not value."""
     return id(node.payload) if isinstance(node.payload, np.ndarray) else node.payload
 
 
 def merged(outputs: Sequence[Expr], *, expand: bool = False) -> list[Expr]:
     """The same outputs with shared subexpressions merged and, if asked, composite operations written out."""
     image: dict[Expr, Expr] = {}
-    unique: dict[Any, Expr] = {}
+    unique: dict[Hashable, Expr] = {}
 
     def visit(roots: Sequence[Expr]) -> list[Expr]:
         for node in ordered(roots, image):
@@ -46,7 +46,7 @@ def merged(outputs: Sequence[Expr], *, expand: bool = False) -> list[Expr]:
             key = (node.op, tuple(map(id, args)), node.size, identity(node))
             if key not in unique:
                 if expand and node.op.expand:
-                    unique[key] = visit([node.op.expand(*args)])[0]
+                    unique[key] = visit([as_expr(node.op.expand(*args))])[0]
                 else:
                     unique[key] = Expr(node.op, args, node.size, node.payload)
                 image[unique[key]] = unique[key]
@@ -57,11 +57,15 @@ def merged(outputs: Sequence[Expr], *, expand: bool = False) -> list[Expr]:
 
 
 class Rewrite:
-    """Call it on a value to rebuild its graph from the leaves up. Values that share nodes still share them after."""
+    """A rewrite of graphs from the leaves up. Values that shared nodes before it still share them after."""
 
     def __init__(self) -> None:
         self.image: dict[Expr, Expr] = {}
 
+    @overload
+    def __call__(self, value: Expr) -> Expr: ...
+    @overload
+    def __call__(self, value: Value) -> Value: ...
     def __call__(self, value: Value) -> Value:
         if not isinstance(value, Expr):
             return value
@@ -70,7 +74,7 @@ class Rewrite:
         return self.image[value]
 
     def rebuilt(self, node: Expr, args: tuple[Expr, ...]) -> Expr:
-        """What takes a node's place, given what took its arguments'. By default, the same operation on those."""
+        """The node's replacement, given its rewritten arguments. By default it is the same operation on them."""
         unchanged = all(new is old for new, old in zip(args, node.args, strict=True))
         return node if unchanged else Expr(node.op, args, node.size, node.payload)
 

@@ -14,7 +14,7 @@ UNDERFLOW, TERMS = 1e-290, 3
 
 def _log_or_tail(value: Value, log_front: Value, numerators: Sequence[Value]) -> Value:
     """log(value) or, if that is too small, the log of front / (1 + n1 / (1 + n2 / ...))."""
-    fraction = 1
+    fraction: Value = 1
     for numerator in reversed(numerators):
         fraction = 1 + divide(numerator, fraction)
     return where(less(value, UNDERFLOW), log_front - log(fraction), log(value))

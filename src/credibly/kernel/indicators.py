@@ -1,4 +1,4 @@
-"""Turn the part of a matrix product that codes a factor back into a lookup, so that its cost is free of the levels."""
+"""Turn the part of a matrix product that codes a factor back into a lookup, so that many levels cost no more."""
 
 from collections.abc import Iterator
 
@@ -32,11 +32,12 @@ def usual_values(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return usual, (sample == usual).mean(axis=0)
 
 
-def _product(matrix: np.ndarray, vector: Expr) -> Value:
+def _product(matrix: np.ndarray, vector: Expr) -> Expr | None:
     usual, shares = usual_values(matrix)
     if np.count_nonzero(shares > 0.5) < LEAST_RUN:
         return None
-    total, dense = 0, np.ones(matrix.shape[1], dtype=bool)
+    total: Value = 0
+    dense = np.ones(matrix.shape[1], dtype=bool)
     for run, owner in _runs(matrix, usual):
         columns = np.where(owner < 0, run[0], owner)
         total += (matrix[np.arange(len(matrix)), columns] - usual[columns]) * vector[columns]
@@ -44,11 +45,11 @@ def _product(matrix: np.ndarray, vector: Expr) -> Value:
     if dense.all():
         return None
     rest = e.matvec(matrix[:, dense], vector[np.flatnonzero(dense)]) if dense.any() else 0
-    return (usual * ~dense * vector).sum() + rest + total
+    return e.multiply(usual * ~dense, vector).sum() + rest + total
 
 
 class WithLookups(Rewrite):
-    """Call it on a value to get an equal one."""
+    """Rewrite each matrix product so that its runs of indicator columns become lookups."""
 
     def rebuilt(self, node: Expr, args: tuple[Expr, ...]) -> Expr:
         wide = node.op is e.MATVEC and (args[0].size or 0) >= LEAST_RUN

@@ -84,8 +84,9 @@ class Function:
         self.declarations.add(f"declare {result} @llvm.{name}({', '.join(kind for kind, _ in args)})")
         return f"call {flags} {result} @llvm.{name}({', '.join(map(' '.join, args))})"
 
-    def compile(self, definitions: list[str], *, hasty: bool = False) -> Code:
-        return Code("\n".join([*sorted(self.declarations), *definitions]), self.processor, hasty=hasty)
+    def compile(self, definitions: list[str], *, optimisation_level: int = 1) -> Code:
+        text = "\n".join([*sorted(self.declarations), *definitions])
+        return Code(text, self.processor, optimisation_level=optimisation_level)
 
 
 def definition(signature: str, lines: list[str], first_block: str = "entry") -> str:

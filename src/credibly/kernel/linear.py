@@ -1,7 +1,7 @@
-"""See the linear structure in a vector expression, so that products with data can be taken once, ahead of time."""
+"""Find the linear structure in a vector expression, so that products with data can be taken once, ahead of time."""
 
 from itertools import filterfalse, islice
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -9,6 +9,10 @@ from credibly.kernel import expr as e
 from credibly.kernel.expr import Expr, Value
 from credibly.kernel.small_matrices import is_zero
 
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
+
+Matrix: TypeAlias = "np.ndarray | sparray"
 DENSE_FROM = 0.1  # a matrix this full is quicker to multiply whole than entry by entry
 # Each of a model's terms is projected on all before it, so taking them apart makes the code grow as their square.
 MOST_APART = 48
@@ -62,7 +66,7 @@ def product(columns: np.ndarray, coefficients: Expr | None) -> Value:
     return columns[:, 0] * coefficients if coefficients.size is None else e.matvec(columns, coefficients)
 
 
-def _sparse_product(matrix: Any, vector: Expr) -> Value:
+def _sparse_product(matrix: Matrix, vector: Expr) -> Value:
     if isinstance(matrix, np.ndarray):
         return e.matvec(matrix, vector)
     if matrix.nnz > DENSE_FROM * matrix.shape[0] * matrix.shape[1]:
@@ -75,11 +79,11 @@ def _sparse_product(matrix: Any, vector: Expr) -> Value:
 
 
 def interleaved(count: int) -> np.ndarray:
-    """An order that parts neighbours. Sums into one place wait on each other, so sorted rows scatter slowly."""
+    """An order that separates neighbours. Additions to one element wait for each other, so sorted rows are slow."""
     return np.argsort(np.arange(count) % -(-count // 8), kind="stable")
 
 
-def _projected(matrix: Any, node: Expr) -> Value:
+def _projected(matrix: Matrix, node: Expr) -> Value:
     from scipy import sparse
 
     size = matrix.shape[1]
@@ -95,7 +99,7 @@ def _projected(matrix: Any, node: Expr) -> Value:
     return _sparse_product(matrix, node)
 
 
-def project(matrix: Any, value: Value) -> Value:
+def project(matrix: Matrix, value: Value) -> Value:
     """A sparse or dense matrix times a vector expression, with no pass over its elements wherever it is linear."""
     nodes = summands(value)
     lookups = sum(

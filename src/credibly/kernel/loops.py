@@ -22,7 +22,8 @@ class LoopEmitter:
         calls = any(calls_out(node.op) for node in loop.body)
         wide = (multiplies or calls) if over_rows else multiplies and not calls and len(loop.body) < SHORT_BODY
         self.register, self.block = emitter.processor.lanes, block_rows(emitter.processor)
-        self.width, self.over_rows = self.block if wide and not emitter.hasty else self.register, over_rows
+        self.width = self.block if wide and emitter.optimisation_level else self.register
+        self.over_rows = over_rows
         self.lanes = Lanes(emitter.function, self.width, self._fetch)
         self.row = self.inside = ""
         self.in_memory: set[Expr] = set()  # the sums that aren't carried in registers

@@ -5,7 +5,6 @@ import os
 import threading
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import llvmlite.binding as llvm
 
@@ -23,7 +22,7 @@ class Processor:
 
 
 @cache
-def _target() -> Any:
+def _target() -> llvm.Target:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     # Left to itself, LLVM takes a name from whichever library it meets first. Windows often has several C runtimes.
@@ -40,14 +39,14 @@ def host() -> Processor:
     return Processor(lanes, llvm.get_host_cpu_name(), features.flatten())
 
 
-def _machine(processor: Processor, hasty: bool) -> Any:
-    """With Numba's settings for MCJIT, which are tried on every platform, as llvmlite's JITLink is not.
+def _machine(processor: Processor, optimisation_level: int) -> llvm.TargetMachine:
+    """A target machine with Numba's settings for MCJIT, which is tested on every platform. JITLink isn't.
 
     Beside a large array, code and its constants may land over 2 GB apart. This code model reaches any address.
     """
     relocation = {"x86-64": "static", "ppc64le": "pic"}.get(_target().name, "default")
     return _target().create_target_machine(
-        processor.name, processor.features, 0 if hasty else 1, relocation, "jitdefault", jit=True
+        processor.name, processor.features, optimisation_level, relocation, "jitdefault", jit=True
     )
 
 
@@ -57,13 +56,13 @@ _code_generator = cache(_machine)  # its first use is slow, and an engine would 
 class Code:
     """One compiled function, named `run` in its text. Its memory is freed with this object.
 
-    Hasty code compiles in half the time, and takes up to twice as long to run.
+    At optimisation level 0 it compiles in half the time of level 1, and takes up to twice as long to run.
     """
 
-    def __init__(self, text: str, processor: Processor, *, hasty: bool = False) -> None:
+    def __init__(self, text: str, processor: Processor, *, optimisation_level: int = 1) -> None:
         with LOCK:
-            image = _code_generator(processor, hasty).emit_object(llvm.parse_assembly(text))
-            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(processor, hasty))
+            image = _code_generator(processor, optimisation_level).emit_object(llvm.parse_assembly(text))
+            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(processor, optimisation_level))
             self._engine.add_object_file(llvm.ObjectFileRef.from_data(image))
             self._engine.finalize_object()
             self.address: int = self._engine.get_function_address("run")

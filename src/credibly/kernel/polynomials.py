@@ -1,13 +1,12 @@
-"""exp, log and their kin without branches, written in the traced language.
+"""exp, log and related functions without branches, written in the traced language.
 
 LLVM would call the C library once for each lane, which costs several times all the rest of a density.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
-import numpy as np
+from numpy.polynomial import chebyshev
 from scipy import special
 
 from credibly.kernel import functions as f
@@ -107,10 +106,8 @@ def _digamma(x: Expr) -> Expr:
 def _erfcx(x: Expr) -> Expr:
     """(x + 4) erfcx(x) is smooth in t = (x - 4) / (x + 4) all the way to infinity, so one polynomial serves."""
 
-    def smooth(t: Any) -> Any:
-        return 8 / (1 - t) * special.erfcx(4 * (1 + t) / (1 - t))
-
-    coefficients = np.polynomial.chebyshev.cheb2poly(np.polynomial.chebyshev.chebinterpolate(smooth, 23))
+    series = chebyshev.chebinterpolate(lambda t: 8 / (1 - t) * special.erfcx(4 * (1 + t) / (1 - t)), 23)
+    coefficients = chebyshev.cheb2poly(series)
     inverse = 1 / (x + 4)
     return _polynomial(1 - 8 * inverse, coefficients.tolist()) * inverse
 

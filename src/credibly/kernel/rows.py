@@ -1,7 +1,6 @@
 """The part of a graph that runs row by row: which data it reads, and the same graph on a choice of rows."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -41,16 +40,16 @@ def row_data(values: Iterable[Value]) -> list[np.ndarray] | None:
 
 
 class RowChoice:
-    """Call it on a value to get that value at `rows`. Values that share nodes or data still share them after."""
+    """Restrict values to the given `rows`. Values that shared nodes or data before still share them."""
 
-    def __init__(self, rows: Any) -> None:
+    def __init__(self, rows: np.ndarray | slice) -> None:
         self.rows = rows
         self.image: dict[Expr, Expr] = {}
         self.arrays: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # the original is held, so its id isn't reused
 
     def __call__(self, value: Value) -> Value:
         if not isinstance(value, Expr):
-            return self._array(value) if np.ndim(value) else value
+            return self._array(value) if isinstance(value, np.ndarray) and value.ndim else value
         for node in _row_wise([value]):
             if node not in self.image:
                 self.image[node] = self._node(node)

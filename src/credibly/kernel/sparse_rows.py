@@ -13,7 +13,7 @@ SPREADING = 2  # putting the results among all the rows costs about as much as t
 
 
 def _rows_in_use(node: Expr) -> np.ndarray | None:
-    """Of a product that is quicker on those rows alone."""
+    """The non-zero rows of a product's matrix, or None if multiplying only those would be no quicker."""
     if node.op is not e.MATVEC or (matrix := node.args[1].payload).shape[1] <= SPREADING:
         return None
     if matrix[:: len(matrix) // SAMPLED_ROWS + 1].any(axis=1).all():  # a quick look, which settles most
@@ -35,7 +35,7 @@ def quicker_than_factored(mean: Value) -> bool:
 
 
 class OnRowsInUse(Rewrite):
-    """Call it on a value to get an equal one."""
+    """Rewrite each matrix product so that it skips the rows that are all zero."""
 
     def rebuilt(self, node: Expr, args: tuple[Expr, ...]) -> Expr:
         if (rows := _rows_in_use(node)) is not None:

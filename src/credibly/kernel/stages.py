@@ -1,4 +1,4 @@
-"""Steps that are no map over rows, written as plain loops with a reverse pass of their own."""
+"""Operations that aren't elementwise, such as a Kalman filter, as Numba loops with a reverse pass of their own."""
 
 import ctypes
 from collections.abc import Callable
@@ -14,7 +14,7 @@ _FORWARD = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, *[ctypes.c_vo
 
 
 class Pass:
-    """Compiled by Numba when a model first uses it."""
+    """The forward or reverse pass of a stage. Numba compiles it when a model first uses it."""
 
     def __init__(self, function: Callable[..., None], reverse: "Pass | None" = None) -> None:
         self.compiled, self.reverse = CFunction(function, _SIGNATURE), reverse

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from credibly.kernel import expr as e
-from credibly.kernel.expr import Expr, Value
+from credibly.kernel.expr import Expr, Value, Vector
 
-Join = Callable[[Value, Value], Value]
+Join = Callable[[Expr, Expr], Value]
 
 
-def taken(vector: Value, positions: np.ndarray) -> Value:
+def taken(vector: Value, positions: np.ndarray) -> Vector:
     """`vector[positions]`, in one lookup at most."""
+    vector = e.as_vector(vector)
     if np.array_equal(positions, np.arange(e.size_of(vector) or 0)):
         return vector
     if isinstance(vector, Expr) and vector.op is e.GATHER:
@@ -20,14 +21,15 @@ def taken(vector: Value, positions: np.ndarray) -> Value:
 
 
 def length(value: Value) -> int:
+    """The number of elements, which is 1 for a single number."""
     return 1 if (size := e.size_of(value)) is None else size
 
 
-def concatenated(pieces: Sequence[Value]) -> Value:
+def concatenated(pieces: Sequence[Value]) -> Vector:
     """Numbers and vectors, end to end."""
     pieces = [piece for piece in pieces if length(piece)]
     if len(pieces) == 1:
-        return pieces[0] if e.size_of(pieces[0]) else pieces[0] + np.zeros(1)
+        return e.as_vector(pieces[0] if e.size_of(pieces[0]) else pieces[0] + np.zeros(1))
     first, second = (
         pieces if len(pieces) == 2 else map(concatenated, (pieces[: len(pieces) // 2], pieces[len(pieces) // 2 :]))
     )
@@ -43,7 +45,7 @@ def folded(join: Join, vector: Expr) -> Expr:
     """All the elements joined by an associative operation, such as the maximum: in pairs, then pairs of pairs."""
     while (size := length(vector)) > 1:
         left = np.arange(0, size, 2)
-        joined = join(vector[left], vector[np.minimum(left + 1, size - 1)])
+        joined = e.as_expr(join(vector[left], vector[np.minimum(left + 1, size - 1)]))
         vector = e.where(left + 1 < size, joined, vector[left]) if size % 2 else joined
     return vector[0] if vector.size else vector
 
@@ -52,7 +54,8 @@ def accumulated(join: Join, vector: Expr) -> Expr:
     """Each element joined with all before it, as in a cumulative sum. The reach doubles at each step."""
     positions, reach = np.arange(length(vector)), 1
     while reach < len(positions):
-        vector = e.where(positions >= reach, join(vector[np.maximum(positions - reach, 0)], vector), vector)
+        joined = e.as_expr(join(vector[np.maximum(positions - reach, 0)], vector))
+        vector = e.where(positions >= reach, joined, vector)
         reach *= 2
     return vector
 

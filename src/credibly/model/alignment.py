@@ -16,9 +16,9 @@ _BY_POSITION = "To pair them by position, pass .to_numpy()."
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """What is known of which element of a vector is which."""
+    """The labels that identify a vector's elements: their levels, their rows, or both."""
 
-    levels: tuple[Label, ...] | None = None  # each element's own
+    levels: tuple[Label, ...] | None = None  # one for each element
     declared: bool = False  # whether those came from `levels=`, or were only picked, as in b[["a", "c"]]
     rows: pd.Index | None = None  # the index of the Series that it came from, or the columns of a table
 
@@ -48,29 +48,29 @@ def alignment(labelled: Mapping[str, Labels], first: str | None = None) -> tuple
 
 
 def _shared(a: Labels, b: Labels) -> Labels:
-    """Declared levels last. But in attack[home] - defence[away], an element belongs to neither team."""
+    """The labels of a result. Declared levels are kept, but attack[home] - defence[away] has neither's labels."""
     if a.declared:
         return a if a.rows is not None else replace(a, rows=b.rows)
     rows = b.rows if a.rows is None else a.rows if b.rows is None or a.rows.equals(b.rows) else None
     return Labels(a.levels if b.levels in (None, a.levels) else None, rows=rows)
 
 
-def _pairing(target: Labels, given: Labels, lead: str, name: str) -> np.ndarray | None:
-    """Where in the given vector each of the target's elements is, or None if they pair by position."""
-    if given.levels is not None and target.declared:
-        order = _by_level(target, given.levels)
-        if given.declared and order is None:
-            raise _mismatch(target, given.levels, lead, name, "Index both by the same labels, as in a[ids] + b[ids].")
-        if not given.declared and order is not None and not _in_order(order):
+def _pairing(target: Labels, other: Labels, lead: str, name: str) -> np.ndarray | None:
+    """Where in the other vector each of the target's elements is, or None if they pair by position."""
+    if other.levels is not None and target.declared:
+        order = _by_level(target, other.levels)
+        if other.declared and order is None:
+            raise _mismatch(target, other.levels, lead, name, "Index both by the same labels, as in a[ids] + b[ids].")
+        if not other.declared and order is not None and not _in_order(order):
             raise DataError(
-                f"{name} was picked in the order {listing(given.levels, 5)}, but the levels of {lead} are in the order "
+                f"{name} was picked in the order {listing(other.levels, 5)}, but the levels of {lead} are in the order "
                 f"{listing(target.levels or (), 5)}. Index both, so that it is clear which elements go together."
             )
         return order
-    if given.rows is None:
+    if other.rows is None:
         return None
-    if (order := _by_index(target, given.rows, given.levels is None, lead, name)) is None:
-        _refuse_other_rows(target.rows, given.rows, lead, name)
+    if (order := _by_index(target, other.rows, other.levels is None, lead, name)) is None:
+        _refuse_other_rows(target.rows, other.rows, lead, name)
     return order
 
 
@@ -150,15 +150,15 @@ def _unless_renumbered(order: np.ndarray, target: Labels, index: pd.Index, lead:
 
 
 def _mismatch(target: Labels, labels: pd.Index | tuple[Label, ...], lead: str, name: str, way_out: str) -> DataError:
-    levels, given = target.levels or (), np.fromiter(labels, dtype=object, count=len(labels))
-    found = match_levels(given.tolist(), levels)
+    levels, other = target.levels or (), np.fromiter(labels, dtype=object, count=len(labels))
+    found = match_levels(other.tolist(), levels)
     counts = np.bincount(found[found >= 0], minlength=len(levels))
     faults = {
         "has no value for {}": [level for level, count in zip(levels, counts, strict=True) if not count],
-        "has {} besides": list(dict.fromkeys(given[found < 0])),
+        "has {} besides": list(dict.fromkeys(other[found < 0])),
         "repeats {}": [level for level, count in zip(levels, counts, strict=True) if count > 1],
     }
-    told = ", and ".join(text.format(listing(map(label_text, each), 5)) for text, each in faults.items() if each)
+    listed = ", and ".join(text.format(listing(map(label_text, each), 5)) for text, each in faults.items() if each)
     if counts.max() > 1:
         way_out = "For a value in each row, index the parameter by the rows' labels, as in b[ids]."
-    return DataError(f"The labels of {name} aren't the levels of {lead}: it {told}. {way_out}")
+    return DataError(f"The labels of {name} aren't the levels of {lead}: it {listed}. {way_out}")

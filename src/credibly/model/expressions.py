@@ -4,7 +4,6 @@ import operator
 from collections.abc import Callable, Mapping
 from functools import reduce
 from inspect import signature
-from typing import Any
 
 import numpy as np
 
@@ -24,13 +23,13 @@ def _binary(function: Callable[[Value, Value], Value]) -> Callable[[Value, Value
     return lambda a, b: function(a, b)
 
 
-_ONE_ARGUMENT: dict[str, Any] = {
+_ONE_ARGUMENT: dict[str, Callable[..., Value]] = {
     name: getattr(math, name) for name in set(math.__all__) - {"where", "maximum", "minimum"}
 }
 _ONE_ARGUMENT |= {"abs": e.absolute, "square": square, "plogis": math.inv_logit, "qlogis": math.logit}
 _ONE_ARGUMENT |= {"Phi": math.normal_cdf, "pnorm": math.normal_cdf, "(": operator.pos, "I": operator.pos}
-_TWO_ARGUMENTS: dict[str, Any] = {"*": e.multiply, "/": e.divide, "^": power, "pow": power, "&": e.both, "|": e.either}
-_TWO_ARGUMENTS |= {"<": e.less, "<=": e.less_equal, "==": e.equal}
+_TWO_ARGUMENTS: dict[str, Callable[..., Value]] = {"*": e.multiply, "/": e.divide, "^": power, "pow": power}
+_TWO_ARGUMENTS |= {"&": e.both, "|": e.either, "<": e.less, "<=": e.less_equal, "==": e.equal}
 _TWO_ARGUMENTS |= dict.fromkeys(("pmax", "fmax"), math.maximum) | dict.fromkeys(("pmin", "fmin"), math.minimum)
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {

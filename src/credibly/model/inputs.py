@@ -1,7 +1,6 @@
 """The numbers, labels and expressions that a user hands to a `Model`, checked."""
 
 from collections.abc import KeysView, Mapping, Set
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,14 +16,14 @@ from credibly.model.alignment import Labels
 ANY_NUMBER = Support(closed=(True, True))  # infinities too
 
 
-def checked_labels(labels: Any) -> Factor:
+def checked_labels(labels: object) -> Factor:
     factor = as_factor(read_table({"levels": labels}, ["levels"])["levels"])
     if (factor.codes < 0).any():
         raise DataError(f"The label in row {np.argmin(factor.codes) + 1} is missing. Fill it in, or drop the row.")
     return factor
 
 
-def declared_labels(levels: Any) -> Labels:
+def declared_labels(levels: object) -> Labels:
     """The levels in the order given if each is listed once, and otherwise sorted as a factor's are."""
     if isinstance(levels, Set | Mapping):
         levels = list(levels) if isinstance(levels, KeysView | Mapping) else checked_labels(list(levels)).levels
@@ -38,7 +37,7 @@ def declared_labels(levels: Any) -> Labels:
     return Labels(tuple(factor.levels[code] for code in codes), declared=True, rows=rows)
 
 
-def checked_value(value: Any, label: str, support: Support = REAL) -> Value:
+def checked_value(value: object, label: str, support: Support = REAL) -> Value:
     """An expression as it is, or a copy of numbers that lie in the support."""
     if isinstance(value, Expr):
         for node in ordered([value]):

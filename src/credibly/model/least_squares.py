@@ -1,6 +1,6 @@
 """A normal likelihood with a linear mean and one sigma, in a form whose cost doesn't grow with the row count.
 
-Turning the rows by an orthogonal matrix leaves the sum of squares as it is. After a QR factorisation all but a few
+Rotating the rows by an orthogonal matrix leaves the sum of squares as it is. After a QR factorisation all but a few
 rows have residuals of zero. With group effects, a few rows remain for each combination of levels.
 """
 
@@ -53,7 +53,7 @@ def _project_out(columns: np.ndarray, count: int, cells: np.ndarray) -> np.ndarr
     return taken.reshape(len(columns), -1)
 
 
-def least_squares_form(observation: Observation) -> Value:
+def least_squares_form(observation: Observation) -> Value | None:
     """The log likelihood of all the rows, or None if it has no such form or would be no shorter in it."""
     normal, y, weights = observation.distribution, observation.y, observation.weights
     if type(normal) is not Normal or e.size_of(normal.sigma) or not isinstance(y, np.ndarray) or weights is None:

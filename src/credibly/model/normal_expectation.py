@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import reduce
 from itertools import islice
 from operator import itemgetter
+from typing import overload
 
 import numpy as np
 
@@ -67,11 +68,12 @@ def _quadrature(
 
     def by_rule(rule: Rule, arrays: list[np.ndarray], sums: np.ndarray) -> np.ndarray:
         values, remote = iter(arrays), np.zeros_like(sums)
-        given = {each.payload: next(values) for each in named.values()}
+        at_point = {each.payload: next(values) for each in named.values()}
         normals = [(key, next(values), [next(values) for _ in row]) for key, row in zip(keys, factor, strict=True)]
         for z, weight in zip(rule.points.tolist(), rule.weights.tolist(), strict=True):
-            given |= {key: mean + m.dot(row, z) for key, mean, row in normals}
-            for total, value in zip(remote if max(map(abs, z)) > REMOTE else sums, integrand(given), strict=True):
+            at_point |= {key: mean + m.dot(row, z) for key, mean, row in normals}
+            totals = remote if max(map(abs, z)) > REMOTE else sums
+            for total, value in zip(totals, integrand(at_point), strict=True):
                 total += weight * value
         return np.stack([sums + remote, remote])
 
@@ -105,10 +107,14 @@ class NormalInputs:
 
     means: Mapping[str, Value]
     loadings: Mapping[str, Sequence[Value]]
-    links: Mapping[str, Link]  # of those that enter no more steeply than their inverse link does
+    links: Mapping[str, Link]  # for the inputs whose effect is no steeper than their inverse link
 
-    def expectation(self, value: Value) -> Value:
-        """It is exact where the value is linear or exponential in the inputs, and otherwise found by quadrature."""
+    @overload
+    def expectation(self, value: Value) -> Expr: ...
+    @overload
+    def expectation(self, value: tuple[Value, ...]) -> tuple[Expr, ...]: ...
+    def expectation(self, value: Value | tuple[Value, ...]) -> Expr | tuple[Expr, ...]:
+        """The value's expectation: in closed form if it is linear or exponential in the inputs, else by quadrature."""
         parts = [e.as_expr(part) for part in (value if isinstance(value, tuple) else (value,))]
         forms: dict[Expr, Form] = {}
         inputs = []

@@ -6,7 +6,7 @@ They take traced expressions and arrays. `quantity.py` pairs labelled arguments 
 from collections.abc import Callable, Sequence
 from functools import reduce
 from math import log, pi, prod, sqrt
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -14,7 +14,7 @@ from scipy import special
 from credibly.errors import ModelError
 from credibly.kernel import expr as e
 from credibly.kernel import functions as f
-from credibly.kernel.expr import Expr, Value
+from credibly.kernel.expr import Expr, Numbers, Value, Vector
 from credibly.kernel.external import atan
 from credibly.kernel.vectors import accumulated, ascending, concatenated, folded, length, taken
 from credibly.memory import require_memory
@@ -36,7 +36,9 @@ def _power(base: Value, exponent: Value) -> Value:
 
 def _arctan2(y: Value, x: Value) -> Value:
     half_turn = e.where(y < 0, -pi, pi)
-    return e.where(abs(x) < abs(y), half_turn / 2 - atan(x / y), atan(y / x) + e.where(x < 0, half_turn, 0))
+    return e.where(
+        e.absolute(x) < e.absolute(y), half_turn / 2 - atan(x / y), atan(y / x) + e.where(x < 0, half_turn, 0)
+    )
 
 
 def _arcsinh(x: Value) -> Value:
@@ -76,13 +78,13 @@ ASSOCIATIVE = (np.add, np.multiply, np.maximum, np.minimum, np.logaddexp)  # the
 
 
 class Function(NamedTuple):
-    """The `pairing` says what becomes of labels.
+    """A NumPy function for parameters. `pairing` says what becomes of its arguments' labels.
 
     Under "kept", the arguments' elements are paired, and the result's go with them. Under "dropped" they are paired,
     and the result has no labels. Under "none" the function goes by position alone.
     """
 
-    apply: Callable[..., Value]
+    apply: Callable[..., Value | tuple[int, ...]]
     pairing: Literal["kept", "dropped", "none"] = "none"
 
 
@@ -91,7 +93,7 @@ def _fold(join: Callable[[Value, Value], Value]) -> Function:
 
 
 def _running(join: Callable[[Value, Value], Value]) -> Function:
-    return Function(lambda a: accumulated(join, concatenated([a])), "kept")
+    return Function(lambda a: accumulated(join, e.as_expr(concatenated([a]))), "kept")
 
 
 def ufunc_method(ufunc: np.ufunc, method: str) -> Function | None:
@@ -101,7 +103,7 @@ def ufunc_method(ufunc: np.ufunc, method: str) -> Function | None:
     return methods[method](UFUNCS[ufunc]) if ufunc in ASSOCIATIVE and method in methods else None
 
 
-def _data(*values: Value) -> None:
+def _require_data(*values: object) -> None:
     if any(isinstance(value, Expr) for value in values):
         raise ModelError("One of its arguments is a parameter, where it takes only data.")
 
@@ -123,26 +125,26 @@ def _rearranged(pieces: Sequence[Value], arrange: Callable[..., np.ndarray]) -> 
 
 
 def _moves(function: Callable[..., np.ndarray]) -> Function:
-    def apply(a: Value, *args: Any, **options: Any) -> Value:
-        _data(*args, *options.values())
+    def apply(a: Value, *args: object, **options: object) -> Value:
+        _require_data(*args, *options.values())
         return _rearranged([a], lambda positions: function(positions, *args, **options))
 
     return Function(apply)
 
 
 def _joins(function: Callable[..., np.ndarray]) -> Function:
-    def apply(pieces: Value) -> Value:
+    def apply(pieces: Sequence[Value]) -> Value:
         return _rearranged(list(pieces), lambda *places: function(places))
 
     return Function(apply)
 
 
-def _insert(arr: Value, obj: Any, values: Value) -> Value:
-    _data(obj)
+def _insert(arr: Value, obj: np.ndarray, values: Value) -> Value:
+    _require_data(obj)
     return _rearranged([arr, values], lambda old, new: np.insert(old, obj, new))
 
 
-def _linear(function: Callable[[np.ndarray], np.ndarray], vector: Expr) -> Value:
+def _linear(function: Callable[[np.ndarray], np.ndarray], vector: Value) -> Value:
     """A function that is linear in the vector, as the matrix of what it makes of each element."""
     size = length(vector)
     shape = np.shape(function(np.zeros(size)))
@@ -153,16 +155,16 @@ def _linear(function: Callable[[np.ndarray], np.ndarray], vector: Expr) -> Value
 
 def _convolve(a: Value, v: Value, mode: Literal["full", "same", "valid"] = "full") -> Value:
     vector, data = (a, v) if isinstance(a, Expr) else (v, a)
-    _data(data)
-    return _linear(lambda unit: np.convolve(unit, data, mode), vector)
+    _require_data(data)
+    return _linear(lambda unit: np.convolve(unit, np.asarray(data), mode), vector)
 
 
-def _interp(x: Value, xp: Value, fp: Value) -> Value:
-    _data(x, xp)
+def _interp(x: np.ndarray, xp: np.ndarray, fp: Value) -> Value:
+    _require_data(x, xp)
     return _linear(lambda unit: np.interp(x, xp, unit), fp)
 
 
-def _average(a: Value, *, weights: Value = None) -> Value:
+def _average(a: Vector, *, weights: Vector | None = None) -> Value:
     return a.mean() if weights is None else (a * weights).sum() / weights.sum()
 
 
@@ -170,21 +172,28 @@ def _variance(a: Expr, *, ddof: float = 0) -> Value:
     return f.square(a - a.mean()).sum() / np.float64(length(a) - ddof)
 
 
-def _quantile(a: Expr, q: Any) -> Value:
-    _data(q)
+def _quantile(a: Expr, q: Numbers) -> Value:
+    _require_data(q)
     places, ordered = np.quantile(np.arange(length(a)), q), concatenated([ascending(a)])
     below, above = np.floor(places).astype(int), np.ceil(places).astype(int)
     return ordered[below] + (ordered[above] - ordered[below]) * (places - below)
 
 
-def _diff(a: Value, n: int = 1, *, prepend: Value = None, append: Value = None) -> Value:
+def _diff(a: Vector, n: int = 1, *, prepend: Value | None = None, append: Value | None = None) -> Value:
     a = concatenated([piece for piece in (prepend, a, append) if piece is not None]) if n else a
     if not 0 <= n < length(a):
         raise ModelError(f"Differences of order {n} need more than {length(a)} elements.")
     return reduce(lambda vector, _: vector[1:] - vector[:-1], range(n), a)
 
 
-def _clip(a: Value, a_min: Value = None, a_max: Value = None, *, min: Value = None, max: Value = None) -> Value:
+def _clip(
+    a: Value,
+    a_min: Value | None = None,
+    a_max: Value | None = None,
+    *,
+    min: Value | None = None,
+    max: Value | None = None,
+) -> Value:
     for limit, bound in ((f.maximum, a_min), (f.maximum, min), (f.minimum, a_max), (f.minimum, max)):
         a = a if bound is None else limit(a, bound)
     return a
@@ -193,14 +202,14 @@ def _clip(a: Value, a_min: Value = None, a_max: Value = None, *, min: Value = No
 def _norm(x: Expr, ord: float = 2) -> Value:
     if ord in (np.inf, -np.inf):
         return folded(f.maximum if ord > 0 else f.minimum, abs(x))
-    return f.power(f.power(abs(x), ord).sum(), 1 / ord) if ord else (x != 0).sum()
+    return f.power(e.as_vector(f.power(abs(x), ord)).sum(), 1 / ord) if ord else (x != 0).sum()
 
 
 def _like(fill: float) -> Function:
     return Function(lambda a: np.full(a.size or (), fill))
 
 
-FUNCTIONS: dict[Callable[..., Any], Function] = {
+FUNCTIONS: dict[Callable[..., object], Function] = {
     np.all: Function(lambda a: (a == 0).sum() == 0),
     np.any: Function(lambda a: (a != 0).sum() > 0),
     np.append: Function(lambda arr, values: _rearranged([arr, values], np.append)),

@@ -6,7 +6,18 @@ from math import inf
 
 import numpy as np
 
-from credibly.distributions.base import BINARY, NON_NEGATIVE, NUMBER, POSITIVE, REAL, UNIT, Distribution, Shape, Support
+from credibly.distributions.base import (
+    BINARY,
+    NON_NEGATIVE,
+    NUMBER,
+    POSITIVE,
+    REAL,
+    UNIT,
+    Distribution,
+    Shape,
+    Support,
+    always,
+)
 from credibly.distributions.bounded import Beta, Uniform
 from credibly.distributions.positive import Exponential, Gamma, InverseGamma, LogNormal, Weibull
 from credibly.distributions.real import Cauchy, DoubleExponential, Logistic, Normal, StudentT
@@ -21,7 +32,7 @@ SLOPES = "all of a formula's slopes together"
 
 @dataclass(eq=False)
 class Flat(Distribution):
-    """Adds nothing to the log density."""
+    """A flat prior, which adds nothing to the log density."""
 
     lower: Value = -inf
     upper: Value = inf
@@ -33,12 +44,12 @@ class Flat(Distribution):
         return self.lower, self.upper
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return rng.uniform(self.lower, self.upper, shape)
+        return rng.uniform(np.asarray(self.lower), np.asarray(self.upper), shape)
 
 
 @dataclass(eq=False)
 class Fixed(Distribution):
-    """The parameter is known, and isn't sampled."""
+    """A constant in place of a prior: the parameter is known, and isn't sampled."""
 
     value: Value
     domains = (REAL,)
@@ -69,7 +80,8 @@ class DirichletPrior(Distribution):
     support, domains, describes = UNIT, (POSITIVE,), "shares that sum to 1"
 
     def _first(self) -> Beta:
-        first, *others = np.broadcast_to(self.alpha, max(np.size(self.alpha), 2))
+        alpha = np.asarray(self.alpha)
+        first, *others = np.broadcast_to(alpha, max(alpha.size, 2))
         return Beta(first, sum(others))
 
     def log_density(self, x: Value) -> Value:
@@ -173,10 +185,10 @@ def _from_call(call: Node, values: Mapping[str, Value]) -> Distribution:
             *(trace(arg, values) for arg in call.args), **{key: trace(arg, values) for key, arg in call.keywords}
         )
     except TypeError:
-        plural = "s" * (len(names) > 1)
+        plural = "s" if len(names) > 1 else ""
         raise PriorError(f"It takes {len(names)} argument{plural}: {call.function}({', '.join(names)}).") from None
     for (name, value), domain in zip(prior.arguments().items(), kind.domains or [REAL] * len(names), strict=False):
-        if not isinstance(value, Expr) and not np.all(domain.holds(value)):
+        if not isinstance(value, Expr) and not always(domain.holds(value)):
             raise PriorError(f"Its {name} must be {domain}.")
     if not isinstance(validity := prior.log_validity(), Expr) and np.any(validity):
         raise PriorError("Its lower end must be below its upper end.")
@@ -190,12 +202,12 @@ def within(prior: Distribution, lower: Value, upper: Value, label: str) -> Distr
     kept = Flat(lower, upper) if isinstance(prior, Flat) else Truncated(prior, lower, upper)
     if any(isinstance(value, Expr) for value in kept.values()):
         return prior if isinstance(prior, Fixed) else kept
-    span = f"between {np.min(lower):g} and {np.max(upper):g}"
+    span = f"between {np.min(np.asarray(lower)):g} and {np.max(np.asarray(upper)):g}"
     if isinstance(prior, Fixed):
-        if not np.all((lower <= prior.value) & (prior.value <= upper)):
+        if not always((lower <= prior.value) & (prior.value <= upper)):
             raise PriorError(f"{label} lies outside the parameter's range, which is {span}.")
         return prior
     least, most = kept.bounds()
-    if np.any(least >= most) or (isinstance(kept, Truncated) and not np.all(kept.log_mass() > BEYOND_REACH)):
+    if np.asarray(least >= most).any() or (isinstance(kept, Truncated) and not always(kept.log_mass() > BEYOND_REACH)):
         raise PriorError(f"{label} has no probability {span}, where the parameter must lie. Change it or its bounds.")
     return kept

@@ -30,7 +30,7 @@ def hermite(dimensions: int, count: int) -> Rule:
 
 @cache
 def full_rule(dimensions: int) -> Rule:
-    """For a function that may be steep."""
+    """The most accurate rule, for a function that may be steep."""
     if dimensions == 1:  # an even grid follows a steep inverse link better than Hermite's nodes do
         points = np.linspace(-9, 9, 61)
         weights = np.exp(-0.5 * points**2)
@@ -52,7 +52,7 @@ def full_rule(dimensions: int) -> Rule:
 
 @cache
 def _largest_sds(link: Link) -> np.ndarray:
-    """For each of the fewer nodes, the largest sd at which they still average the inverse link rightly."""
+    """For each count in `FEWER_NODES`, the largest sd at which it integrates the inverse link accurately."""
     sds, centres = np.geomspace(0.02, 3, 60), np.linspace(-3, 3, 13)[:, None, None]
 
     def averages(rule: Rule) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What the user of a `Model` calculates with: a traced expression that keeps its labels and takes NumPy's functions."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
 from functools import cache, partial, wraps
 from typing import Any, NoReturn
@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from credibly.draws.labels import Label
 from credibly.errors import CrediblyError, DataError, ModelError, listing
 from credibly.formula import label_text, match_levels
 from credibly.kernel import expr as e
@@ -19,7 +20,7 @@ from credibly.model.numpy_functions import FUNCTIONS, UFUNCS, Function, ufunc_me
 
 MOST_LISTED = 1000  # single numbers that make up a vector: each has code of its own
 _PRODUCTS = (np.dot, np.matmul, np.linalg.matmul)
-_ARRAY_METHODS = "all any clip copy cumprod cumsum dot max min prod ravel repeat std take var"
+_ARRAY_METHODS = "all any clip copy cumprod cumsum dot max mean min prod ravel repeat std sum take var"
 _METHODS = {name: getattr(np, name) for name in _ARRAY_METHODS.split()}
 # NumPy applies these to an array of single parameters, such as np.array([a, b]), by calling each one's method.
 _METHODS |= {ufunc.__name__: ufunc for ufunc in UFUNCS}
@@ -35,7 +36,7 @@ class Quantity(Expr):
         self.node, self.labels = node, labels if node.size else None
         _let_pandas_defer_products()
 
-    def operate(self, op: Op, args: Sequence[Value]) -> Value:
+    def operate(self, op: Op, args: Sequence[Value]) -> Expr:
         return _call(op.name, Function(op, "kept"), args, {})
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Value, **options: Any) -> Value:
@@ -46,7 +47,9 @@ class Quantity(Expr):
         name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
         return _call(name, ufunc_method(ufunc, method), args, options)
 
-    def __array_function__(self, function: Any, _: Any, args: Sequence[Any], options: dict[str, Any]) -> Value:
+    def __array_function__(
+        self, function: Callable[..., object], _: object, args: Sequence[Any], options: dict[str, object]
+    ) -> object:
         if function in _PRODUCTS and len(args) == 2 and not options:
             return _product(*args)
         if function in (np.inner, np.vdot) and all(np.ndim(arg) == 1 for arg in args):
@@ -55,7 +58,7 @@ class Quantity(Expr):
             args = (_Pieces(separated(piece)[0] for piece in args[0]), *args[1:])
         return _call(function.__name__, FUNCTIONS.get(function), args, options)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> np.ndarray:
         if self.size is not None or dtype not in (None, object):
             raise ModelError(
                 f"{self!r} has no values until the model is sampled, so it can't become an array. Pass it as it is to "
@@ -70,11 +73,11 @@ class Quantity(Expr):
             raise AttributeError(f"A parameter has no {name!r}. Its draws are in the fit that sample() returns.")
         return partial(_METHODS[name], self)
 
-    def sum(self, *args: Any, **options: Any) -> Value:
-        return np.sum(self, *args, **options)
+    def sum(self, *args: object, **options: object) -> Expr:
+        return _METHODS["sum"](self, *args, **options)
 
-    def mean(self, *args: Any, **options: Any) -> Value:
-        return np.mean(self, *args, **options)
+    def mean(self, *args: object, **options: object) -> Expr:
+        return _METHODS["mean"](self, *args, **options)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -86,18 +89,18 @@ class Quantity(Expr):
     def __rpow__(self, base: Value) -> Value:
         return self.__array_ufunc__(np.power, "__call__", base, self)
 
-    def __matmul__(self, other: Value) -> Value:
+    def __matmul__(self, other: object) -> Expr:
         return _product(self, other)
 
-    def __rmatmul__(self, other: Value) -> Value:
+    def __rmatmul__(self, other: object) -> Expr:
         return _product(other, self)
 
-    def _step(self, *_: Any) -> NoReturn:
+    def _refuse_rounding(self, *_: object) -> NoReturn:
         raise ModelError("A parameter can't be rounded or divided with a remainder: the sampler needs a slope.")
 
-    __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __round__ = _step
+    __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __round__ = _refuse_rounding
 
-    def __setitem__(self, *_: Any) -> NoReturn:
+    def __setitem__(self, *_: object) -> NoReturn:
         raise ModelError(f"The elements of {self!r} can't be replaced. Use np.where or np.concatenate.")
 
     def __len__(self) -> int:
@@ -135,16 +138,16 @@ class Quantity(Expr):
             raise ModelError(f"A slice of {self!r} goes by position. To pick labels, list them.")
         return np.arange(len(self))[index]
 
-    def _mask(self, mask: Any) -> np.ndarray:
+    def _mask(self, mask: Sized) -> np.ndarray:
         if len(mask) != len(self):
             raise DataError(f"{self!r} has {len(self)} elements, but the mask that picks them has {len(mask)}.")
         return np.flatnonzero(self.in_order(mask, "the mask"))
 
-    def in_order(self, data: Any, name: str) -> np.ndarray:
+    def in_order(self, data: object, name: str) -> np.ndarray:
         """Data with a value for each element, in the elements' order."""
-        return aligned({repr(str(self)): self, name: data}, repr(str(self)))[0][name]
+        return np.asarray(aligned({repr(str(self)): self, name: data}, repr(str(self)))[0][name])
 
-    def _positions(self, labels: Any, levels: Sequence[Any]) -> np.ndarray:
+    def _positions(self, labels: object, levels: Sequence[Label]) -> np.ndarray:
         factor = checked_labels(np.atleast_1d(np.asarray(labels, dtype=object)))
         positions = match_levels(factor.levels, levels)
         if (positions < 0).any():
@@ -152,7 +155,7 @@ class Quantity(Expr):
             raise DataError(
                 f"{self!r} has no level {listing(unseen)}. It is indexed by its levels, which are {listing(levels)}."
             )
-        return positions[factor.codes] if np.ndim(labels) else positions[0]
+        return positions[factor.codes] if np.asarray(labels, dtype=object).ndim else positions[0]
 
     def __repr__(self) -> str:
         return repr(self.node)
@@ -166,7 +169,7 @@ class _Pieces(tuple[Value, ...]):
 def _let_pandas_defer_products() -> None:
     """pandas leaves its other operators to an object of higher `__pandas_priority__`, but takes `@` by position."""
 
-    def deferring(dot: Callable[..., Any]) -> Callable[..., Any]:
+    def deferring(dot: Callable[..., object]) -> Callable[..., object]:
         return wraps(dot)(
             lambda self, other: _product(self, other) if isinstance(other, Quantity) else dot(self, other)
         )
@@ -175,7 +178,7 @@ def _let_pandas_defer_products() -> None:
         kind.dot = deferring(kind.dot)
 
 
-def separated(value: Any) -> tuple[Value, Labels | None]:
+def separated(value: object) -> tuple[Any, Labels | None]:
     """A value as an expression or as plain data, and its labels."""
     if isinstance(value, Quantity):
         return value.node, value.labels
@@ -205,7 +208,7 @@ def separated(value: Any) -> tuple[Value, Labels | None]:
 
 
 def aligned(
-    values: Mapping[str, Any], first: str | None = None, *, declaring: bool = False
+    values: Mapping[str, object], first: str | None = None, *, declaring: bool = False
 ) -> tuple[dict[str, Value], Labels | None]:
     """The values with their elements in one order, and the labels of that order. The keys name them in errors.
 
@@ -231,7 +234,7 @@ def aligned(
     return plain | moved, labels
 
 
-def _described(value: Any, position: int) -> str:
+def _described(value: object, position: int) -> str:
     if isinstance(value, Quantity):
         return repr(str(value)) if value.node.op is e.INPUT else f"the vector in place {position + 1}"
     if isinstance(value, pd.Series) and value.name is not None:
@@ -239,14 +242,15 @@ def _described(value: Any, position: int) -> str:
     return f"the {type(value).__name__} in place {position + 1}"
 
 
-def _paired(values: Sequence[Any]) -> tuple[list[Value], Labels | None]:
+def _paired(values: Sequence[object]) -> tuple[list[Value], Labels | None]:
     names = [_described(value, position) for position, value in enumerate(values)]
     names = [f"{name} in place {at + 1}" if name in names[:at] else name for at, name in enumerate(names)]
     plain, labels = aligned(dict(zip(names, values, strict=True)))
     return list(plain.values()), labels
 
 
-def _call(name: str, function: Function | None, args: Sequence[Any], options: Mapping[str, Any]) -> Value:
+def _call(name: str, function: Function | None, args: Sequence[object], options: Mapping[str, object]) -> Any:
+    """Apply a function to the operands, once their elements are paired by label."""
     if function is None:
         raise ModelError(
             f"{name}() can't be applied to a parameter. Use the functions in credibly.math, or apply it to the fit's "
@@ -254,8 +258,10 @@ def _call(name: str, function: Function | None, args: Sequence[Any], options: Ma
         )
     one_axis = {"axis": (None, 0, -1), "out": (None,), "dtype": (None,), "keepdims": (False,)}
     options = {key: value for key, value in options.items() if not any(value is each for each in one_axis.get(key, ()))}
-    given = [*args, *options.values()]
-    values, labels = ([separated(each)[0] for each in given], None) if function.pairing == "none" else _paired(given)
+    operands = [*args, *options.values()]
+    values, labels = (
+        ([separated(each)[0] for each in operands], None) if function.pairing == "none" else _paired(operands)
+    )
     positional, named = values[: len(args)], dict(zip(options, values[len(args) :], strict=True))
     try:
         result = function.apply(*positional, **named)
@@ -264,16 +270,16 @@ def _call(name: str, function: Function | None, args: Sequence[Any], options: Ma
             raise
         raise type(error)(f"{name}() can't be applied here. {error}") from None
     except (TypeError, ValueError, IndexError, AttributeError) as error:
-        given_as = f"the argument {listing(options)}" if options else "these arguments"
-        raise ModelError(f"{name}() can't be applied to a parameter with {given_as}.") from error
+        culprit = f"the argument {listing(options)}" if options else "these arguments"
+        raise ModelError(f"{name}() can't be applied to a parameter with {culprit}.") from error
     return Quantity(result, labels if function.pairing == "kept" else None) if isinstance(result, Expr) else result
 
 
-def _dimensions(value: Any) -> int:
-    return len(value.shape) if hasattr(value, "shape") else 1 if isinstance(value, Mapping) else np.ndim(value)
+def _dimensions(value: object) -> int:
+    return len(value.shape) if hasattr(value, "shape") else 1 if isinstance(value, Mapping) else np.asarray(value).ndim
 
 
-def _product(left: Value, right: Value) -> Value:
+def _product(left: Any, right: Any) -> Expr:
     """`left @ right`, for two vectors, or a vector and a table."""
     if not (_dimensions(left) and _dimensions(right)):
         return _call("dot", Function(e.multiply, "kept"), (left, right), {})
@@ -284,7 +290,7 @@ def _product(left: Value, right: Value) -> Value:
     return _call("dot", Function(lambda a, b: e.multiply(a, b).sum(), "dropped"), (left, right), {})
 
 
-def _table_times(table: Any, vector: Quantity) -> Quantity:
+def _table_times(table: object, vector: Quantity) -> Quantity:
     """Columns that have names are paired with the vector by them."""
     try:
         matrix = np.asarray(table, dtype=float)

@@ -32,26 +32,26 @@ def log_likelihood(observation: Observation, *, shortcuts: bool = True) -> Value
         if not sparse and (reduced := least_squares_form(observation)) is not None:
             return reduced
         return OnRowsInUse()(_by_parts(_collapsed(observation)))
-    return e.total_over_rows(observation.weights * observation.log_density(), observation.size)
+    return e.total_over_rows(np.asarray(observation.weights) * observation.log_density(), observation.size)
 
 
 def _by_parts(observation: Observation) -> Value:
-    """Parts of the density that read no predictor are summed once for each count that occurs, or once for all."""
+    """The log likelihood, with terms that read no predictor computed once, or once for each distinct count."""
     y, weights = observation.y, observation.weights
     total: Value = 0
     by_row: Value = 0
     assert weights is not None
-    counts = observation.discrete and isinstance(y, np.ndarray)
     for part in summands(observation.log_density()):
         if part.size is None or part.op is e.DATA:
             total += weights.sum() * part if part.size is None else weights @ part.payload
         elif (
-            counts
+            observation.discrete
+            and isinstance(y, np.ndarray)
             and (arrays := row_data([part]))
             and all(array.ndim == 1 and array.dtype == float for array in arrays)
         ):
-            kept, twin = distinct_rows([y, *arrays])
-            total += (np.bincount(twin, weights) * RowChoice(kept)(part)).sum()
+            kept, kind_of_row = distinct_rows([y, *arrays])
+            total += (np.bincount(kind_of_row, weights) * RowChoice(kept)(part)).sum()
         else:
             by_row += part
     return total + (e.total_over_rows(weights * by_row, observation.size) if isinstance(by_row, e.Expr) else 0)
@@ -69,11 +69,11 @@ def _fingerprints(arrays: Sequence[np.ndarray]) -> np.ndarray:
 
 def distinct_rows(arrays: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """One row of each kind, and the number of each row's kind."""
-    _, kept, twin = np.unique(_fingerprints(arrays), return_index=True, return_inverse=True)
+    _, kept, kind_of_row = np.unique(_fingerprints(arrays), return_index=True, return_inverse=True)
     columns = (column for array in arrays for column in array.reshape(len(array), -1).T)
-    if all(np.array_equal(column, column[kept][twin]) for column in columns):
-        return kept, twin
-    return np.arange(len(twin)), np.arange(len(twin))
+    if all(np.array_equal(column, column[kept][kind_of_row]) for column in columns):
+        return kept, kind_of_row
+    return np.arange(len(kind_of_row)), np.arange(len(kind_of_row))
 
 
 def _collapsed(observation: Observation) -> Observation:
@@ -86,6 +86,6 @@ def _collapsed(observation: Observation) -> Observation:
     sample = np.random.default_rng(0).choice(size, min(size, 200 + 10 * int(size**0.5)), replace=False)
     if len(np.unique(_fingerprints([array[sample] for array in arrays]))) == len(sample):
         return observation.take(interleaved(size)) if any(array.dtype.kind == "i" for array in arrays) else observation
-    kept, twin = distinct_rows(arrays)
+    kept, kind_of_row = distinct_rows(arrays)
     order = interleaved(len(kept))
-    return replace(observation.take(kept[order]), weights=np.bincount(twin, observation.weights)[order])
+    return replace(observation.take(kept[order]), weights=np.bincount(kind_of_row, observation.weights)[order])
