@@ -1,10 +1,10 @@
 """Checks on the arguments of public calls, with errors that name the way out."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable
 from functools import wraps
 from inspect import Parameter, signature
 from numbers import Integral, Real
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 import numpy as np
 
@@ -32,7 +32,7 @@ _ELSEWHERE = {
 }
 
 
-def refuse_unknown(function: Callable[..., Any], unknown: Mapping[str, Any], also: Collection[str] = ()) -> None:
+def refuse_unknown(function: Callable[..., object], unknown: Iterable[str], also: Collection[str] = ()) -> None:
     for name in unknown:
         if name not in also:
             known = [key for key, each in signature(function).parameters.items() if each.kind != Parameter.VAR_KEYWORD]
@@ -54,15 +54,18 @@ def strict(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     return checked
 
 
-def whole_number(name: str, value: Any, least: int, most: float = np.inf) -> int:
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if isinstance(value, bool) or not whole or not least <= value <= most:
-        span = f"from {least} to {most:,}" if most < np.inf else f"of at least {least}"
-        raise ArgumentError(f"`{name}` must be a whole number {span}, not {value!r}.")
-    return int(value)
+def whole_number(name: str, value: object, least: int, most: float = np.inf) -> int:
+    if (isinstance(value, Integral) and not isinstance(value, bool)) or (
+        isinstance(value, float) and value.is_integer()
+    ):
+        whole = int(value)
+        if least <= whole <= most:
+            return whole
+    span = f"from {least} to {most:,}" if most < np.inf else f"of at least {least}"
+    raise ArgumentError(f"`{name}` must be a whole number {span}, not {value!r}.")
 
 
-def fraction(name: str, value: Any) -> float:
+def fraction(name: str, value: object) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
         raise ArgumentError(f"`{name}` must lie between 0 and 1, such as 0.95, not {value!r}.")
     return float(value)

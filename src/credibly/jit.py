@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}}
 _IMPORT = re.compile(rb"\n(?:from|import) (credibly[\w.]*)")
@@ -26,7 +26,7 @@ def _sources(module: str) -> list[bytes]:
 
 @cache
 def _digest(module: str) -> str:
-    """Of a module and all of credibly that it imports, at any remove."""
+    """A hash of a module's source and of all of credibly that it imports, directly or not."""
     modules, digest = [module], hashlib.sha256()
     for name in modules:
         for text in _sources(name):

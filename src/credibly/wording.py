@@ -37,12 +37,12 @@ def with_interval(draws: np.ndarray, unit: str = "") -> str:
 
 
 def percent(share: float) -> str:
-    """A share of draws, which never proves that something is certain or impossible."""
+    """A share of draws as a percentage. It is never 0% or 100%, since draws can't prove either."""
     return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
 def joined(items: Iterable[str], most: int = 8) -> str:
-    """Such as "a, b and c"."""
+    """The items as a phrase, such as "a, b and c"."""
     shown = list(items)
     if len(shown) > most + 1:
         shown = [*shown[:most], f"{len(shown) - most:,} more"]
@@ -50,7 +50,7 @@ def joined(items: Iterable[str], most: int = 8) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def reason(error: Exception) -> str:

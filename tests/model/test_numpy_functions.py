@@ -156,7 +156,7 @@ def test_a_total_can_start_as_an_array():
         (lambda v: v.mean(axis=1), "the argument 'axis'"),
         (lambda v: np.stack([v, v]), r"the shape \(2, 5\)"),
         (lambda v: v[v > 0], "indexed by a parameter"),
-        (lambda v: v // 2, "slope"),
+        (lambda v: v // 2, "gradient"),
         (lambda v: v[0] + [v[1]] * 1001, "one by one"),
         (max, "no single value"),
     ],

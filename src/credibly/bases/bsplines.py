@@ -1,11 +1,14 @@
 """B-splines and natural cubic splines on given breaks: the two boundary knots, with the inner knots between them."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+if TYPE_CHECKING:
+    from scipy.interpolate import BSpline
 
-def b_splines(breaks: np.ndarray, degree: int) -> Any:
+
+def b_splines(breaks: np.ndarray, degree: int) -> "BSpline":
     """A SciPy spline whose values are all the B-splines. Beyond the boundary their end polynomials carry on."""
     from scipy.interpolate import BSpline
 

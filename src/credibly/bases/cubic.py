@@ -22,7 +22,7 @@ def cubic_spline(points: np.ndarray, origin: np.ndarray, knots: np.ndarray, cycl
         # In mgcv's pair, one is zero at the first knot.
         free, triangle = np.linalg.qr(np.column_stack([knots - knots[0], np.ones(count)]))
         free *= np.sign(np.diag(triangle))
-    # The second derivative is linear in an interval, so its squared integral needs only its middle value and slope.
+    # The second derivative is linear in an interval, so its squared integral needs only its middle value and rise.
     widths, cubic, quadratic = np.diff(knots)[:, None], pieces.c[0], pieces.c[1]
     root = np.vstack([np.sqrt(widths) * (2 * quadratic + 3 * widths * cubic), np.sqrt(3 * widths**3) * cubic])
     return Spline(curves, curves(points), root, free)

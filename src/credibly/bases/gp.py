@@ -24,7 +24,7 @@ _LEAST_MARGIN = 1.2
 
 @dataclass(frozen=True, eq=False)
 class GpBasis:
-    """`k` sine waves along each input, and their products, which vanish at `c * extent` from the `centre`.
+    """A basis of `k` sine waves for each input and their products, which vanish `c * extent` from the `centre`.
 
     `centre` is in the data's units. `reach` is the farthest that the data lies from it along any input. `spacings` has
     the least and greatest distance between points: over all inputs, and then along each.
@@ -52,17 +52,17 @@ class GpBasis:
 
     @property
     def boundary(self) -> float:
-        """brms's L."""
+        """The distance from the centre at which the basis functions vanish, which is brms's L."""
         return self.c * self.extent
 
     @property
     def frequencies(self) -> np.ndarray:
-        """Basis functions by inputs, with the first input changing fastest: brms's slambda."""
+        """Each basis function's frequency along each input, the first input changing fastest: brms's slambda."""
         inputs = len(self.centre)
         return np.asarray(self._steps()[np.indices([self.k] * inputs).reshape(inputs, -1)[::-1].T])
 
     def matrix(self, x: np.ndarray) -> np.ndarray:
-        """Rows by basis functions: brms's Xgp."""
+        """The basis functions at these points, as rows by functions, which is brms's Xgp."""
         points = as_points(x, self.label, inputs=len(self.centre))
         half_width = self.boundary * self.x_scale
         if (outside := np.abs(points - self.centre) > half_width).any():

@@ -10,7 +10,7 @@ _BLOCK_CELLS = 2**17  # A block's temporary arrays stay in the processor's cache
 
 
 def as_points(x: np.ndarray, label: str, inputs: int | None = None) -> np.ndarray:
-    """Finite numbers, rows by inputs. A vector is one input."""
+    """The values as a finite array of rows by inputs. A vector counts as one input."""
     points = np.asarray(x, dtype=np.float64)
     points = points[:, None] if points.ndim == 1 else points
     if points.ndim != 2 or not points.shape[1] or inputs not in (None, points.shape[1]):
@@ -31,7 +31,7 @@ def distinct_points(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def in_blocks(evaluate: Callable[[np.ndarray], np.ndarray], points: np.ndarray, width: int, cost: int) -> np.ndarray:
-    """A result of `width` columns, from a function that needs `cost` numbers of working memory for each row."""
+    """Evaluate a function in blocks of rows. It gives `width` columns, and needs `cost` numbers of memory a row."""
     result, step = np.empty((len(points), width)), max(_BLOCK_CELLS // cost, 32)
     for start in range(0, len(points), step):
         result[start : start + step] = evaluate(points[start : start + step])

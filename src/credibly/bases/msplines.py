@@ -17,7 +17,7 @@ _LABEL = "The baseline hazard"
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """M-splines on `breaks`. They are 0 before the first, and keep their last value after the last.
+    """A baseline hazard's M-splines on `breaks`. They are 0 before the first, and constant after the last.
 
     Carrying the cubics on instead could make the hazard negative. With degree 0, each is constant from just after one
     break up to the next.
@@ -36,11 +36,11 @@ class Baseline:
         return f"baseline of {self.size} {'cubic splines' if self.degree else 'constant pieces'}"
 
     def piece(self, t: np.ndarray) -> np.ndarray:
-        """Between which breaks each time lies. One at a break belongs to the piece that ends there."""
+        """The number of the piece that holds each time. A time at a break belongs to the piece that ends there."""
         return np.searchsorted(self.breaks[1:-1], t)
 
     def hazard(self, t: np.ndarray) -> np.ndarray:
-        """Rows by df: brms's Zbhaz."""
+        """The basis functions at these times, as rows by functions, which is brms's Zbhaz."""
         times, inside = self._clipped(t)
         splines = b_splines(self.breaks, self.degree)(inside) if self.degree else np.eye(self.size)[self.piece(times)]
         return np.asarray(splines / self._areas() * (times >= inside)[:, None])
@@ -61,7 +61,7 @@ class Baseline:
 
 
 def learn_baseline(times: np.ndarray, df: int = 5) -> Baseline:
-    """Knots at quantiles of all the times, censored or not, and ends a fiftieth of their range beyond them."""
+    """A spline baseline with knots at quantiles of all times, and ends a fiftieth of their range beyond them."""
     times = as_points(times, _LABEL, inputs=1)[:, 0]
     if not _DEGREE < df <= _MOST_DF:
         raise FormulaError(f"{_LABEL} needs df between {_DEGREE + 1} and {_MOST_DF}, not {df}.")

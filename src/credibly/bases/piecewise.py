@@ -15,7 +15,7 @@ LEAST_GAIN = 5.0  # in log likelihood. A constant hazard seldom gains this by ch
 
 @dataclass(frozen=True, eq=False)
 class FollowUp:
-    """Each row is at risk after `start` and up to `stop`, where it has its event or is censored."""
+    """Survival data: each row is at risk after `start` and up to `stop`, where it has its event or is censored."""
 
     start: np.ndarray
     stop: np.ndarray
@@ -28,7 +28,7 @@ class FollowUp:
         return times, np.bincount(places, self.weights[self.event])
 
     def time_at_risk(self, times: np.ndarray) -> np.ndarray:
-        """The total of all rows, up to each of the times."""
+        """The time at risk summed over all rows, up to each of the times."""
         changes = np.concatenate([self.start, self.stop])
         order = np.argsort(changes)
         at_risk = np.cumsum(np.concatenate([self.weights, -self.weights])[order])[:-1]
@@ -92,7 +92,7 @@ def largest_shift(baseline: Baseline, rows: FollowUp, columns: np.ndarray) -> fl
 
 
 def _slopes_at_mode(baseline: Baseline, rows: FollowUp, columns: np.ndarray, ridge: float) -> np.ndarray:
-    """With the default prior on the baseline's shares, which counts as one event for each."""
+    """The slopes at the posterior mode. The default prior on the baseline's shares counts as one event for each."""
     from scipy.optimize import minimize
 
     hazards, counts = baseline.hazard(rows.stop[rows.event]), rows.weights[rows.event]
@@ -114,7 +114,7 @@ def _slopes_at_mode(baseline: Baseline, rows: FollowUp, columns: np.ndarray, rid
 
 
 def _partial_likelihood(rows: FollowUp, columns: np.ndarray, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Its score and information, with Efron's rule for ties, where all rows are at risk from the same start."""
+    """The partial likelihood's score and information, with Efron's rule for ties and one start for all rows."""
     order = np.lexsort((~rows.event, rows.stop))
     stop, event, weights, columns = rows.stop[order], rows.event[order], rows.weights[order], columns[order]
     risks, events = weights * np.exp(columns @ slopes), np.flatnonzero(event)

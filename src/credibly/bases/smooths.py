@@ -25,7 +25,7 @@ _MOST_PRODUCTS = 4096
 
 @dataclass(frozen=True, eq=False)
 class Smooth:
-    """The products of the `margins`' functions, which `fixed` and each of `penalised` turn into columns."""
+    """A learned smooth. `fixed` and each of `penalised` turn products of the `margins`' functions into columns."""
 
     label: Annotated[str, Stored("label")]
     margins: Annotated[tuple[Curves, ...], Stored("margins")]
@@ -33,7 +33,7 @@ class Smooth:
     penalised: Annotated[tuple[np.ndarray, ...], Stored("penalised")]
 
     def matrices(self, x: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        """brms's Xs and each Zs, for old or new x. With a `by`, the caller multiplies each row by it."""
+        """The unpenalised and penalised columns at x (brms's Xs and Zs). The caller multiplies them by any `by`."""
         edges = np.cumsum([len(margin.origin) for margin in self.margins])
         points, positions = distinct_points(as_points(x, self.label, inputs=edges[-1]))
         parts = [self.fixed, *self.penalised]
@@ -93,11 +93,11 @@ def learn_smooth(
     return Smooth(label, tuple(spline.curves for spline in splines), fixed, tuple(penalised))
 
 
-def _for_each(given: Sequence[Setting], count: int, name: str, label: str) -> list[Setting]:
-    if len(given) not in (1, count):
+def _for_each(values: Sequence[Setting], count: int, name: str, label: str) -> list[Setting]:
+    if len(values) not in (1, count):
         each = f", or one for each of its {count} inputs" if count > 1 else ""
-        raise FormulaError(f"{label} takes one value of {name}{each}, not {len(given)}.")
-    return list(given) * (count // len(given))
+        raise FormulaError(f"{label} takes one value of {name}{each}, not {len(values)}.")
+    return list(values) * (count // len(values))
 
 
 def _given_knots(
@@ -106,7 +106,7 @@ def _given_knots(
     """Each spline's knots, as rows by its inputs."""
     if knots is not None and len(knots) != inputs:
         raise ArgumentError(f"{label} needs knots, or None, for each of its {inputs} inputs.")
-    columns = [None if given is None else as_points(given, label, 1) for given in knots or [None] * inputs]
+    columns = [None if each is None else as_points(each, label, 1) for each in knots or [None] * inputs]
     if not together:
         return columns
     if not (present := [column for column in columns if column is not None]):
@@ -137,11 +137,11 @@ def _balanced(spline: Spline, fixed: np.ndarray, penalised: np.ndarray, emphasis
 
 
 def _rising(directions: np.ndarray, spline: Spline) -> np.ndarray:
-    """Signed so that a line in one input rises."""
+    """The directions, with signs chosen so that a line in one input rises."""
     if not isinstance(spline.curves, PiecewiseCubics):
         return directions
-    slopes = spline.curves.coefficients[2, 0] @ directions
-    return np.asarray(directions * np.copysign(1, slopes))
+    derivatives = spline.curves.coefficients[2, 0] @ directions
+    return np.asarray(directions * np.copysign(1, derivatives))
 
 
 def _tensor(

@@ -21,7 +21,7 @@ def free_powers(inputs: int) -> np.ndarray:
 
 
 def spread_knots(points: np.ndarray) -> np.ndarray:
-    """All the distinct, sorted points, or as many as are affordable."""
+    """The knots: all the distinct, sorted points, or a subset if there are too many."""
     if len(points) <= MOST_KNOTS:
         return points
     if points.shape[1] == 1:
@@ -84,7 +84,7 @@ def _leading_eigenpairs(kernel: np.ndarray, k: int) -> tuple[np.ndarray, np.ndar
 
 def _as_cubics(sums: RadialSums) -> PiecewiseCubics:
     """Sums of |x - knot|^3 as the piecewise cubics that they are, so that a row's cost doesn't grow with the knots."""
-    knots, radial, (constant, slope) = sums.knots[:, 0], sums.weights[:-2], sums.weights[-2:]
+    knots, radial, (constant, linear) = sums.knots[:, 0], sums.weights[:-2], sums.weights[-2:]
     x = knots[:-1, None]
     # Each interval's moments of the weights: those of the knots on its left, less those on its right.
     running = np.cumsum(knots[:, None] ** np.arange(4)[:, None, None] * radial, axis=1)
@@ -92,7 +92,7 @@ def _as_cubics(sums: RadialSums) -> PiecewiseCubics:
     coefficients = [
         m0,
         3 * (x * m0 - m1),
-        3 * (x * (x * m0 - 2 * m1) + m2) + slope,
-        x * (x * (x * m0 - 3 * m1) + 3 * m2) - m3 + constant + slope * (x - sums.centre),
+        3 * (x * (x * m0 - 2 * m1) + m2) + linear,
+        x * (x * (x * m0 - 3 * m1) + 3 * m2) - m3 + constant + linear * (x - sums.centre),
     ]
     return PiecewiseCubics.with_straight_ends(sums.origin, knots, np.array(coefficients))

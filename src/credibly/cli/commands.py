@@ -1,6 +1,6 @@
 """The commands and their flags. The library loads only once a command runs, so that help comes at once."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Context, Option
@@ -8,7 +8,7 @@ from typer import Argument, Context, Option
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 
 
-def _option(name: str, metavar: str, help: str) -> Any:
+def _option(name: str, metavar: str, help: str) -> object:
     return Option(name, metavar=metavar, help=help, show_default=False)
 
 

@@ -3,14 +3,13 @@
 import sys
 import textwrap
 from dataclasses import asdict
-from typing import Any
 
 import typer
 
 import credibly as cb
 from credibly.atomic import as_path
 from credibly.checks.verdict import Verdicts
-from credibly.cli.inputs import Flags, formula_of, given, read
+from credibly.cli.inputs import Flags, formula_of, read, used_flags
 from credibly.cli.outputs import as_json, progress, require_writable
 from credibly.cli.prior_flags import beneath, read_prior_flag, rows_of
 from credibly.fitting import Fit, variable_names
@@ -36,7 +35,7 @@ def _check_outputs(flags: Flags, inputs: tuple[str, ...]) -> None:
 
 def _as_data(
     fit: Fit, flags: Flags, chances: dict[str, float], sentences: list[str], verdicts: Verdicts
-) -> dict[str, Any]:
+) -> dict[str, object]:
     names = ["estimate", "error", "lower", "upper", "rhat", "ess_bulk", "ess_tail"]
     return {
         "ok": verdicts.ok,
@@ -56,8 +55,9 @@ def _as_data(
 
 def _as_text(fit: Fit, chances: dict[str, float], sentences: list[str], verdicts: Verdicts) -> str:
     doubts = Verdicts(tuple(each for each in verdicts if each.status != "ok"))
+    warning = [] if verdicts.ok else ["Don't rely on the numbers below yet: see the problems above."]
     paragraphs = [
-        *["Don't rely on the numbers below yet: see the problems above."] * (not verdicts.ok),
+        *warning,
         *sentences,
         " ".join(answer.caveats(fit)),
         *(chance_sentence(*each) for each in chances.items()),
@@ -68,7 +68,7 @@ def _as_text(fit: Fit, chances: dict[str, float], sentences: list[str], verdicts
 
 
 def _conclude(fit: Fit, flags: Flags, questions: list[str], data_code: str) -> None:
-    """Files are written only once all that could be refused has been worked out."""
+    """Check the fit and print its results. Files are written only after every step that could be refused."""
     chances = {question: fit.prob(question) for question in questions}
     progress(flags, f"Fitted {counted(fit.nobs, 'row')}. Checking the fit...")
     verdicts = fit.check()
@@ -91,7 +91,7 @@ def _conclude(fit: Fit, flags: Flags, questions: list[str], data_code: str) -> N
 
 def run_fit(flags: Flags) -> None:
     _check_outputs(flags, ("data",))
-    sampler: dict[str, Any] = given(flags, SAMPLER_ARGUMENTS) | ({"refresh": 0} if flags["quiet"] else {})
+    sampler: Flags = used_flags(flags, SAMPLER_ARGUMENTS) | ({"refresh": 0} if flags["quiet"] else {})
     Settings(**sampler)
     questions, formula, family = list(flags["ask"] or ()), formula_of(flags), flags["family"]
     data, data_code = read(flags, formula)

@@ -20,13 +20,13 @@ _READER_FLAGS = ("sep", "decimal", "encoding", "sheet", "header_row", "dates", "
 _FIXED = re.compile(r"\s*(\w+)\s*=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
 
 
-def given(flags: Flags, names: tuple[str, ...]) -> dict[str, Any]:
-    """Those of the named flags that were used."""
+def used_flags(flags: Flags, names: tuple[str, ...]) -> dict[str, Any]:
+    """The values of the named flags, leaving out those that the user didn't set."""
     return {name: flags[name] for name in names if flags.get(name) not in (None, (), [])}
 
 
 def reader_options(flags: Flags) -> dict[str, Any]:
-    return given(flags, _READER_FLAGS)
+    return used_flags(flags, _READER_FLAGS)
 
 
 def formula_of(flags: Flags) -> BrmsFormula:
@@ -37,8 +37,8 @@ def formula_of(flags: Flags) -> BrmsFormula:
     return bf(flags["formula"], *(line for line, match in lines.items() if not match), nl=flags["nl"], **fixed)
 
 
-def _column_options(formula: BrmsFormula) -> dict[str, Any]:
-    """Only the columns that the formulas name are read, so that a messy one elsewhere does no harm."""
+def _column_options(formula: BrmsFormula) -> dict[str, list[str]]:
+    """Options that read only the columns that the formulas name, so that a messy one elsewhere does no harm."""
     sides = [split_sides(line)[0] for line in (formula.formula, *formula.more)]
     trees = [parse(line) for line in (formula.formula, *formula.more)]
     names = list(dict.fromkeys(name for tree in trees for name in variables(tree)))
@@ -58,6 +58,6 @@ def _column_options(formula: BrmsFormula) -> dict[str, Any]:
 
 def read(flags: Flags, formula: BrmsFormula) -> tuple[pd.DataFrame, str]:
     """The table, and the Python that reads it from a file of the same name."""
-    options = _column_options(formula) | reader_options(flags)
+    options: Flags = _column_options(formula) | reader_options(flags)
     arguments = "".join(f", {name}={value!r}" for name, value in options.items())
     return read_data(flags["data"], **options), f"cb.read_data({Path(flags['data']).name!r}{arguments})"

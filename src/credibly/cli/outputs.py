@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from credibly.atomic import as_path
 from credibly.cli.inputs import Flags
@@ -36,7 +35,7 @@ def require_writable(flags: Flags, outputs: tuple[str, ...], inputs: tuple[str, 
         taken.append((path, f"the file of --{name}"))
 
 
-def _finite(value: Any) -> Any:
+def _finite(value: object) -> object:
     if isinstance(value, Mapping):
         return {str(key): _finite(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
@@ -44,7 +43,7 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def as_json(value: Any) -> str:
+def as_json(value: object) -> str:
     """JSON has no NaN or infinity, so those become null."""
     return json.dumps(_finite(value), indent=2, allow_nan=False, default=str)
 

@@ -19,7 +19,7 @@ from credibly.wording import counted
 
 
 def _new_rows(fit: Fit, flags: Flags) -> pd.DataFrame:
-    """A column that held labels is read as labels, even if all of those in this file look like numbers."""
+    """Read the new data. A column that held labels is read as labels, even if here they all look like numbers."""
     fitted, options = fit.data, reader_options(flags)
     outcomes = {name for each in fit.structure() if each.equations for name in variables(parse(each.response))}
     needs_outcomes = len(fit.responses) > 1 or is_serial(fit)

@@ -27,7 +27,7 @@ def _variable(row: Prior) -> str:
     owner = [row.dpar, row.resp, row.nlpar]
     if row.group:
         within = "_".join(filter(None, [*owner, row.coef]))
-        return f"{row.class_}_{row.group}" + f"__{within}" * bool(within)
+        return f"{row.class_}_{row.group}__{within}" if within else f"{row.class_}_{row.group}"
     return "_".join(filter(None, [row.class_, *owner, row.coef]))
 
 

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
-from typing import Any
 
 import typer
 
@@ -33,7 +32,7 @@ def _say(label: str, message: object) -> None:
     print(f"{label}: {text}", file=sys.stderr)
 
 
-def _show_once(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
+def _show_once(shown: set[str], message: Warning | str, *_: object, **__: object) -> None:
     if str(message) not in shown:
         shown.add(str(message))
         _say("Warning", message)

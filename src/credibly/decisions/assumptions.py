@@ -2,30 +2,30 @@
 
 from collections import ChainMap
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from credibly.errors import ArgumentError, listing
 from credibly.fit.namesakes import Namesakes
 from credibly.fit.posterior import Posterior
-from credibly.formula import Call, Node, evaluate_node, parse_over, read_table, variables
+from credibly.formula import Call, Node, TableLike, evaluate_node, parse_over, read_table, variables
 from credibly.formula.nodes import walk
 from credibly.formula.reading import column_names
 
-Assumed = Mapping[str, Any] | None
+Assumed = Mapping[str, ArrayLike] | None
 
 
 class Scenario:
     """The draws of a fit or a table, with assumptions beside them under names of their own."""
 
-    def __init__(self, draws: Any, assume: Assumed) -> None:
+    def __init__(self, draws: Posterior | TableLike, assume: Assumed) -> None:
         if isinstance(draws, Posterior):
-            self.draws: Any = draws.draws
+            self.draws: Mapping[str, np.ndarray] = draws.draws
             self.ndraws, self.namesakes = draws.ndraws, Namesakes.of(draws)
         else:
             table = read_table(draws, column_names(draws))
-            self.draws = {name: table[name] for name in table.names if isinstance(table[name], np.ndarray)}
+            self.draws = {name: column for name in table.names if isinstance(column := table[name], np.ndarray)}
             self.ndraws, self.namesakes = len(table), Namesakes({}, ())
             if ".draw" in self.draws and len(np.unique(self.draws[".draw"])) < len(table):
                 raise ArgumentError(
@@ -37,7 +37,7 @@ class Scenario:
             raise ArgumentError("`assume` takes a dict of names and numbers, such as {'cost': 1.5}.")
         self.assumed = {name: self._checked(name, value) for name, value in (assume or {}).items()}
 
-    def _checked(self, name: str, value: Any) -> np.ndarray:
+    def _checked(self, name: str, value: ArrayLike) -> np.ndarray:
         if name in self.draws:
             raise ArgumentError(f"{name!r} is a variable of the draws, so it can't be assumed. Choose another name.")
         array = np.asarray(value)
@@ -48,18 +48,20 @@ class Scenario:
             )
         return array.astype(float)
 
+    def _values(self, changed: Mapping[str, np.ndarray] | None = None) -> Mapping[str, np.ndarray]:
+        # A ChainMap wants mappings that it could write to, but it is only read here.
+        return ChainMap(dict(changed or {}), self.assumed, self.draws)  # type: ignore[arg-type]
+
     def parse(self, text: str) -> Node:
-        return self.namesakes.resolved(parse_over(text, ChainMap(self.assumed, self.draws)))
+        return self.namesakes.resolved(parse_over(text, self._values()))
 
     def require_used(self, nodes: list[Node]) -> None:
         used = {name for node in nodes for name in variables(node)}
         if unused := [name for name in self.assumed if name not in used]:
             raise ArgumentError(f"Nothing uses the assumption {listing(unused)}. Use it, or leave it out.")
 
-    def evaluate(self, node: Node, changed: Assumed = None) -> np.ndarray:
-        return np.broadcast_to(
-            evaluate_node(node, ChainMap(dict(changed or {}), self.assumed, self.draws)), self.ndraws
-        )
+    def evaluate(self, node: Node, changed: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
+        return np.broadcast_to(evaluate_node(node, self._values(changed)), self.ndraws)
 
     def statement(self, text: str) -> Node:
         """A comparison that uses the draws and every assumption."""
@@ -72,7 +74,7 @@ class Scenario:
         return node
 
 
-def chance(draws: Any, statement: str, assume: Assumed = None) -> float:
+def chance(draws: Posterior | TableLike, statement: str, assume: Assumed = None) -> float:
     """The share of draws in which the statement holds: chance(fit, "b_x * margin > cost", {"margin": 0.25, "cost": 2}).
 
     `draws` is a fit, or a table with a row for each draw. An assumption is a number, or an array with a value for each

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ import pandas as pd
 from credibly.arguments import fraction
 from credibly.decisions.assumptions import Assumed, Scenario
 from credibly.errors import ArgumentError
+from credibly.fit.posterior import Posterior
+from credibly.formula import TableLike
 from credibly.wording import joined, number, percent
 
 if TYPE_CHECKING:
@@ -68,7 +70,13 @@ class BreakEven:
 
 
 def break_even(
-    draws: Any, statement: str, assume: Assumed = None, *, vary: str, over: Sequence[float], required: float = 0.5
+    draws: Posterior | TableLike,
+    statement: str,
+    assume: Assumed = None,
+    *,
+    vary: str,
+    over: Sequence[float],
+    required: float = 0.5,
 ) -> BreakEven:
     """The chance of the statement as the assumption `vary` runs `over` (lowest, highest).
 
@@ -81,12 +89,12 @@ def break_even(
         raise ArgumentError(
             f"`over` takes the lowest and the highest value to try, such as (0, 0.2), not {over!r:.40}."
         )
-    given = Scenario(draws, assume).assumed
-    scenario = Scenario(draws, {vary: ends.mean()} | given)
+    stated = Scenario(draws, assume).assumed
+    scenario = Scenario(draws, {vary: ends.mean()} | stated)
     node = scenario.statement(statement)
 
     def chance_at(value: float) -> float:
-        return float(scenario.evaluate(node, {vary: np.float64(value)}).mean())
+        return float(scenario.evaluate(node, {vary: np.asarray(value)}).mean())
 
     def side(value: float) -> int:
         return 1 if chance_at(value) >= required else -1
@@ -95,6 +103,6 @@ def break_even(
     chances = np.array([chance_at(value) for value in values])
     crossings = np.flatnonzero(np.diff(chances >= required))
     flips = tuple(float(bisect(side, values[at], values[at + 1], xtol=np.ptp(ends) * 1e-14)) for at in crossings)
-    assumed = float(given[vary]) if vary in given and not given[vary].ndim else None
+    assumed = float(stated[vary]) if vary in stated and not stated[vary].ndim else None
     table = pd.DataFrame({"value": values, "chance": chances})
     return BreakEven(statement, vary, required, table, flips, assumed, None if assumed is None else chance_at(assumed))

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,8 @@ import pandas as pd
 from credibly.decisions.assumptions import Assumed, Scenario
 from credibly.draws.intervals import UNSTABLE_MEAN, unstable_means
 from credibly.errors import ArgumentError
+from credibly.fit.posterior import Posterior
+from credibly.formula import TableLike
 from credibly.wording import number, percent
 
 
@@ -32,7 +33,9 @@ class ExpectedValues:
         return f"{shown}\n\n{self.best} has the highest expected value.\n{worth}"
 
 
-def expected_values(draws: Any, options: Mapping[str, str | float], assume: Assumed = None) -> ExpectedValues:
+def expected_values(
+    draws: Posterior | TableLike, options: Mapping[str, str | float], assume: Assumed = None
+) -> ExpectedValues:
     """Weigh options by their payoffs, where more is better: {"train": "b_x * margin - cost", "wait": 0}.
 
     `lower` and `upper` are each payoff's central 95% interval. The other arguments are those of `chance`.

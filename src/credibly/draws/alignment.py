@@ -18,14 +18,14 @@ Names = tuple[str, str]
 
 
 class Alignment(NamedTuple):
-    """`log_lik[rows] + shift` can be compared between the models, row by row."""
+    """The rows and shifts that make `log_lik[rows] + shift` comparable between models, row by row."""
 
     rows: np.ndarray
     shift: np.ndarray
 
 
 def aligned(models: Mapping[str, Scored]) -> dict[str, Alignment]:
-    """Where the models transform a response differently, the shifts make all densities the untransformed one's."""
+    """Each model's alignment. If the models transform a response differently, densities are put on its own scale."""
     if circular := [name for name, each in models.items() if each.circular]:
         raise ArgumentError(
             f"The responses of {circular[0]!r} predict each other in a circle, so together they have no likelihood to "
@@ -143,7 +143,7 @@ def _require_same_measure(a: ScoredResponse, b: ScoredResponse, index: pd.Index,
         "I(y - 0.5) | cens('interval', y + 0.5) ~ x.",
     )
     if not _equal(a, b, a.y, b.y):
-        reversed_order = (a.censoring != 0) & (np.sign(a.slope) != np.sign(b.slope))
+        reversed_order = (a.censoring != 0) & (np.sign(a.derivative) != np.sign(b.derivative))
         refuse(
             counts & (reversed_order | ~np.isfinite(a.log_jacobian()) | ~np.isfinite(b.log_jacobian())),
             f"the likelihood can't be converted between {a.name!r} and {b.name!r}",

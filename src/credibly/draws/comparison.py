@@ -1,27 +1,28 @@
 """Comparisons between the levels of a factor, draw by draw."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import combinations, pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from credibly.draws.grouping import KEYS_ATTRIBUTE, Grouping
 from credibly.draws.inputs import as_table, checked_columns, finite_draws
+from credibly.draws.labels import Label
 from credibly.draws.store import ID_COLUMNS
 from credibly.errors import ArgumentError, DataWarning, listing, suggestion, warn
 
-Pairs = Sequence[Sequence[Any]]
+Pairs = Sequence[Sequence[Label]]
 
 # Each scheme lists (earlier, later) levels.
-_SCHEMES: dict[str, Callable[[list[Any]], Any]] = {
+_SCHEMES: dict[str, Callable[[list[Label]], Iterable[tuple[Label, Label]]]] = {
     "pairwise": lambda levels: combinations(levels, 2),
     "ordered": pairwise,
     "control": lambda levels: ((levels[0], level) for level in levels[1:]),
 }
-_SYMBOLS: dict[Any, str] = {
+_SYMBOLS: dict[object, str] = {
     function: symbol
     for symbol, functions in {
         "-": (operator.sub, np.subtract),
@@ -36,12 +37,12 @@ _SYMBOLS: dict[Any, str] = {
 
 
 def compare_levels(
-    table: Any,
+    table: object,
     value: str,
     by: str,
     comparison: str | Pairs | None = None,
     *,
-    fun: Callable[[np.ndarray, np.ndarray], Any] = operator.sub,
+    fun: Callable[[np.ndarray, np.ndarray], ArrayLike] = operator.sub,
 ) -> pd.DataFrame:
     """Draws of the difference in `value` between levels of the column `by`, labelled like "b - a".
 
@@ -92,7 +93,7 @@ def compare_levels(
     return result
 
 
-def _pairs(factor: pd.Categorical, by: str, comparison: str | Pairs | None) -> list[tuple[Any, ...]]:
+def _pairs(factor: pd.Categorical, by: str, comparison: str | Pairs | None) -> list[tuple[Label, ...]]:
     levels = list(factor.categories)
     if len(levels) < 2:
         raise ArgumentError(f"A comparison needs two levels of {by!r}, but the table has only {listing(levels)}.")
@@ -110,7 +111,7 @@ def _pairs(factor: pd.Categorical, by: str, comparison: str | Pairs | None) -> l
     return list(dict.fromkeys(map(tuple, comparison)))
 
 
-def _matching_columns(grouping: Grouping, value: str, by: str) -> tuple[list[Any], list[Any]]:
+def _matching_columns(grouping: Grouping, value: str, by: str) -> tuple[list[Hashable], list[Hashable]]:
     """The columns that compared rows must share, and those with all others that describe such a match."""
     _, shown = grouping.keys([value])
     others = [name for name in shown if name != by]
@@ -119,7 +120,7 @@ def _matching_columns(grouping: Grouping, value: str, by: str) -> tuple[list[Any
     # A column like `.row` identifies the level too and so never matches. Those that cut across the levels come first.
     levels = grouping.partition([by])
 
-    def levels_per_value(name: Any) -> float:
+    def levels_per_value(name: Hashable) -> float:
         column = grouping.partition([name])
         return column.count_pairs(levels) / column.groups
 
@@ -127,7 +128,7 @@ def _matching_columns(grouping: Grouping, value: str, by: str) -> tuple[list[Any
     return matched, grouping.constant_within(matched, others)
 
 
-def _label(fun: Callable[..., Any], first: Any, second: Any) -> str:
+def _label(fun: Callable[..., object], first: Label, second: Label) -> str:
     if fun in _SYMBOLS:
         return f"{first} {_SYMBOLS[fun]} {second}"
     name = getattr(fun, "__name__", "")

@@ -23,7 +23,7 @@ _HEAVY_SPAN = 64
 
 
 class Estimate(NamedTuple):
-    """Curves by points. `support` is about how many draws each value rests on, which gives its noise."""
+    """Density estimates, as curves by points. `support` is about how many draws each value rests on."""
 
     grid: np.ndarray
     values: np.ndarray
@@ -121,7 +121,7 @@ def _robust_scale(ordered: np.ndarray) -> np.ndarray:
 
 
 def _grid_ends(ordered: np.ndarray, bounds: Bounds | None, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A bound that lies far from the draws would only waste the grid."""
+    """The ends of the grid. A bound that lies far from the draws is ignored, since it would waste points."""
     lower, upper = bounds or (None, None)
     low, high = ordered[:, :1], ordered[:, -1:]
     return (
@@ -144,7 +144,7 @@ def _cosine_spectrum(unit: np.ndarray, shares: np.ndarray | None, points: int) -
 
 
 def _plug_in_bandwidth(spectrum: np.ndarray, spread: np.ndarray, size: float | np.ndarray) -> np.ndarray:
-    """Each stage estimates how rough a derivative of the density is, which sets the bandwidth for the next."""
+    """The plug-in bandwidth. Each stage estimates a derivative's roughness, which sets the next one's bandwidth."""
     frequency = np.pi * np.arange(spectrum.shape[1])
     power = 2 * spectrum**2
 

@@ -1,11 +1,11 @@
 """The result of cross-validation, how it prints, and the comparison of several models' results."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from credibly.draws.alignment import Alignment, aligned
 from credibly.draws.psis import pareto_k_threshold
@@ -35,12 +35,12 @@ class Elpd:
 
     def __init__(
         self,
-        pointwise: Any,
+        pointwise: pd.DataFrame | Mapping[str, ArrayLike],
         method: str = "loo",
         *,
         ndraws: int,
         observations: Scored | None = None,
-        refitted: Any = (),
+        refitted: Iterable[int] = (),
         group: str | None = None,
     ) -> None:
         table = pd.DataFrame(pointwise, copy=True)
@@ -161,7 +161,7 @@ class Elpd:
         return [*lines, f"All {'other ' if self.refitted else ''}Pareto k estimates are good (k < {limit})."]
 
 
-def compare_elpd(results: Mapping[Any, Elpd]) -> pd.DataFrame:
+def compare_elpd(results: Mapping[str, Elpd]) -> pd.DataFrame:
     """The models from best to worst, with each one's difference from the best and the standard error of that."""
     if len(results) < 2:
         raise ArgumentError("A comparison needs at least two models.")
@@ -183,7 +183,7 @@ def compare_elpd(results: Mapping[Any, Elpd]) -> pd.DataFrame:
     return pd.DataFrame(rows, index=index, columns=["elpd_diff", "se_diff", "elpd", "se", "p_loo"])
 
 
-def _alignments(results: Mapping[Any, Elpd]) -> dict[Any, Alignment]:
+def _alignments(results: Mapping[str, Elpd]) -> dict[str, Alignment]:
     known = {name: result.observations for name, result in results.items() if result.observations}
     if len(known) == len(results):
         return aligned(known)
@@ -199,8 +199,8 @@ def _alignments(results: Mapping[Any, Elpd]) -> dict[Any, Alignment]:
     return dict.fromkeys(results, Alignment(np.arange(size), np.zeros(size)))
 
 
-def _check_folds(results: Mapping[Any, Elpd], alignments: Mapping[Any, Alignment]) -> None:
-    """A score depends on what was left out together with each row."""
+def _check_folds(results: Mapping[str, Elpd], alignments: Mapping[str, Alignment]) -> None:
+    """Refuse or warn of results whose folds differ, since a row's score depends on what was left out with it."""
     (first, folds), *others = ((name, results[name]._folds(rows)) for name, (rows, _) in alignments.items())
     different = [name for name, own in others if not np.array_equal(own, folds)]
     for name in different:

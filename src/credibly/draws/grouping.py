@@ -1,11 +1,11 @@
-"""Finds the columns that say what each row of a long table of draws is a draw of.
+"""Find the key columns of a long table of draws, which say what quantity each row is a draw of.
 
 They are read from the data, since pandas drops a table's metadata in merges and concatenations. One quantity has each
 `.draw` once, so the keys are the columns that it takes to tell apart the rows that share a draw.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -47,37 +47,37 @@ class Partition(NamedTuple):
 
 
 class Grouping:
-    """Questions about how the columns of one table divide its rows."""
+    """The ways in which the columns of one table divide its rows into groups."""
 
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
-        self._by_column: dict[Any, Partition] = {}
+        self._by_column: dict[Hashable, Partition] = {}
 
-    def partition(self, columns: Iterable[Any]) -> Partition:
+    def partition(self, columns: Iterable[Hashable]) -> Partition:
         """The groups of rows that agree in all these columns. Missing values form a group like any other."""
         result = Partition(np.zeros(len(self.table), np.int64), 1)
         for name in columns:
             result = result.crossed(self._column(name))
         return result
 
-    def repeats_draws(self, columns: Iterable[Any]) -> bool:
+    def repeats_draws(self, columns: Iterable[Hashable]) -> bool:
         """Whether some `.draw` occurs twice within a group of these columns."""
         return self.partition(columns).count_pairs(self._column(".draw")) < len(self.table)
 
-    def needed(self, given: Sequence[Any], candidates: Sequence[Any]) -> list[Any]:
-        """The candidates that it takes, beside the given columns, for no draw to repeat. Earlier ones are preferred."""
+    def needed(self, keys: Sequence[Hashable], candidates: Sequence[Hashable]) -> list[Hashable]:
+        """The candidates needed, beside the keys, so that no draw repeats in a group. Earlier ones are preferred."""
         kept = list(candidates)
         for name in reversed(candidates):
-            if not self.repeats_draws([*given, *(other for other in kept if other != name)]):
+            if not self.repeats_draws([*keys, *(other for other in kept if other != name)]):
                 kept.remove(name)
         return kept
 
-    def constant_within(self, keys: Iterable[Any], columns: Iterable[Any]) -> list[Any]:
+    def constant_within(self, keys: Iterable[Hashable], columns: Iterable[Hashable]) -> list[Hashable]:
         """Those of the columns that have one value in each group of the keys."""
         groups = self.partition(keys)
         leaders = groups.first_rows()[groups.codes]
 
-        def is_constant(name: Any) -> bool:
+        def is_constant(name: Hashable) -> bool:
             column = self.table[name]
             plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub"
             values = column.to_numpy() if plain else self._column(name).codes
@@ -86,7 +86,7 @@ class Grouping:
 
         return [name for name in columns if is_constant(name)]
 
-    def keys(self, values: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+    def keys(self, values: Sequence[Hashable]) -> tuple[list[Hashable], list[Hashable]]:
         """The columns to group by when summarising these values, and those with every column that describes a group."""
         table = self.table
         others = [name for name in table.columns if name not in values and not is_bookkeeping(name)]
@@ -112,7 +112,7 @@ class Grouping:
         shown = {*keys, *describing}
         return keys, [name for name in table.columns if name in shown]
 
-    def _column(self, name: Any) -> Partition:
+    def _column(self, name: Hashable) -> Partition:
         if name not in self._by_column:
             try:
                 codes, levels = pd.factorize(self.table[name], use_na_sentinel=False)
@@ -121,18 +121,18 @@ class Grouping:
             self._by_column[name] = Partition(codes.astype(np.int64, copy=False), len(levels))
         return self._by_column[name]
 
-    def _is_text(self, name: Any) -> bool:
+    def _is_text(self, name: Hashable) -> bool:
         return not is_numeric_dtype(self.table[name])
 
-    def _is_label(self, name: Any) -> bool:
-        """A label's values each recur over many draws, while a parameter takes a new value in nearly every draw."""
+    def _is_label(self, name: Hashable) -> bool:
+        """Whether a column holds labels, whose values recur over many draws, as a parameter's values don't."""
         if self._is_text(name):
             return True
         column, draws = self._column(name), self._column(".draw")
         fewest_pairs = column.groups * draws.groups**0.5
         return fewest_pairs <= len(self.table) and fewest_pairs <= column.count_pairs(draws)
 
-    def _keys_between_draws(self, keys: list[Any], others: list[Any]) -> list[Any]:
+    def _keys_between_draws(self, keys: list[Hashable], others: list[Hashable]) -> list[Hashable]:
         labels = sorted(filter(self._is_label, others), key=lambda name: not self._is_text(name))
         if self.repeats_draws([*keys, *labels]):
             within = f" within each {listing(keys)}" if keys else ""
@@ -144,7 +144,7 @@ class Grouping:
             )
         return self.needed(keys, labels)
 
-    def _keys_of_stacked_tables(self, keys: list[Any], varying: list[Any]) -> list[Any]:
+    def _keys_of_stacked_tables(self, keys: list[Hashable], varying: list[Hashable]) -> list[Hashable]:
         """Labels of tables that were stacked but share no draw, as small random subsets of two fits may not."""
         labels = [name for name in varying if not is_bool_dtype(self.table[name]) and self._is_label(name)]
         if not labels:
@@ -167,7 +167,7 @@ class Grouping:
             )
         return stacked
 
-    def _keys_without_draws(self, keys: list[Any], others: list[Any]) -> list[Any]:
+    def _keys_without_draws(self, keys: list[Hashable], others: list[Hashable]) -> list[Hashable]:
         text = list(filter(self._is_text, others))
         repeating = [name for name in others if name not in text and 4 * self._column(name).groups <= len(self.table)]
         settled = self.constant_within([*keys, *text], repeating)
@@ -179,6 +179,6 @@ class Grouping:
         return text
 
 
-def is_bookkeeping(name: Any) -> bool:
+def is_bookkeeping(name: Hashable) -> bool:
     """Whether a column holds a draw's id or the sampler's own records, such as `stepsize__`."""
     return name in ID_COLUMNS or str(name).endswith("__")

@@ -1,16 +1,16 @@
 """Checks on what users pass as draws, widths and tables."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from credibly.draws.store import Draws
 from credibly.errors import ArgumentError, suggestion
 
 
-def finite_draws(x: Any, what: str = "The draws") -> np.ndarray:
+def finite_draws(x: object, what: str = "The draws") -> np.ndarray:
     """The draws as floats, provided that there are some and that all are finite numbers."""
     try:
         if getattr(getattr(x, "dtype", None), "kind", "f") in "mMc":
@@ -30,7 +30,7 @@ def finite_draws(x: Any, what: str = "The draws") -> np.ndarray:
     return draws
 
 
-def checked_widths(width: Any, name: str = "width") -> list[float]:
+def checked_widths(width: ArrayLike, name: str = "width") -> list[float]:
     """One or several probabilities as a list."""
     widths = np.ravel(width)
     if widths.dtype.kind not in "fiu" or not widths.size:
@@ -42,7 +42,7 @@ def checked_widths(width: Any, name: str = "width") -> list[float]:
     return widths.astype(float).tolist()
 
 
-def checked_width(width: Any, name: str = "width") -> float:
+def checked_width(width: ArrayLike, name: str = "width") -> float:
     """A single probability."""
     first, *others = checked_widths(width, name)
     if others:
@@ -50,7 +50,7 @@ def checked_width(width: Any, name: str = "width") -> float:
     return first
 
 
-def as_table(data: Any) -> pd.DataFrame | None:
+def as_table(data: object) -> pd.DataFrame | None:
     """Any kind of table as a pandas one, with named index levels as columns. None if this is no table."""
     if isinstance(data, Draws):
         return data.to_frame()
@@ -74,12 +74,12 @@ def as_table(data: Any) -> pd.DataFrame | None:
     return table.astype({name: pd.CategoricalDtype(list(categories)) for name, categories in levels.items()})
 
 
-def checked_columns(table: pd.DataFrame, names: Any) -> list[Any]:
+def checked_columns(table: pd.DataFrame, names: object) -> list[Hashable]:
     """One or several column names as a list without repeats."""
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     for name in listed:
         if not pd.api.types.is_hashable(name):
             raise ArgumentError(f"Columns are chosen by name, one by one, not with a {type(name).__name__}.")
         if name not in table.columns:
-            raise ArgumentError(f"The table has no column {name!r}. {suggestion(name, table.columns)}")
+            raise ArgumentError(f"The table has no column {name!r}. {suggestion(str(name), table.columns)}")
     return list(dict.fromkeys(listed))

@@ -138,7 +138,7 @@ def _one_sorted_row(x: ArrayLike) -> np.ndarray:
 
 
 def _draws_within(width: float, draws: int) -> int:
-    """One more than the share, since k sorted draws enclose only k - 1 gaps."""
+    """How many draws an interval holds: one more than its share, since k sorted draws enclose k - 1 gaps."""
     return min(int(width * draws + 1e-9) + 1, draws)
 
 
@@ -172,7 +172,7 @@ def _profile(ordered: np.ndarray, whole: bool) -> tuple[np.ndarray, np.ndarray, 
 
 
 def _clear_valleys(roots: np.ndarray) -> list[int]:
-    """The lowest points between hills that rise clearly above them on both sides."""
+    """The minima of a density that lie between two clearly higher modes."""
     valleys, peak, floor, lowest = [], -np.inf, np.inf, 0
     for position, root in enumerate(roots.tolist()):
         if min(peak, root) - floor > _CLEAR_DIP:

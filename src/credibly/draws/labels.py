@@ -1,18 +1,20 @@
 """Labels as Python values, and as JSON values that keep their types."""
 
 import datetime as dt
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import TypeAlias
 from uuid import UUID
 
 import numpy as np
 import pandas as pd
 
-Label: TypeAlias = Any
+from credibly.records import Record
+
+Label: TypeAlias = Hashable  # a level of a factor or a row's label: text, a number, a date or any other key
 
 # How each type that JSON lacks is written and read. A subclass stands before its base.
-_CODECS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Label]]] = {
+_CODECS: dict[str, tuple[type, Callable[..., Record], Callable[[Record], Label]]] = {
     "float": (float, repr, float),
     "timestamp": (pd.Timestamp, pd.Timestamp.isoformat, pd.Timestamp),
     "datetime": (dt.datetime, dt.datetime.isoformat, dt.datetime.fromisoformat),
@@ -41,12 +43,12 @@ def python_label(label: Label) -> Label:
     return pd.Index([label])[0] if label.dtype.kind in "mM" else label.item()
 
 
-def labels_state(labels: Sequence[Label]) -> list[Any]:
+def labels_state(labels: Sequence[Label]) -> Record:
     """Labels as JSON values. One of an unknown type is saved as its text, which still matches it."""
     return [_label_state(python_label(label)) for label in labels]
 
 
-def _label_state(label: Label) -> Any:
+def _label_state(label: Label) -> Record:
     if label is None or type(label) in (str, int, bool):
         return label
     for tag, (kind, write, _) in _CODECS.items():
@@ -55,12 +57,12 @@ def _label_state(label: Label) -> Any:
     return str.__str__(label) if isinstance(label, str) else str(label)
 
 
-def labels_from_state(state: Sequence[Any]) -> tuple[Label, ...]:
+def labels_from_state(state: Record) -> tuple[Label, ...]:
     """The labels that `labels_state` described."""
     return tuple(map(_label_from_state, state))
 
 
-def _label_from_state(state: Any) -> Label:
+def _label_from_state(state: Record) -> Label:
     if isinstance(state, dict):  # some saved fits hold {type: content}
         ((kind, content),) = state.items()
         state = ["duration" if kind == "Timedelta" else kind.lower(), content]

@@ -45,7 +45,7 @@ def likelihood_efficiency(log_lik: np.ndarray, chains: int | None) -> np.ndarray
 
 
 def _from_sums(log_lik: np.ndarray, r_eff: np.ndarray) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
-    """The quick way, and the rows for which it holds. Outside the tail, weight times likelihood is constant."""
+    """The LOO values from sums, and the rows where that is valid. Outside the tail, weight x likelihood is fixed."""
     rows, draws = log_lik.shape
     lengths = tail_lengths(draws, r_eff)
     length = int(lengths.max())
@@ -92,7 +92,7 @@ def _body_sums(ratios: np.ndarray, skipped: int, sums: np.ndarray, first_row: in
 
 
 def _from_log_weights(log_lik: np.ndarray, r_eff: np.ndarray) -> np.ndarray:
-    """The definition itself, on the log scale, which holds for any row."""
+    """The LOO values from their definition on the log scale, which is slower but valid for any row."""
     if not (log_lik < np.inf).all():
         raise ArgumentError("Some log likelihoods are missing or infinitely large, so LOO can't be estimated.")
     log_weights, pareto_k = psis(-log_lik, r_eff)

@@ -1,7 +1,6 @@
 """A point and an interval for each quantity in a table or array of draws, in all nine pairings."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ Widths = float | Sequence[float]
 Columns = str | Sequence[str] | None
 
 
-def mean_qi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
+def mean_qi(data: object, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
     """The mean and quantile interval of each quantity in a table or array of draws.
 
     `data` is a table, a pandas groupby, one variable's draws, or an array of draws by rows. `columns` name what to
@@ -34,7 +33,7 @@ def mean_qi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None) 
     return _point_interval(data, columns, width, by, "mean", "qi")
 
 
-def mean_hdi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
+def mean_hdi(data: object, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
     """The mean and highest-density region, one row a piece, of each quantity in a table or array of draws.
 
     `width` takes one probability or several. Rows, levels and variables are kept apart unless `by` names the groups.
@@ -43,7 +42,7 @@ def mean_hdi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None)
     return _point_interval(data, columns, width, by, "mean", "hdi")
 
 
-def mean_hdci(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
+def mean_hdci(data: object, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
     """The mean and shortest single interval of each quantity in a table or array of draws.
 
     `width` takes one probability or several. Rows, levels and variables are kept apart unless `by` names the groups.
@@ -52,7 +51,7 @@ def mean_hdci(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None
     return _point_interval(data, columns, width, by, "mean", "hdci")
 
 
-def median_qi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
+def median_qi(data: object, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
     """The median and quantile interval of each quantity in a table or array of draws.
 
     `width` takes one probability or several. Rows, levels and variables are kept apart unless `by` names the groups.
@@ -61,7 +60,7 @@ def median_qi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None
     return _point_interval(data, columns, width, by, "median", "qi")
 
 
-def median_hdi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
+def median_hdi(data: object, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
     """The median and highest-density region, one row a piece, of each quantity in a table or array of draws.
 
     `width` takes one probability or several. Rows, levels and variables are kept apart unless `by` names the groups.
@@ -70,7 +69,7 @@ def median_hdi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = Non
     return _point_interval(data, columns, width, by, "median", "hdi")
 
 
-def median_hdci(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
+def median_hdci(data: object, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
     """The median and shortest single interval of each quantity in a table or array of draws.
 
     `width` takes one probability or several. Rows, levels and variables are kept apart unless `by` names the groups.
@@ -79,7 +78,7 @@ def median_hdci(data: Any, *columns: str, width: Widths = 0.95, by: Columns = No
     return _point_interval(data, columns, width, by, "median", "hdci")
 
 
-def mode_qi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
+def mode_qi(data: object, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
     """The mode and quantile interval of each quantity in a table or array of draws.
 
     `width` takes one probability or several. Rows, levels and variables are kept apart unless `by` names the groups.
@@ -88,7 +87,7 @@ def mode_qi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None) 
     return _point_interval(data, columns, width, by, "mode", "qi")
 
 
-def mode_hdi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
+def mode_hdi(data: object, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
     """The mode and highest-density region, one row a piece, of each quantity in a table or array of draws.
 
     `width` takes one probability or several. Rows, levels and variables are kept apart unless `by` names the groups.
@@ -97,7 +96,7 @@ def mode_hdi(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None)
     return _point_interval(data, columns, width, by, "mode", "hdi")
 
 
-def mode_hdci(data: Any, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
+def mode_hdci(data: object, *columns: str, width: Widths = 0.95, by: Columns = None) -> pd.DataFrame:
     """The mode and shortest single interval of each quantity in a table or array of draws.
 
     `width` takes one probability or several. Rows, levels and variables are kept apart unless `by` names the groups.
@@ -114,7 +113,7 @@ _POINTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 
 
 def _point_interval(
-    data: Any, columns: Sequence[str], width: Widths, by: Columns, point: str, interval: str
+    data: object, columns: Sequence[str], width: Widths, by: Columns, point: str, interval: str
 ) -> pd.DataFrame:
     if any(isinstance(name, float) for name in columns):
         raise ArgumentError("Give the interval's probability by name, as in `width=0.9`.")
@@ -124,7 +123,7 @@ def _point_interval(
     table = as_table(data)
     labels, batches = _array_groups(data, columns, by) if table is None else _table_groups(table, columns, by)
 
-    result: dict[Any, Any] = {}
+    result: dict[Hashable, object] = {}
     for name, draws in batches.items():
         points, groups, which_width, limits = _summarise_groups(draws, len(labels), widths, point, interval)
         if len(batches) > 1 and len(limits) > len(labels) * len(widths):
@@ -166,7 +165,9 @@ def _summarise_groups(
     return points, place[order] % count, place[order] // count, np.concatenate(limits)[order]
 
 
-def _ungrouped(grouped: Any, columns: Sequence[str], by: Columns) -> tuple[pd.DataFrame, Sequence[str], Columns]:
+def _ungrouped(
+    grouped: DataFrameGroupBy | SeriesGroupBy, columns: Sequence[str], by: Columns
+) -> tuple[pd.DataFrame, Sequence[str], Columns]:
     if by is not None:
         raise ArgumentError("The table is grouped already. Use either `groupby` or `by=`.")
     names = grouped.size().index.names if grouped.as_index else list(grouped.size().columns[:-1])
@@ -185,7 +186,7 @@ def _ungrouped(grouped: Any, columns: Sequence[str], by: Columns) -> tuple[pd.Da
     return grouped.obj, columns, names
 
 
-def _array_groups(data: Any, columns: Sequence[str], by: Columns) -> tuple[pd.DataFrame, dict[Any, _Batches]]:
+def _array_groups(data: object, columns: Sequence[str], by: Columns) -> tuple[pd.DataFrame, dict[Hashable, _Batches]]:
     if columns or by:
         raise ArgumentError("An array of draws has no named columns to summarise or group by. Pass a table instead.")
     draws = finite_draws(data)
@@ -201,7 +202,9 @@ def _array_groups(data: Any, columns: Sequence[str], by: Columns) -> tuple[pd.Da
     return labels, {getattr(data, "name", None) or ".value": batches}
 
 
-def _table_groups(table: pd.DataFrame, columns: Sequence[str], by: Columns) -> tuple[pd.DataFrame, dict[Any, _Batches]]:
+def _table_groups(
+    table: pd.DataFrame, columns: Sequence[str], by: Columns
+) -> tuple[pd.DataFrame, dict[Hashable, _Batches]]:
     if not len(table):
         raise ArgumentError("The table has no rows to summarise. Check any filter that was applied to it.")
     values = checked_columns(table, columns) or [name for name in table.columns if name in VALUE_COLUMNS]
@@ -229,8 +232,8 @@ def _table_groups(table: pd.DataFrame, columns: Sequence[str], by: Columns) -> t
     return table[shown].take(groups.first_rows()), {name: _column_batches(table[name], rows) for name in values}
 
 
-def _warn_of_mixed_quantities(grouping: Grouping, by: list[Any]) -> None:
-    """Pooling rows of predictions is a common wish. Pooling intercepts with slopes is a forgotten column."""
+def _warn_of_mixed_quantities(grouping: Grouping, by: list[Hashable]) -> None:
+    """Warn if `by` pools different terms or variables. Pooling rows of predictions is usual, and is allowed."""
     columns = grouping.table.columns
     if by and ".draw" in columns and grouping.repeats_draws([*by, *columns.intersection([".row"])]):
         warn(

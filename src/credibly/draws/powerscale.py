@@ -125,6 +125,6 @@ def _divergence(d: float) -> float:
 
 @jit
 def _divergence_series(d: float) -> float:
-    """The same for small d. With no logarithms, the loop that calls it runs on vectors."""
+    """`_divergence` as a series for small d. It has no logarithms, so the loop that calls it is vectorised."""
     s = d * d
     return s * (1 / 2 + s * (1 / 12 + s * (1 / 30 + s * (1 / 56 + s * (1 / 90 + s * (1 / 132 + s * (1 / 182)))))))

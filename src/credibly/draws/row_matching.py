@@ -27,7 +27,7 @@ def by_index(a: Scored, b: Scored) -> np.ndarray | None:
 
 
 def by_values(a: Scored, b: Scored) -> np.ndarray | None:
-    """The same, going by the columns that both use, if those tell the rows apart."""
+    """Where each row of `a` is in `b`, going by the columns that both use, if those tell the rows apart."""
     if not (shared := _shared(a, b)) or (is_labelled(a) and is_labelled(b)):
         return None
     both = pd.MultiIndex.from_arrays([pd.factorize(pd.concat([a.data[name], b.data[name]]))[0] for name in shared])

@@ -1,4 +1,4 @@
-"""What a likelihood is the likelihood of. Two can be compared only if that is the same."""
+"""The observations that a likelihood refers to. Two likelihoods can be compared only if those are the same."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +10,13 @@ import pandas as pd
 
 @dataclass(frozen=True, eq=False)
 class ScoredResponse:
-    """One response. Each array has an entry for every row."""
+    """The observations of one response. Each array has an entry for every row."""
 
     name: str
     columns: frozenset[str]  # those of the table that it is computed from
     y: np.ndarray  # as modelled
     untransformed: np.ndarray
-    slope: np.ndarray  # the derivative of `y` with respect to `untransformed`
+    derivative: np.ndarray  # the derivative of `y` with respect to `untransformed`
     is_density: np.ndarray  # or else the row's likelihood is a probability
     weights: np.ndarray  # 0 where the outcome is missing
     censoring: np.ndarray
@@ -35,9 +35,9 @@ class ScoredResponse:
         return cls(", ".join(each.name for each in parts), columns, **arrays)
 
     def log_jacobian(self) -> np.ndarray:
-        """What makes each row's log likelihood that of the untransformed outcome. A probability needs nothing."""
+        """The term that puts each row's log density on the untransformed outcome's scale. It is 0 for a probability."""
         with np.errstate(divide="ignore"):
-            return self.weights * np.log(np.where(self.is_density & (self.weights > 0), np.abs(self.slope), 1))
+            return self.weights * np.log(np.where(self.is_density & (self.weights > 0), np.abs(self.derivative), 1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from credibly.draws.labels import labels_from_state, labels_state, python_label
+from credibly.draws.labels import Label, labels_from_state, labels_state, python_label
 from credibly.errors import ArgumentError, listing, suggestion
+from credibly.records import Record
 
 ID_COLUMNS = (".chain", ".iteration", ".draw")
 
@@ -26,7 +28,7 @@ class Indexed:
     """Variables that form an array, such as `r_Subject`: `rows[i, j]` is the row for `labels[0][i], labels[1][j]`."""
 
     rows: np.ndarray
-    labels: tuple[tuple[Any, ...], ...]
+    labels: tuple[tuple[Label, ...], ...]
 
     def __post_init__(self) -> None:
         rows = _read_only(self.rows, np.int64)
@@ -38,7 +40,7 @@ class Indexed:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Indexed) and self.labels == other.labels and np.array_equal(self.rows, other.rows)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Indexed, (self.rows, self.labels)
 
 
@@ -63,7 +65,7 @@ class Draws(Mapping[str, np.ndarray]):
         names: Iterable[str],
         chains: int,
         arrays: Mapping[str, Indexed] | None = None,
-        ids: Mapping[str, Any] | None = None,
+        ids: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         values, names = _read_only(values, np.float64), tuple(names)
         vars(self).update(values=values, names=names, chains=int(chains), arrays=dict(arrays or {}), _ids=None)
@@ -113,7 +115,7 @@ class Draws(Mapping[str, np.ndarray]):
         variables = pd.DataFrame(self.values.T, columns=list(self.names), copy=True)
         return pd.concat([variables, pd.DataFrame(self.ids())], axis=1)
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Record:
         """Everything in the store, as nested JSON values and NumPy arrays."""
         arrays = {
             name: {"rows": array.rows, "labels": list(map(labels_state, array.labels))}
@@ -123,7 +125,7 @@ class Draws(Mapping[str, np.ndarray]):
         return {"values": self.values, "names": list(self.names), "chains": self.chains, "arrays": arrays, "ids": ids}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Draws":
+    def from_state(cls, state: Record) -> "Draws":
         """The store that gave this `state()`."""
         arrays = {
             name: Indexed(array["rows"], tuple(map(labels_from_state, array["labels"])))
@@ -155,7 +157,7 @@ class Draws(Mapping[str, np.ndarray]):
             and np.array_equal(list(self.ids().values()), list(other.ids().values()))
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         # Going through the constructor makes the unpickled arrays read-only again.
         return Draws, (self.values, self.names, self.chains, self.arrays, self._ids)
 
@@ -163,7 +165,7 @@ class Draws(Mapping[str, np.ndarray]):
         return f"<Draws: {self.ndraws} draws in {self.chains} chains of {listing(self.names)}>"
 
 
-def _read_only(array: Any, dtype: type) -> np.ndarray:
+def _read_only(array: ArrayLike, dtype: type) -> np.ndarray:
     frozen: np.ndarray = np.asarray(array, dtype=dtype, order="C")
     frozen.flags.writeable = False
     return frozen

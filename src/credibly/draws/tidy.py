@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from credibly.draws.grouping import KEYS_ATTRIBUTE
+from credibly.draws.labels import Label
 from credibly.draws.store import ID_COLUMNS, Draws
 from credibly.errors import ArgumentError, DataWarning, listing, suggestion, warn
 
@@ -93,7 +94,7 @@ def _array_selection(draws: Draws, spec: str, name: str, indices: list[str], wid
     array = draws.arrays[name]
     if len(indices) != array.rows.ndim:
         raise ArgumentError(f"{spec!r} has the wrong number of indices for {name!r}. Write {_example(draws, name)!r}.")
-    axes: dict[str, tuple[Any, ...]] = {}
+    axes: dict[str, tuple[Label, ...]] = {}
     for index, labels in zip(indices, array.labels, strict=True):
         if not index and len(labels) > 1:
             raise ArgumentError(
@@ -159,7 +160,7 @@ def _table(draws: Draws, selection: _Selection) -> pd.DataFrame:
     return table
 
 
-def _typed(labels: pd.Series) -> Any:
+def _typed(labels: pd.Series) -> pd.api.extensions.ExtensionArray:
     """Labels in their own type. Text becomes categorical, which keeps the levels' order in plots and comparisons."""
     kind = pd.api.types.infer_dtype(labels)
     if kind == "string":

@@ -69,7 +69,7 @@ def open_file(path: Path, options: Options) -> DataFile:
 
 
 def _chosen_member(archive: zipfile.ZipFile, source: str, options: Options) -> str:
-    """`sheet` chooses among the files. Where there is only one, it is left to choose among that file's sheets."""
+    """The archive's file that `sheet` names. If there is only one file, `sheet` names one of its sheets instead."""
     names = [name for name in archive.namelist() if not re.search(_NOT_DATA, name)]
     if len(names) == 1 and options.sheet != names[0]:
         return names[0]

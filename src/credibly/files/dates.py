@@ -59,7 +59,7 @@ def read_dates(text: pd.Series, column: Column, options: Options) -> Values | No
 
 
 def _in_the_likely_century(dates: pd.Series, text: pd.Series, column: Column) -> pd.Series:
-    """The year 55 is 1955 among dates of birth, but 35 is 2035 among dates due: the shorter span of time is taken."""
+    """Dates with two-digit years in the century that gives the shorter span: 55 may be 1955, and 35 be 2035."""
     doubtful = (dates.dt.year >= 2030).to_numpy() & ~matching(text, r".*\d{4}.*")
     if not doubtful.any():
         return dates
@@ -82,7 +82,7 @@ def _best(readings: dict[str, pd.Series]) -> dict[str, pd.Series]:
 
 
 def _parsed(text: pd.Series, order: str, zoned: bool) -> pd.Series:
-    """The year is put first and written out. pandas would choose the order cell by cell, and read 71 as 2071."""
+    """Parse the dates in one order. pandas alone would choose the order cell by cell, and read 71 as 2071."""
     rewrites = {
         f"(?i)^{_WEEKDAY}": "",
         f"^{_THREE_NUMBERS}": _YEAR_FIRST[order],

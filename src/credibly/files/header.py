@@ -108,5 +108,5 @@ def _is_row_of_names(row: Row, below: list[Row]) -> bool:
 
 
 def _is_name(cell: str) -> bool:
-    """Years and dates name the columns of a wide table."""
+    """Whether a cell could name a column. Years and dates can, as they do in a wide table."""
     return is_word(cell) or bool(re.fullmatch(r"(19|20)\d\d(-\d\d)*", cell))

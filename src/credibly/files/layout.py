@@ -58,7 +58,7 @@ def _without_further_names(names: Row, body: Grid, rows: list[Row], values: list
 
 
 def _joined(names: Row, options: Row) -> Row:
-    """A question is named only above the first of its options."""
+    """Join two rows of names. A survey names a question only above the first of its options."""
     joined, question = [], ""
     for name, option in zip(names, options, strict=True):
         question = name or question
@@ -67,7 +67,7 @@ def _joined(names: Row, options: Row) -> Row:
 
 
 def _describes_columns(row: Row, names: Row, values: list[int]) -> bool:
-    """A word above numbers may also be a stray one in a row of data, so it needs a second sign."""
+    """Whether a row describes the columns. A word above numbers isn't enough, as it may be a stray value."""
     words = [row[position] for position in values if is_word(row[position]) or row[position] in DASHES]
     repeats_a_name = any(x and x.replace(" ", "").lower() == name.lower() for name, x in zip(names, row, strict=True))
     lacks_its_labels = len(values) < len(filled(names)) and len(words) == len(filled(row))

@@ -18,7 +18,7 @@ _WORDS_IN_A_SENTENCE = 4
 
 
 def without_notes(body: Grid, values: list[int]) -> Grid:
-    """Notes are the last rows, from one that shows itself to be a note, if none of them could be an observation.
+    """The grid without its footnotes: the last rows from a clear note on, if none could be an observation.
 
     `values` has the positions of the columns of numbers and dates.
     """

@@ -18,7 +18,7 @@ _GROUP = "' \N{RIGHT SINGLE QUOTATION MARK}"  # These set off thousands with eit
 
 
 def _pattern(mark: str) -> str:
-    """A number with this decimal mark."""
+    """The pattern of a number with this decimal mark."""
     thousands = "," if mark == "." else "."
     whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands}{_GROUP}]\d{{3}})+"
     if mark == ".":
@@ -141,7 +141,7 @@ def _are_percentages(text: pd.Series, values: np.ndarray, column: Column) -> boo
 
 
 def narrowed(text: pd.Series, values: np.ndarray, mark: str) -> Values | None:
-    """Floats or integers. None for identifiers, whose leading zeros or many digits a number would lose."""
+    """The numbers as floats or integers, or None for identifiers, whose leading zeros or digits would be lost."""
     gaps = np.isnan(values)
     if not ((values == np.floor(values)) | gaps).all() or text.str.contains(mark, regex=False).any():
         return values

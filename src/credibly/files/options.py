@@ -4,11 +4,14 @@ import shlex
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 from credibly.arguments import one_of, whole_number
 from credibly.errors import ArgumentError, DataError, listing, suggestion
+from credibly.records import Record
 
+# How a file was read. It is saved with a fit, so that new data can be read in the same way.
+ReadOptions: TypeAlias = dict[str, Record]
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _CHOICES = {"decimal": (".", ","), "dates": DATE_ORDERS, "case": ("merge", "keep"), "totals": ("drop", "keep")}
 
@@ -29,7 +32,7 @@ class Options:
     text: Collection[str]
     case: str | None
     totals: str | None
-    like: Mapping[str, Any]
+    like: Mapping[str, Record]
 
     def __post_init__(self) -> None:
         for keyword, choices in _CHOICES.items():
@@ -51,8 +54,8 @@ class Options:
     def codes(self, name: str) -> list[str]:
         """The user's own spellings of a missing value in a column."""
         lists = []
-        for given in (self.missing, self.like.get("missing", ())):
-            lists += [given[key] for key in given if find(key, [name])] if isinstance(given, Mapping) else [given]
+        for stated in (self.missing, self.like.get("missing", ())):
+            lists += [stated[key] for key in stated if find(key, [name])] if isinstance(stated, Mapping) else [stated]
         return _texts([code for each in lists for code in _texts(each)])
 
     def is_text(self, name: str) -> bool:

@@ -3,17 +3,18 @@
 import os
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from credibly.atomic import PathLike
 from credibly.errors import ArgumentError, DataError
 from credibly.files.archives import DataFile, open_file
-from credibly.files.options import Options, find
+from credibly.files.options import Options, ReadOptions, find
+from credibly.records import Record
 
 
 def read_data(
-    path: str | os.PathLike[str],
+    path: PathLike,
     *,
     columns: Callable[[str], bool] | Collection[str] | None = None,
     optional: Collection[str] = (),
@@ -27,7 +28,7 @@ def read_data(
     text: Collection[str] = (),
     case: str | None = None,
     totals: str | None = None,
-    like: Mapping[str, Any] | None = None,
+    like: Mapping[str, Record] | None = None,
 ) -> pd.DataFrame:
     """The table in a text, Excel, Parquet, SPSS, Stata, SAS or R file. A DataError names the fix for an ambiguity.
 
@@ -55,7 +56,7 @@ def read_data(
     return table
 
 
-def _read(file: DataFile, options: Options) -> tuple[pd.DataFrame, dict[str, Any]]:
+def _read(file: DataFile, options: Options) -> tuple[pd.DataFrame, ReadOptions]:
     """The table, and the options that were detected in reading it."""
     from credibly.files import layout, text, typed, values, workbooks  # Their libraries load only when they are needed.
 
@@ -82,7 +83,7 @@ def _check_percentages(table: pd.DataFrame, signed: Collection[str], earlier: Ma
                 )
 
 
-def _record(names: list[str], found: dict[str, Any], options: Options) -> dict[str, Any]:
+def _record(names: list[str], found: ReadOptions, options: Options) -> ReadOptions:
     """How a file was read, in the form that `like` takes."""
     codes = {name: options.codes(name) for name in names} | found.get("missing", {})
     are_alike = len(set(map(tuple, codes.values()))) == 1 and not isinstance(options.missing, Mapping)

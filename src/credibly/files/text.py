@@ -134,7 +134,7 @@ def _parsed(text: str, sep: str, source: str) -> tuple[pd.DataFrame, pd.Series]:
 
 
 def _without_padding(text: str, sep: str) -> str:
-    """Arrow takes each of several spaces for a separator, and misses a quote after a space. Quoted text is kept."""
+    """The text without padding outside quotes. Arrow takes each space for a separator, and misses a quote after one."""
     if sep == " ":
         return re.sub(r'(?m)("[^"]*")|^ +| +(?= |\r|$)', r"\1", text)
     if '"' in text and f'{sep} "' in text:

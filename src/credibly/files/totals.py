@@ -30,7 +30,7 @@ _UNMISTAKABLE = re.compile(f"(?i)({_TOTAL}|sum|mean)[:.]?")
 
 
 def without_totals(body: Grid, values: list[int], totals: str | None) -> Grid:
-    """Rows at the foot are left out if their numbers prove them to be summaries. Other likely ones are refused.
+    """The grid without last rows whose numbers prove them to be summaries. Other likely summaries are refused.
 
     `values` has the positions of the columns of numbers and dates.
     """

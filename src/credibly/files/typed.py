@@ -13,7 +13,7 @@ import pyarrow as pa
 from credibly.errors import CrediblyError, DataError, DataWarning, warn
 from credibly.files.archives import DataFile
 from credibly.files.cells import tidy
-from credibly.files.options import Options, find, flag
+from credibly.files.options import Options, ReadOptions, find, flag
 
 R_FILES = (".rds", ".rdata", ".rda")
 _READSTAT = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
@@ -26,7 +26,7 @@ _LIKE_A_CODE = re.compile(r"-?(9*[89]|9+[67])")
 Read: TypeAlias = tuple[pd.DataFrame, dict[str, list[str]]]  # with the missing codes that the file declares
 
 
-def read_typed(file: DataFile, options: Options) -> tuple[pd.DataFrame, dict[str, Any]]:
+def read_typed(file: DataFile, options: Options) -> tuple[pd.DataFrame, ReadOptions]:
     source, (kind, reader) = file.source, READERS[file.ending]
     try:
         stored, declared = reader(file, options)
@@ -97,7 +97,7 @@ def _readstat(file: DataFile, options: Options) -> Read:
     return table, declared
 
 
-def _sas_formats(catalogue: bytes, source: str) -> dict[str, dict[Any, str]]:
+def _sas_formats(catalogue: bytes, source: str) -> dict[str, dict[float, str]]:
     import pyreadstat
 
     try:
@@ -107,7 +107,7 @@ def _sas_formats(catalogue: bytes, source: str) -> dict[str, dict[Any, str]]:
         raise DataError(f"The catalogue (.sas7bcat) beside {source} can't be read ({error}). {advice}") from None
 
 
-def _labelled(column: pd.Series, labels: Mapping[object, str]) -> pd.Series:
+def _labelled(column: pd.Series, labels: Mapping[float, str]) -> pd.Series:
     """Categories in the order of their codes, if every value has a label. Otherwise the values stay as they are.
 
     An undeclared code among numbers, such as 99 for "Refused", becomes its label, so that no model takes it as 99.

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,14 +14,14 @@ from credibly.files.dates import read_dates
 from credibly.files.grid import Column, Grid
 from credibly.files.labels import read_labels
 from credibly.files.numbers import decimal_marks, read_numbers
-from credibly.files.options import Options, flag
+from credibly.files.options import Options, ReadOptions, flag
 from credibly.files.plain import read_plain
 
 # As spreadsheets write them in English, German, French and Spanish.
 _TRUE, _FALSE = ("true", "wahr", "vrai", "verdadero"), ("false", "falsch", "faux", "falso")
 
 
-def to_table(names: Row, body: Grid, options: Options) -> tuple[pd.DataFrame, dict[str, Any]]:
+def to_table(names: Row, body: Grid, options: Options) -> tuple[pd.DataFrame, ReadOptions]:
     """The table, and the options that were detected in reading it."""
     # R and pandas give row names no heading.
     may_have_row_names = not names[0] and "sep" in body.found and options.columns is None
@@ -42,7 +41,7 @@ def to_table(names: Row, body: Grid, options: Options) -> tuple[pd.DataFrame, di
 
 
 def _default_name(position: int, body: Grid) -> str:
-    """An empty column stays without a name, and so isn't read."""
+    """The name for a column with no heading. An empty column gets none, and so isn't read."""
     return f"column_{position + 1}" if matching(body.cells[position], r"(?s).*\S.*").any() else ""
 
 
@@ -92,14 +91,14 @@ def _converted(text: pd.Series, column: Column, options: Options, marks: Callabl
 
 
 def _tidied(text: pd.Series, codes: list[str]) -> pd.Series:
-    """Without padding, and with empty cells and the user's missing codes as null."""
+    """The cells without padding, and with empty ones and the user's missing codes as null."""
     if (untidy := ~matching(text, r"([!-~]+( [!-~]+)*)?")).any():
         text = text.mask(untidy, text[untidy].map(tidy).astype(TEXT))
     return text.mask(among(text, ["", *(spelling for code in codes for spelling in _spellings(code))]))
 
 
 def _spellings(code: str) -> list[str]:
-    """The code -999 also stands for -999.0 and -999,00, but not for -999.000, which may be thousands."""
+    """The spellings of a missing code: -999 also stands for -999.0 and -999,00, but not -999.000 (thousands)."""
     if not re.fullmatch(r"-?\d+(\.\d+)?", code):
         return [code]
     whole, _, decimals = code.partition(".")

@@ -41,7 +41,7 @@ def read_workbook(file: DataFile, options: Options) -> Grid:
 
 
 def _rank(grid: Grid, options: Options) -> tuple[int, bool, bool]:
-    """How like the data a sheet is, as against a page of notes or an unused sheet."""
+    """A score for how likely a sheet is to hold the data, rather than notes or nothing."""
     first_rows = [] if options.columns is None else grid.rows(slice(30)).values()
     needed_names = [sum(bool(find(name, row)) for name in options.wanted(row)) for row in first_rows]
     cells_per_row = (grid.cells != "").to_numpy(bool).sum(axis=1)

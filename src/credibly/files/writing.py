@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import pandas as pd
 
@@ -38,5 +38,5 @@ def _inert_column(column: pd.Series) -> pd.Series:
     return column if column.dtype.kind in "fiubmM" else column.astype(object).map(_inert)
 
 
-def _inert(cell: Any) -> Any:
+def _inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

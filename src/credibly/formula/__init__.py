@@ -1,4 +1,4 @@
-"""From a formula's text and a table to columns of numbers, with what the training data taught frozen for new data."""
+"""From a formula's text and a table to columns of numbers, with learned levels, centres and knots kept for new data."""
 
 from credibly.draws.labels import labels_from_state, labels_state
 from credibly.formula.columns import Column, Factor, Logical, as_factor

@@ -1,8 +1,8 @@
-"""What a function in a formula is given: values that know their own text, and so can explain a misuse."""
+"""The arguments of a function in a formula. Each keeps its expression, so that an error can quote it."""
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -10,16 +10,27 @@ from credibly.draws.labels import Label
 from credibly.errors import DataError, FormulaError
 from credibly.formula.coercion import as_numbers
 from credibly.formula.columns import Column, Factor, Logical, as_factor, stored
-from credibly.formula.labels import plain_label
+from credibly.formula.labels import REAL, plain_label
 from credibly.formula.nodes import Constant, Node
 from credibly.formula.printing import shown
-
-if TYPE_CHECKING:
-    from credibly.formula.evaluation import Scope
 
 # A column has one value a row. An array of no dimensions is one number, and one of two is several columns.
 # A tuple is what c() makes: values that aren't rows, and so are never recycled along them.
 Value: TypeAlias = Column | tuple[Label, ...] | str | None
+
+
+class Source(Protocol):
+    """What an argument needs from the scope that evaluated it. `evaluation.Scope` provides it."""
+
+    @property
+    def rows(self) -> np.ndarray: ...
+
+    @property
+    def anchor(self) -> "Source | None": ...
+
+    def evaluate(self, node: Node) -> "Argument": ...
+
+    def require_defined(self, node: Node, value: Column) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -28,10 +39,10 @@ class Argument:
 
     node: Node
     value: Value
-    scope: "Scope | None" = None
+    scope: Source | None = None
 
     @classmethod
-    def literal(cls, value: float | str | bool | None, scope: "Scope | None" = None) -> "Argument":
+    def literal(cls, value: float | str | bool | None, scope: Source | None = None) -> "Argument":
         if value is None or isinstance(value, str):
             return cls(Constant(value), value, scope)
         number = np.array(float(value))
@@ -60,7 +71,7 @@ class Argument:
         return isinstance(self.value, Factor | str)
 
     def anchored(self) -> "Argument":
-        """Its value before the rows were moved to take a slope, if they were."""
+        """The argument's value before the rows were moved for a marginal effect, if they were."""
         return self.scope.anchor.evaluate(self.node) if self.scope and self.scope.anchor else self
 
     def numbers(self) -> np.ndarray:
@@ -117,7 +128,7 @@ class Argument:
 
     def number(self) -> float:
         """One fixed, finite number."""
-        if isinstance(label := self.label(), str) or not math.isfinite(label):
+        if not isinstance(label := self.label(), REAL) or not math.isfinite(label):
             raise FormulaError(f"{self.subject} must be one finite number.")
         return float(label)
 

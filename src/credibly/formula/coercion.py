@@ -151,5 +151,5 @@ def with_levels(column: Column, learned: Factor, subject: str, rows: np.ndarray)
 
 
 def _holds_long_integers(column: Factor) -> bool:
-    """Integers too long for a float are read as labels, so that identifiers stay apart, but are still numbers."""
+    """Whether the labels are integers too long for a float, which are read as labels to keep identifiers apart."""
     return not column.declared and all(type(level) is int for level in column.levels)

@@ -1,14 +1,16 @@
 """The three kinds of column (numbers, truth values and categories), and conversions between them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from credibly.draws.labels import Label, labels_from_state, labels_state
 from credibly.formula.labels import label_order, label_text, plain_label
+from credibly.records import Record
 
 Rows: TypeAlias = slice | np.ndarray
 
@@ -46,7 +48,7 @@ class Factor:
     def __getitem__(self, rows: Rows) -> "Factor":
         return replace(self, codes=self.codes[rows])
 
-    def spread(self, by_level: Sequence[Any] | np.ndarray, missing: Any = np.nan) -> np.ndarray:
+    def spread(self, by_level: ArrayLike, missing: float = np.nan) -> np.ndarray:
         """One value a row, from one value a level."""
         return np.append(by_level, missing)[self.codes]
 
@@ -122,7 +124,7 @@ def cell_text(column: Column, position: int) -> str:
     return repr(label) if isinstance(label, str) else label_text(label)
 
 
-def column_state(column: Column) -> dict[str, Any]:
+def column_state(column: Column) -> Record:
     """A column as JSON values and arrays."""
     if not isinstance(column, Factor):
         return {"kind": "logical" if isinstance(column, Logical) else "numbers", "values": stored(column)}
@@ -130,7 +132,7 @@ def column_state(column: Column) -> dict[str, Any]:
     return {"kind": "factor", "values": column.codes, **levels} | ({"recurring": True} if column.recurring else {})
 
 
-def column_from_state(state: Mapping[str, Any]) -> Column:
+def column_from_state(state: Record) -> Column:
     """The column that `column_state` described."""
     if state["kind"] == "factor":
         levels = labels_from_state(state["levels"])

@@ -18,7 +18,7 @@ _EPOCH = dt.datetime(1970, 1, 1)
 
 
 def as_date(label: Label) -> dt.date | None:
-    """None unless the label is a date, or spells one in ISO form."""
+    """The date that a label is or spells in ISO form, or else None."""
     if isinstance(label, str) and _ISO_DATE.fullmatch(label):
         try:
             return dt.datetime.fromisoformat(label)
@@ -28,7 +28,7 @@ def as_date(label: Label) -> dt.date | None:
 
 
 def days_since_1970(label: Label) -> float:
-    """NaN for a label that is no date."""
+    """A date as days since 1970, or NaN for a label that isn't a date."""
     date = as_date(label)
     if isinstance(date, dt.datetime):
         return (date - (_EPOCH.replace(tzinfo=dt.UTC) if date.tzinfo else _EPOCH)) / dt.timedelta(days=1)

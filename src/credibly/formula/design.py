@@ -2,11 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain, product
-from typing import Any
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from credibly.formula.polynomials import learn_polynomials
 from credibly.formula.printing import deparse, shown
 from credibly.formula.terms import Term, term_label
 from credibly.memory import require_memory
+from credibly.records import Record
 
 _RENAMED = {"+": "P", "-": "M", "*": "MU", "/": "D", "^": "E", "=": "EQ", "$": "USD"}
 _CLEANING = str.maketrans({**_RENAMED, **dict.fromkeys(" \t\n\r()[],\"'?`", "")})
@@ -54,7 +54,7 @@ class _Coding:
         return [f"{text}{suffix}" for suffix in suffixes]
 
     def block(self, frame: Frame) -> np.ndarray:
-        """Its columns by rows."""
+        """The coding's part of the model matrix, transposed: columns by rows."""
         value = frame.predictor(self.node) if self.levels is None else frame.factor(self.node)
         if self.levels is None:
             assert isinstance(value, np.ndarray)
@@ -65,12 +65,12 @@ class _Coding:
             return self.contrasts.T[:, codes]
         return np.arange(len(self.levels))[-self.width :, None] == codes
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Record:
         levels = None if self.levels is None else labels_state(self.levels)
         return {"node": node_state(self.node), "width": self.width, "levels": levels, "contrasts": self.contrasts}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "_Coding":
+    def from_state(cls, state: Record) -> "_Coding":
         levels = None if state["levels"] is None else labels_from_state(state["levels"])
         return cls(node_from_state(state["node"]), state["width"], levels, state["contrasts"])
 
@@ -115,7 +115,7 @@ class Design:
             for parts in product(*(coding.names() for coding in reversed(each.codings)))
         ]
         unique = unique_names(map(clean_name, names), reserved=["Intercept"])
-        return cls(("Intercept",) * intercept + unique, intercept, tuple(terms), predictor.offsets)
+        return cls(("Intercept", *unique) if intercept else unique, intercept, tuple(terms), predictor.offsets)
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -140,7 +140,7 @@ class Design:
         """The sum of the offsets in each row, if there are any."""
         return np.sum([frame.numbers(node) for node in self.offsets], axis=0) if self.offsets else None
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Record:
         """The design as JSON values and arrays."""
         terms = [
             {
@@ -155,7 +155,7 @@ class Design:
         return {"names": list(self.names), "intercept": self.intercept, "terms": terms, "offsets": offsets}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Design":
+    def from_state(cls, state: Record) -> "Design":
         """The design that `state` described."""
         terms = tuple(
             DesignTerm(

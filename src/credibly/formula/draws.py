@@ -4,7 +4,6 @@ import heapq
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Mapping, Set
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from credibly.formula.columns import Logical
 from credibly.formula.evaluation import BUILT_IN, Scope
 from credibly.formula.nodes import Name, Node, variables
 from credibly.formula.printing import PLAIN_NAME, RESERVED, shown
+from credibly.formula.registry import Learned
 from credibly.formula.syntax import NUMBER, QUOTED_NAME, STRING, parse_masked, require_text
 from credibly.formula.table import Table
 
@@ -78,7 +78,7 @@ class _Draws(Scope):
         self.shape = draws.shape or self.shape
         return draws.ravel() if draws.ndim else draws
 
-    def freeze(self, node: Node, learn: Callable[[], Any]) -> Any:
+    def freeze(self, node: Node, learn: Callable[[], Learned]) -> Learned:
         raise FormulaError(
             f"{shown(node)} would mix the draws together, but an expression is computed in each draw alone. "
             "For the smaller or larger of two variables, use pmin() or pmax()."

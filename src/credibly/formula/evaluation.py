@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from credibly.formula.columns import Column, Factor, cell_text, missing, stored
 from credibly.formula.dates import with_new_dates
 from credibly.formula.nodes import Call, Constant, Name, Node, fold, is_call, variables, variables_in, walk
 from credibly.formula.printing import shown
-from credibly.formula.registry import FUNCTIONS, parameter_name, resolve
+from credibly.formula.registry import FUNCTIONS, Learned, parameter_name, resolve
 from credibly.formula.table import Table
 
 # What these names mean where the data has no such column.
@@ -24,7 +23,7 @@ BUILT_IN: dict[str, float | bool] = {"pi": math.pi, "T": True, "F": False}
 
 def check_functions(node: Node) -> None:
     """Refuse an expression that calls an unknown function, or a known one wrongly."""
-    for part in reversed(list(walk(node))):  # Outermost first: in s(x, bs = foo()), the news is s().
+    for part in reversed(list(walk(node))):  # Outermost first: in s(x, bs = foo()), s() is the call to report.
         if isinstance(part, Call):
             resolve(part)
 
@@ -39,12 +38,12 @@ class Scope:
     """Where an expression finds its columns and its frozen constants.
 
     Without `training`, the columns of the training data with no rows, this is the training data, and `constants` is
-    filled as functions learn. `anchor` holds the same rows before they were moved a little to take a slope. Stepwise
-    functions keep the values that they have there, so that the slope never crosses a jump.
+    filled as functions learn. `anchor` holds the same rows before they were moved a little for a marginal effect.
+    Stepwise functions keep the values that they have there, so that the difference never crosses a jump.
     """
 
     def __init__(
-        self, table: Table, constants: dict[Node, Any], training: Table | None = None, anchor: Table | None = None
+        self, table: Table, constants: dict[Node, Learned], training: Table | None = None, anchor: Table | None = None
     ) -> None:
         self.table, self.constants, self.training = table, constants, training
         self.anchor = None if anchor is None else Scope(anchor, constants, training)
@@ -78,7 +77,7 @@ class Scope:
         column = self.table[node.name]
         return conform(column, with_new_dates(self.training[node.name], column), shown(node), self.rows)
 
-    def freeze(self, node: Node, learn: Callable[[], Any]) -> Any:
+    def freeze(self, node: Node, learn: Callable[[], Learned]) -> Learned:
         if node not in self.constants:
             if self.training is not None:
                 raise FormulaError(f"{shown(node)} depends on the whole training data, but isn't part of the model.")
@@ -89,7 +88,7 @@ class Scope:
         """The rows in which an expression counts as missing.
 
         Those are the rows that lack one of its columns, unless the expression deals with that itself, by is.na() or
-        na.rm in pmin() and pmax(); and the rows to which it gives NA in so many words.
+        na.rm in pmin() and pmax(); and the rows to which it explicitly gives NA.
         """
         parts = list(walk(node))
         handled = variables_in(

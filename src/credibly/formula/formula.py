@@ -50,7 +50,7 @@ class GroupSpec:
 
 @dataclass(frozen=True)
 class Membership:
-    """For mm(): each row belongs to a level in every one of the columns, with these weights or else equal ones."""
+    """The multiple membership of mm(): each row is in a level of every column, with these or equal weights."""
 
     weights: tuple[Node, ...] = ()
     scale: bool = True
@@ -161,7 +161,7 @@ def _predictor(expansion: Expansion, side: Node, columns: Collection[str]) -> Pr
 
 
 def _in_order_of_parts(terms: Sequence[Term]) -> tuple[Term, ...]:
-    """brms names an interaction by where its parts first stand among the sorted terms: b:a + a + b has a:b."""
+    """The terms with each interaction's parts in brms's order, that of first use: b:a + a + b has a:b."""
     order = {node: position for position, node in enumerate(dict.fromkeys(chain(*terms)))}
     return tuple(tuple(sorted(term, key=order.__getitem__)) for term in terms)
 
@@ -212,7 +212,7 @@ def _grouped_by(spec: GroupSpec, term: Term, group: Call) -> list[GroupSpec]:
 
 
 def _with_options(spec: GroupSpec, call: Call, group: Call) -> GroupSpec:
-    """As the keywords of gr() or mm() change it."""
+    """The group term with the keywords of gr() or mm() applied."""
     for keyword, value in call.keywords:
         members = spec.membership
         if keyword == "cor":

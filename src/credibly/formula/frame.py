@@ -1,4 +1,4 @@
-"""The values of a model's expressions on complete rows, with all that the training data taught frozen for new data."""
+"""The values of a model's expressions on complete rows, with the learned state that carries over to new data."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -26,20 +26,22 @@ from credibly.formula.evaluation import Scope
 from credibly.formula.formula import columns_used
 from credibly.formula.nodes import Constant, Name, Node, node_from_state, node_state, variables, walk
 from credibly.formula.printing import shown
-from credibly.formula.reading import read_table
+from credibly.formula.reading import TableLike, read_table
+from credibly.formula.registry import Learned
 from credibly.formula.spacing import Times
 from credibly.formula.table import Table, as_rows
+from credibly.records import Record
 
 Form = TypeVar("Form", bound=Column)
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
 
 @dataclass(frozen=True)
-class _Lessons:
-    """What the training data taught. Kinds and levels are held as columns with no rows."""
+class _LearnedState:
+    """What was learned from the training data. Types and levels are held as columns with no rows."""
 
     columns: Table
-    constants: dict[Node, Any]
+    constants: dict[Node, Learned]
     kinds: dict[Node, Column]
 
 
@@ -51,9 +53,9 @@ class Frame:
     """
 
     def __init__(
-        self, table: Table, lessons: _Lessons, dropped: np.ndarray = _NO_ROWS, anchor: Table | None = None
+        self, table: Table, learned: _LearnedState, dropped: np.ndarray = _NO_ROWS, anchor: Table | None = None
     ) -> None:
-        self.table, self.dropped, self._lessons, self._anchor = table, dropped, lessons, anchor
+        self.table, self.dropped, self._learned, self._anchor = table, dropped, learned, anchor
         self._incomplete: list[Table] = []  # the dropped rows' values, as far as those are known
         self._forms: dict[tuple[str, Node], Any] = {}
         self._whole: tuple[Frame, Rows] | None = None
@@ -79,18 +81,18 @@ class Frame:
             }
         values = {node: item.without_unused() if isinstance(item, Factor) else item for node, item in values.items()}
         kinds = {node: value[_NO_ROWS] for node, value in values.items()}
-        frame = cls(table, _Lessons(table.take(_NO_ROWS), scope.constants, kinds), dropped)
+        frame = cls(table, _LearnedState(table.take(_NO_ROWS), scope.constants, kinds), dropped)
         frame._incomplete = left_out
         frame._forms.update((("raw", node), value) for node, value in values.items())
         return frame
 
     def relearned(self, nodes: Sequence[Node], whole: Table | None = None) -> "Frame":
-        """Other expressions, learned on the same rows. `whole` has all the user's rows, if more columns are needed."""
+        """A frame of other expressions on the same rows. `whole` is the user's table, if more columns are needed."""
         if whole is None:
             used = columns_used(nodes, self.table.names)
             table, *left_out = (each.select(used) for each in (self.table, *self._incomplete))
         else:
-            table, left_out = whole.take(self.table.rows), [whole.take(self.dropped)] * bool(len(self.dropped))
+            table, left_out = whole.take(self.table.rows), [whole.take(self.dropped)] if len(self.dropped) else []
         frame = Frame.learn(table, nodes)
         frame.dropped, frame._incomplete = np.union1d(self.dropped, frame.dropped), [*left_out, *frame._incomplete]
         return frame
@@ -99,21 +101,21 @@ class Frame:
         """The dropped rows in which these expressions have values."""
         frames = []
         for table in self._incomplete:
-            scope = Scope(table, self._lessons.constants)
+            scope = Scope(table, self._learned.constants)
             values = {node: _value(scope, node) for node in nodes}
             if len(kept := np.flatnonzero(~np.any([missing(value) for value in values.values()], axis=0))):
-                frames.append(Frame(table.take(kept), self._lessons))
+                frames.append(Frame(table.take(kept), self._learned))
                 frames[-1]._forms.update((("raw", node), value[kept]) for node, value in values.items())
         return frames
 
-    def on(self, data: Any, nodes: Sequence[Node], anchor: Table | None = None) -> "Frame":
+    def on(self, data: TableLike, nodes: Sequence[Node], anchor: Table | None = None) -> "Frame":
         """The same expressions on new data, which must be complete. Only the columns of `nodes` are read.
 
         An unseen level is refused when the values are asked for, since a grouping column may have new ones. Stepwise
-        functions are evaluated on `anchor`, if it is given: the same rows before they were moved to take a slope.
+        functions are evaluated on `anchor`, if it is given: the same rows before they were moved for a marginal effect.
         """
         frame = Frame(
-            read_table(data, columns_used(nodes, self._lessons.columns.names), nodes), self._lessons, anchor=anchor
+            read_table(data, columns_used(nodes, self._learned.columns.names), nodes), self._learned, anchor=anchor
         )
         for node in nodes:
             frame._raw(node)
@@ -124,7 +126,7 @@ class Frame:
 
     def take(self, rows: Rows | Sequence[int]) -> "Frame":
         """Some of the rows, with the levels of the whole frame. A slice copies nothing."""
-        part = Frame(self.table.take(rows), self._lessons, self.dropped)
+        part = Frame(self.table.take(rows), self._learned, self.dropped)
         part._whole = self, as_rows(rows)
         return part
 
@@ -171,30 +173,30 @@ class Frame:
 
     def varies(self, node: Node) -> bool:
         """Whether an expression is computed row by row, unlike `2` or `mean(x)`."""
-        no_rows = self._lessons.columns
-        return _is_column(node, no_rows) or Scope(no_rows, self._lessons.constants, no_rows).evaluate(node).by_row
+        no_rows = self._learned.columns
+        return _is_column(node, no_rows) or Scope(no_rows, self._learned.constants, no_rows).evaluate(node).by_row
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Record:
         """The frame as JSON values and arrays."""
-        lessons = self._lessons
+        learned = self._learned
         return {
             "table": self.table.state(),
             "dropped": self.dropped,
             "incomplete": [table.state() for table in self._incomplete],
-            "columns": lessons.columns.state(),
-            "constants": [[node_state(node), _constant_state(value)] for node, value in lessons.constants.items()],
-            "kinds": [[node_state(node), column_state(kind)] for node, kind in lessons.kinds.items()],
+            "columns": learned.columns.state(),
+            "constants": [[node_state(node), _constant_state(value)] for node, value in learned.constants.items()],
+            "kinds": [[node_state(node), column_state(kind)] for node, kind in learned.kinds.items()],
         }
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Frame":
+    def from_state(cls, state: Record) -> "Frame":
         """The frame that `state` described. Nothing is learned again."""
-        lessons = _Lessons(
+        learned = _LearnedState(
             Table.from_state(state["columns"]),
             {node_from_state(node): _constant_from_state(value) for node, value in state["constants"]},
             {node_from_state(node): column_from_state(kind) for node, kind in state["kinds"]},
         )
-        frame = cls(Table.from_state(state["table"]), lessons, state["dropped"])
+        frame = cls(Table.from_state(state["table"]), learned, state["dropped"])
         frame._incomplete = [Table.from_state(each) for each in state.get("incomplete", ())]
         return frame
 
@@ -207,7 +209,7 @@ class Frame:
 
     def _raw(self, node: Node) -> Column:
         def evaluate(frame: Frame) -> Column:
-            scope = Scope(frame.table, frame._lessons.constants, frame._lessons.columns, frame._anchor)
+            scope = Scope(frame.table, frame._learned.constants, frame._learned.columns, frame._anchor)
             value = _value(scope, node)
             for subject, rows in _gaps(scope, {node: value}).items():
                 raise DataError(
@@ -221,7 +223,7 @@ class Frame:
 
     def _conformed(self, node: Node) -> Column:
         def convert(frame: Frame) -> Column:
-            value, kind = frame._raw(node), frame._lessons.kinds.get(node)
+            value, kind = frame._raw(node), frame._learned.kinds.get(node)
             return value if kind is None else conform(value, kind, shown(node), frame.table.rows)
 
         return self._form("conformed", node, convert)
@@ -268,14 +270,14 @@ def _counts(gaps: Mapping[str, np.ndarray]) -> str:
 
 def _require_defined(scope: Scope, values: Mapping[Node, Column], excused: np.ndarray) -> None:
     for node, value in values.items():
-        # Columns were checked as they were read, and a bound may be Inf in so many words.
+        # Columns were checked as they were read, and a bound may be written as Inf.
         if not _is_column(node, scope.table) and (variables(node) or Constant(math.inf) not in walk(node)):
             scope.require_defined(node, value, excused)
 
 
-def _constant_state(value: Any) -> Any:
+def _constant_state(value: Learned) -> Record:
     return column_state(value) if isinstance(value, Factor) else value
 
 
-def _constant_from_state(state: Any) -> Any:
+def _constant_from_state(state: Record) -> Record:
     return column_from_state(state) if isinstance(state, Mapping) else state

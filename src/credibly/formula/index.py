@@ -1,12 +1,12 @@
 """The labels by which the user knows a table's rows, and how they are saved."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from credibly.draws.labels import labels_from_state, labels_state
+from credibly.records import Record
 
 
 def index_of(data: object, rows: int) -> pd.Index:
@@ -23,18 +23,18 @@ def index_of(data: object, rows: int) -> pd.Index:
     return pd.RangeIndex(rows)
 
 
-def index_state(index: pd.Index) -> list[dict[str, Any]]:
+def index_state(index: pd.Index) -> Record:
     """Each level of an index, as JSON values and arrays."""
     return [_level_state(index.get_level_values(level)) for level in range(index.nlevels)]
 
 
-def index_from_state(state: list[dict[str, Any]]) -> pd.Index:
+def index_from_state(state: Record) -> pd.Index:
     """The index that `index_state` described."""
     levels = [_level_from_state(level).set_names(labels_from_state([level["name"]])) for level in state]
     return levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
 
 
-def _level_state(level: pd.Index) -> dict[str, Any]:
+def _level_state(level: pd.Index) -> Record:
     name = {"name": labels_state([level.name])[0]}
     if isinstance(level, pd.RangeIndex):
         return name | {"range": [level.start, level.stop, level.step]}
@@ -51,7 +51,7 @@ def _zone_name(dtype: pd.DatetimeTZDtype) -> str | None:
     return getattr(dtype.tz, "key", None) or getattr(dtype.tz, "zone", None)
 
 
-def _level_from_state(state: dict[str, Any]) -> pd.Index:
+def _level_from_state(state: Record) -> pd.Index:
     if "range" in state:
         return pd.RangeIndex(*state["range"])
     if "zone" in state:

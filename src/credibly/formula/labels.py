@@ -54,7 +54,7 @@ def label_order(labels: Sequence[Label]) -> list[int]:
     """The positions that sort labels as R's factor() does in an English locale."""
     if not any(isinstance(label, str) for label in labels):
         try:
-            return sorted(range(len(labels)), key=labels.__getitem__)
+            return sorted(range(len(labels)), key=labels.__getitem__)  # type: ignore[arg-type]
         except TypeError:
             pass  # Labels of mixed types are sorted as text.
     return sorted(range(len(labels)), key=lambda position: _collation_key(label_text(labels[position])))

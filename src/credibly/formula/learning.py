@@ -150,7 +150,7 @@ def relevel(freeze: Freeze, x: Argument, ref: Argument) -> Value:
     if found.ordered:
         raise DataError(f"{x.subject} is ordered, so it has no reference level. Use factor(x, ordered = FALSE) first.")
     first = int(match_levels([label], found.levels)[0])
-    if not isinstance(label, str | bool) and label in range(1, len(found.levels) + 1):
+    if isinstance(label, int) and not isinstance(label, bool) and label in range(1, len(found.levels) + 1):
         if first not in (-1, label - 1):
             raise FormulaError(
                 f"In relevel(), ref = {label} could be the level '{label}' of {x.subject}, or its level at position "
@@ -172,7 +172,7 @@ def interaction(freeze: Freeze, x: Argument, *others: Argument, sep: Argument = 
         pairs = as_factor(np.where(missing(crossed) | missing(slower), np.nan, crossed.codes + count * slower.codes))
         labels = tuple(
             label_text(crossed.levels[pair % count]) + joint + label_text(slower.levels[pair // count])
-            for pair in pairs.levels
+            for pair in np.array(pairs.levels, dtype=int).tolist()
         )
         if len(set(labels)) < len(labels):
             raise DataError(f"Two combinations in interaction() have the same label. Give a sep other than {joint!r}.")

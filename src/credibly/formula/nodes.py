@@ -5,7 +5,9 @@ A sum of thousands of terms is a tree thousands deep, so nothing here recurses.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias, TypeGuard, TypeVar
+from typing import TypeAlias, TypeGuard, TypeVar
+
+from credibly.records import Record
 
 Result = TypeVar("Result")
 
@@ -53,7 +55,7 @@ class Call:
             isinstance(other, Call) and self._hash == other._hash and node_state(self) == node_state(other)
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return node_from_state, (node_state(self),)
 
     def with_children(self, nodes: Sequence["Node"]) -> "Call":
@@ -115,9 +117,9 @@ def variables_in(nodes: Iterable[Node]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(part.name for node in nodes for part in walk(node) if isinstance(part, Name)))
 
 
-def node_state(node: Node) -> list[list[Any]]:
+def node_state(node: Node) -> Record:
     """The tree as a flat list of JSON values, each call after its arguments."""
-    state: list[list[Any]] = []
+    state: list[list[object]] = []
     for part in walk(node):
         if isinstance(part, Call):
             state.append(["call", part.function, len(part.args), *(keyword for keyword, _ in part.keywords)])
@@ -128,7 +130,7 @@ def node_state(node: Node) -> list[list[Any]]:
     return state
 
 
-def node_from_state(state: Sequence[Sequence[Any]]) -> Node:
+def node_from_state(state: Record) -> Node:
     """The tree that `node_state` described."""
     nodes: list[Node] = []
     for kind, value, *rest in state:

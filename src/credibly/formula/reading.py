@@ -1,9 +1,9 @@
 """Reading the columns that a model uses from pandas, polars, Arrow or a dict."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
-from typing import Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,12 @@ from credibly.formula.labels import REAL, match_levels, plain_label
 from credibly.formula.nodes import Call, Name, Node, walk
 from credibly.formula.table import Table, no_such_column
 
+if TYPE_CHECKING:
+    import narwhals as nw
+
 _LARGEST_EXACT_INTEGER = 2**53
+Array: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
+Key = TypeVar("Key", bound=Hashable)
 
 
 class ForeignTable(Protocol):
@@ -72,13 +77,13 @@ def _is_only_tested(name: str, nodes: Sequence[Node]) -> bool:
     return 0 < uses[Name(name)] == uses[Call("is.na", (Name(name),))]
 
 
-def _keys(data: Any) -> list[Any]:
+def _keys(data: object) -> list[Hashable]:
     if isinstance(data, pd.DataFrame):
         return data.columns.tolist()
-    return list(data) if isinstance(data, Mapping) else _foreign_frame(data).collect_schema().names()
+    return list(data if isinstance(data, Mapping) else _foreign_frame(data).collect_schema().names())
 
 
-def _foreign_frame(data: Any) -> Any:
+def _foreign_frame(data: object) -> "nw.DataFrame | nw.LazyFrame":
     import narwhals as nw
 
     try:
@@ -93,7 +98,7 @@ def _foreign_frame(data: Any) -> Any:
     return frame
 
 
-def _select(data: Any, keys: list[Any]) -> tuple[list[Any], int]:
+def _select(data: object, keys: list[Hashable]) -> tuple[list[Array], int]:
     """The columns with these keys, each a NumPy or pandas array, and the number of rows."""
     if isinstance(data, pd.DataFrame):
         return [_unwrap(data[key]) for key in keys], len(data)
@@ -106,12 +111,12 @@ def _select(data: Any, keys: list[Any]) -> tuple[list[Any], int]:
     positions = {name: position for position, name in enumerate(frame.collect_schema().names())}
     if not positions:
         return [], 0
-    frame = frame.select(nw.nth([positions[key] for key in keys] or [0]))
+    frame = frame.select(nw.nth([positions[str(key)] for key in keys] or [0]))
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-    return [_foreign_array(frame.get_column(key)) for key in keys], len(frame)
+    return [_foreign_array(frame.get_column(str(key))) for key in keys], len(frame)
 
 
-def _select_from_dict(data: Mapping[Any, Any], keys: list[Any]) -> tuple[list[Any], int]:
+def _select_from_dict(data: Mapping[Hashable, Any], keys: list[Hashable]) -> tuple[list[Array], int]:
     arrays = {key: _as_array(column, str(key)) for key, column in aligned_columns(data, keys or list(data)).items()}
     lengths = {key: len(array) for key, array in arrays.items() if array.ndim}
     if not lengths:  # Single values are repeated down the rows, which only the other columns can count.
@@ -124,7 +129,7 @@ def _select_from_dict(data: Mapping[Any, Any], keys: list[Any]) -> tuple[list[An
     return [arrays[key] if arrays[key].ndim else np.repeat(arrays[key], length) for key in keys], length
 
 
-def aligned_columns(data: Mapping[Any, Any], keys: list[Any]) -> dict[Any, Any]:
+def aligned_columns(data: Mapping[Key, object], keys: list[Key]) -> dict[Key, object]:
     """The columns, with each pandas Series in the row order of the dict's first."""
     columns = {key: data[key] for key in keys}
     series = {key: column for key, column in data.items() if isinstance(column, pd.Series)}
@@ -146,11 +151,11 @@ def aligned_columns(data: Mapping[Any, Any], keys: list[Any]) -> dict[Any, Any]:
     return columns
 
 
-def _unwrap(series: Any) -> Any:
+def _unwrap(series: pd.Series | pd.Index) -> Array:
     return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
 
 
-def _as_array(values: Any, name: str) -> Any:
+def _as_array(values: Any, name: str) -> Array:
     if isinstance(values, pd.Series | pd.Index):
         return _unwrap(values)
     if isinstance(values, pd.api.extensions.ExtensionArray):
@@ -175,7 +180,7 @@ def _as_array(values: Any, name: str) -> Any:
     return array
 
 
-def _foreign_array(series: Any) -> Any:
+def _foreign_array(series: "nw.Series") -> Array:
     """A polars or Arrow column as an array, by routes that don't need pyarrow for polars."""
     import narwhals as nw
 
@@ -185,7 +190,7 @@ def _foreign_array(series: Any) -> Any:
     if dtype in (nw.Categorical, nw.Enum):
         # The order of a polars Categorical is an accident of the process's history, so its labels are sorted.
         factor = undeclared_factor(*pd.factorize(series.cast(nw.String).to_numpy()))
-        if dtype == nw.Enum:
+        if isinstance(dtype, nw.Enum):
             factor = factor.recoded(match_levels(factor.levels, dtype.categories), dtype.categories)
         return pd.Categorical.from_codes(factor.codes, factor.levels)
     if dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
@@ -195,11 +200,11 @@ def _foreign_array(series: Any) -> Any:
     return _objects(series.to_list())
 
 
-def _objects(values: Sequence[Any]) -> np.ndarray:
+def _objects(values: Sequence[object]) -> np.ndarray:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-def _read_column(array: Any, name: str) -> tuple[Column, bool]:
+def _read_column(array: Array, name: str) -> tuple[Column, bool]:
     """The column that an array holds, and whether it is of integers."""
     if isinstance(array, pd.Categorical):
         levels = [plain_label(level) for level in array.categories.tolist()]
@@ -215,8 +220,8 @@ def _read_column(array: Any, name: str) -> tuple[Column, bool]:
     return _read_labels(pd.array(array) if kind in "mM" else array, name)
 
 
-def _read_labels(array: Any, name: str) -> tuple[Column, bool]:
-    """A column whose kind shows only in its values."""
+def _read_labels(array: Array, name: str) -> tuple[Column, bool]:
+    """Read a column whose type shows only in its values, and say whether it is of integers."""
     try:
         codes, distinct = pd.factorize(array)
     except (TypeError, NotImplementedError):

@@ -4,16 +4,26 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
+
+import numpy as np
 
 from credibly.errors import FormulaError, suggestion
 from credibly.formula.arguments import Value
+from credibly.formula.columns import Factor
 from credibly.formula.nodes import Call
 from credibly.formula.printing import shown
 
-# Runs its argument on the training data, and returns that same result on any later data.
-Freeze: TypeAlias = Callable[[Callable[[], Any]], Any]
+# What a function may learn from the training data, such as a mean, knots or levels.
+Learned: TypeAlias = np.ndarray | list[np.ndarray] | Factor
+Result = TypeVar("Result", bound=Learned)
 Implementation = TypeVar("Implementation", bound=Callable[..., Value])
+
+
+class Freeze(Protocol):
+    """Runs `learn` on the training data, and returns that same result on any later data."""
+
+    def __call__(self, learn: Callable[[], Result]) -> Result: ...
 
 
 @dataclass(frozen=True)

@@ -39,8 +39,9 @@ class Times:
         if isinstance(column, Factor):
             column = column.without_unused()
             labels = [_as_time(label) for label in column.levels]
-            if all(isinstance(label, dt.timedelta) for label in labels):
-                seconds = column.spread([label.total_seconds() for label in labels])
+            durations = [label.total_seconds() for label in labels if isinstance(label, dt.timedelta)]
+            if len(durations) == len(labels):
+                seconds = column.spread(durations)
                 return cls("durations", seconds, seconds)
             if all(isinstance(label, dt.date) for label in labels):
                 offsets = [label.utcoffset() if isinstance(label, dt.datetime) else None for label in labels]
@@ -79,8 +80,9 @@ def _as_time(label: Label) -> Label:
 
 @dataclass(frozen=True)
 class Spacing:
-    """`code` is how numbers spell a time, if they do. `step` is in `unit`s, and `tolerance` in steps.
+    """The step between the times of a series. `step` is in `unit`s, and `tolerance` in steps.
 
+    `code` is the format in which numbers stand for times, as 201901 does for a month, or is empty.
     The units of dates are "months" and "month ends", which the day is a fraction of; "whole months" and "whole weeks";
     "local" days; and the days of the week that are steps, as "1111100". With no unit, times are taken as they are.
     """
@@ -116,7 +118,7 @@ class Spacing:
         return min(ranked, key=lambda each: each[0])[1]
 
     def for_forecast(self, fitted: Times, both: Times, series: np.ndarray, subject: str) -> "Spacing":
-        """Times within one year, such as 201901 to 201912, show their code only once new ones follow them."""
+        """The spacing once new times are added. Times such as 201901 to 201912 show their code only then."""
         if fitted.kind != "numbers" or (self.code and not self.code.endswith("WW")):
             return self
         code = code_of(both.values, series, subject, forecast=True)  # which also refuses a doubtful week 53
@@ -135,7 +137,10 @@ class Spacing:
             seconds = count if kind == "durations" else count * SECONDS["day"]
             unit = next((name for name, length in SECONDS.items() if seconds > 0.99 * length), "second")
             count = seconds / SECONDS[unit]
-        return f"{count:.4g} {unit}{'s' * (f'{count:.4g}' != '1')}" if unit else f"{count:.4g}"
+        number = f"{count:.4g}"
+        if not unit:
+            return number
+        return f"{number} {unit}" if number == "1" else f"{number} {unit}s"
 
     def positions(self, times: Times) -> np.ndarray:
         """Each time in the unit, or NaN if it has no place there."""
@@ -172,8 +177,11 @@ def _calendar_units(days: np.ndarray) -> list[str]:
     whole = dates.astype(np.int64)
     weekdays, units = (whole + 3) % 7, []  # from Monday
     if np.ptp(days - whole) <= 0.5:
-        units += [EVERY_DAY, *[WORKING_DAYS] * bool(weekdays.max() < 5)]
+        units += [EVERY_DAY, WORKING_DAYS] if weekdays.max() < 5 else [EVERY_DAY]
         if np.ptp(whole) >= 7 * WEEKS_FOR_A_PATTERN:
             units.append("".join(str(int(day in weekdays)) for day in range(7)))
-    units += ["whole weeks"] * bool(np.ptp(weekdays) <= 2)
-    return units + ["whole months"] * bool(np.ptp((dates - dates.astype("datetime64[M]")).astype(int)) <= 10)
+    if np.ptp(weekdays) <= 2:
+        units.append("whole weeks")
+    if np.ptp((dates - dates.astype("datetime64[M]")).astype(int)) <= 10:
+        units.append("whole months")
+    return units

@@ -70,7 +70,7 @@ def fourier(freeze: Freeze, x: Argument, period: Argument, order: Argument = ONE
 
 
 def _refuse_time_code(x: Argument) -> None:
-    """A code such as 201912 leaps by 89 from December to January, which would shift the season every year."""
+    """Refuse a code such as 201912, which leaps by 89 from December to January and would shift the season."""
     name, values = deparse(x.node), np.unique(x.sample())
     as_it_is = f"If these are plain numbers, write I({name})."
     if code := code_of(values, np.zeros(len(values)), f"{x.subject} in fourier()", if_real=as_it_is):

@@ -1,8 +1,7 @@
 """The one grammar of formulas, priors, families and hypotheses: R's expressions, read as data and never run."""
 
 import re
-from functools import cache, lru_cache
-from typing import Any
+from functools import cache, lru_cache, reduce
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
@@ -87,12 +86,12 @@ class _Builder(Transformer[Token, Node]):
     def binary(self, left: Node, operator: Token, right: Node) -> Node:
         return Call("^" if operator == "**" else operator.value, (left, right))
 
-    def chain(self, *parts: Any) -> Node:
+    def chain(self, *parts: Node | Token) -> Node:
         """`a < b < c` is `a < b & b < c`."""
-        whole = self.binary(*parts[:3])
-        for start in range(2, len(parts) - 1, 2):
-            whole = Call("&", (whole, self.binary(*parts[start : start + 3])))
-        return whole
+        operands = [part for part in parts if not isinstance(part, Token)]
+        operators = [part for part in parts if isinstance(part, Token)]
+        comparisons = map(self.binary, operands, operators, operands[1:])
+        return reduce(lambda left, right: Call("&", (left, right)), comparisons)
 
     def keyword(self, name: Token, _: Token, value: Node) -> tuple[str, Node]:
         return name.value, value

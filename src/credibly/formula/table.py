@@ -1,7 +1,6 @@
 """An immutable table that remembers where in the user's data each of its rows came from."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from credibly.formula.columns import (
     stored,
     with_stored,
 )
+from credibly.records import Record
 
 
 class Table:
@@ -69,7 +69,7 @@ class Table:
         columns = {name: _pandas_column(column, name in self.integers) for name, column in self._columns.items()}
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Record:
         """The table as JSON values and arrays."""
         columns = [
             {"name": name, "integer": name in self.integers, **column_state(column)}
@@ -78,7 +78,7 @@ class Table:
         return {"columns": columns, "rows": self.rows}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Table":
+    def from_state(cls, state: Record) -> "Table":
         """The table that `state` described."""
         integers = [column["name"] for column in state["columns"] if column["integer"]]
         return cls({column["name"]: column_from_state(column) for column in state["columns"]}, state["rows"], integers)
@@ -103,7 +103,7 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
-def _pandas_column(column: Column, integer: bool) -> Any:
+def _pandas_column(column: Column, integer: bool) -> np.ndarray | pd.api.extensions.ExtensionArray:
     if isinstance(column, Factor):
         levels = pd.Index(list(column.levels), tupleize_cols=False)
         if column.declared:

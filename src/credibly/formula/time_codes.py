@@ -33,7 +33,7 @@ CYCLES = (4, 12, 24, 28, 29, 30, 31, 52, 53, 60)  # the counts at which two digi
 
 
 def decoded(values: np.ndarray, code: str) -> np.ndarray:
-    """Days since 1970 for a date, and a running count for a period. NaN where a value isn't of the code."""
+    """Coded times as days since 1970 for dates, or a running count for periods. NaN if a value doesn't fit."""
     if code in DATE_CODES:
         distinct, places = np.unique(values, return_inverse=True)
         texts = [f"{value:.0f}" if value % 1 == 0 and len(f"{value:.0f}") == len(code) else "" for value in distinct]
@@ -99,7 +99,7 @@ def counting_advice(name: str, code: str) -> str:
 
 
 def _code_with_year_last(values: np.ndarray, subject: str) -> str:
-    """Such as 12.2019. Within one year the numbers count steps as they are."""
+    """The code of times that end with the year, such as 12.2019. Within one year they need no decoding."""
     for code in YEAR_LAST:
         year, period = _year_and_period(values, code)
         if np.isnan(year).any() or period.min() < 1 or not np.ptp(period):

@@ -89,7 +89,7 @@ def _refuse_other_rows(rows: pd.Index | None, index: pd.Index, lead: str, name: 
 
 
 def _by_index(target: Labels, index: pd.Index, may_be_levels: bool, lead: str, name: str) -> np.ndarray | None:
-    """An index may hold the target's levels, the labels of the rows that it came from, or mere row numbers."""
+    """The order that pairs an index with the target. It may hold levels, row labels or mere row numbers."""
     by_row, numbered = _by_row(target, index), index.dtype.kind in "iu" and index.name is None
     same_table = by_row is not None and target.rows is not None and target.rows.names == index.names
     if not (target.declared or (target.levels and may_be_levels and not numbered and not same_table)):
@@ -140,7 +140,7 @@ def _by_row(target: Labels, index: pd.Index) -> np.ndarray | None:
 
 
 def _unless_renumbered(order: np.ndarray, target: Labels, index: pd.Index, lead: str, name: str) -> np.ndarray:
-    """Rows numbered 0, 1, 2, ... may be the same table before it was sorted, or the sorted table numbered afresh."""
+    """The order, unless rows numbered 0, 1, 2, ... make it unclear whether a sorted table was numbered afresh."""
     if not _in_order(order) and (_is_default(index) or _is_default(target.rows)):
         raise DataError(
             f"The rows of {lead} and of {name} have the same numbers in different orders, as after sorting one of "

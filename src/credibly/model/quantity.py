@@ -96,7 +96,7 @@ class Quantity(Expr):
         return _product(other, self)
 
     def _refuse_rounding(self, *_: object) -> NoReturn:
-        raise ModelError("A parameter can't be rounded or divided with a remainder: the sampler needs a slope.")
+        raise ModelError("A parameter can't be rounded or divided with a remainder: the sampler needs a gradient.")
 
     __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __round__ = _refuse_rounding
 
