@@ -14,8 +14,9 @@ from scipy import stats
 import credibly as cb
 from credibly.inference.density import Density
 from credibly.inference.pipeline import labelled
+from credibly.inference.reparameterise import reparameterised
 from credibly.inference.settings import Settings
-from credibly.regression.regression import Regression
+from credibly.regression.learning import new_regression
 from credibly.storage.archive import digest
 
 seeds = st.integers(0, 2**31)
@@ -32,7 +33,7 @@ def expectation(fit, name, newdata=None):
 
 def learned(name, data, priors=None):
     case = CASES[name]
-    return quietly(Regression.learn, case.formula, data, case.family, case.priors if priors is None else priors)
+    return quietly(new_regression, case.formula, data, case.family, case.priors if priors is None else priors)
 
 
 def evaluated(density, position):
@@ -72,7 +73,7 @@ def test_1_saving_and_loading_change_nothing(name, tmp_path):
 @every_model
 def test_2_and_3_the_sampler_sees_log_lik_by_the_fast_path_and_the_plain_one(name):
     model = fitted(name).model
-    graph = model.posterior(standardise=False)
+    graph = model.posterior()
     unobserved = replace(graph, observations=graph.observations[: len(model.graph.observations)])
     fast, plain, prior = Density(graph), Density(graph, shortcuts=False), Density(unobserved)
 
@@ -143,7 +144,7 @@ def test_2_the_unweighted_density_sums_to_one_and_gives_the_mean(name, row, draw
 
 def likelihood(formula, data, family, draw):
     """As the sampler computes it, at a draw of a model without centring or priors."""
-    density = Density(Regression.learn(formula, data, family).posterior())
+    density = Density(reparameterised(new_regression(formula, data, family).posterior()))
     return evaluated(density, np.array(draw))[0]
 
 
@@ -176,7 +177,7 @@ def test_3_a_binomial_equals_its_bernoulli_rows(draw):
 @given(seed=seeds)
 def test_3_standardised_levels_are_only_a_change_of_variables(name, seed):
     model = fitted(name).model
-    densities = [Density(model.posterior(standardise=each)) for each in (True, False)]
+    densities = [Density(reparameterised(model.posterior())), Density(model.posterior())]
     moved = [row for row, each in enumerate(fitted(name).parameters) if not each.startswith(("b_Intercept", "zs_"))]
 
     def recorded(density, position):

@@ -74,12 +74,20 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     return ", ".join(quoted[:most]) + more
 
 
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this one is most likely a misspelling of."""
+    by_lower_case = {item.lower(): item for item in known}
+    return next(
+        (by_lower_case[near] for near in difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)), None
+    )
+
+
 def suggestion(name: str, known: Iterable[object]) -> str:
     """The sentence that follows "there is no such name": the nearest one, or else what exists."""
-    by_lower_case = {str(item).lower(): str(item) for item in known}
-    if nearest := difflib.get_close_matches(str(name).lower(), by_lower_case, n=1):
-        return f"Did you mean {by_lower_case[nearest[0]]!r}?"
-    return f"The choices are {listing(by_lower_case.values())}." if by_lower_case else "There are none to choose from."
+    choices = list({str(item).lower(): str(item) for item in known}.values())
+    if (near := nearest(name, choices)) is not None:
+        return f"Did you mean {near!r}?"
+    return f"The choices are {listing(choices)}." if choices else "There are none to choose from."
 
 
 _IN_R = {

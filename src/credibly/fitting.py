@@ -8,24 +8,28 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from credibly.arguments import refuse_unknown, strict
+from credibly.atomic import as_path
 from credibly.checks.checked import Checked
-from credibly.errors import ArgumentError, PriorError, no_such_name
+from credibly.checks.misstated import prior_problems
+from credibly.errors import ArgumentError, PriorError, PriorWarning, no_such_name, warn
 from credibly.families.family import Family
 from credibly.fit.namesakes import Namesakes
 from credibly.fit.parallel import run_named
 from credibly.fit.summary import estimates
-from credibly.inference.settings import SAMPLER_ARGUMENTS
-from credibly.model.declared import DeclaredModel
-from credibly.regression.prior import Prior
+from credibly.inference.settings import SAMPLER_ARGUMENTS, Settings
+from credibly.model.builder import ModelBuilder
+from credibly.model.declared import declared
+from credibly.model.definition import ModelDefinition
+from credibly.regression.learning import new_regression, updated
+from credibly.regression.prior import Prior, Priors
 from credibly.regression.regression import Regression
 from credibly.storage import fits as storage
+from credibly.storage.reuse import reusable
 
 if TYPE_CHECKING:
     from credibly import plots
     from credibly import report as reports
     from credibly.checks import examination
-
-Priors = Prior | Sequence[Prior] | None
 
 
 class _ImportedOnUse:
@@ -69,7 +73,7 @@ class Fit(Checked):
     @property
     def stated(self) -> tuple[Any, tuple[Prior, ...]] | None:
         """The formula, with its family, and the priors that `brm` was given. A `Model`'s fit has none."""
-        return (self.model.specification, self.model.priors) if isinstance(self.model, Regression) else None
+        return (self.model.parts.specification, self.model.parts.priors) if isinstance(self.model, Regression) else None
 
     def update(
         self,
@@ -78,6 +82,7 @@ class Fit(Checked):
         newdata: Any = None,
         family: str | Family | None = None,
         prior: Priors = None,
+        data2: Mapping[str, pd.DataFrame] | None = None,
         file: Any = None,
         **sampler: Any,
     ) -> "Fit":
@@ -87,16 +92,16 @@ class Fit(Checked):
         """
         refuse_unknown(self.update, sampler, also=SAMPLER_ARGUMENTS)
         model = self.model
-        if any(change is not None for change in (formula, newdata, family, prior)):
+        if any(change is not None for change in (formula, newdata, family, prior, data2)):
             if not isinstance(model, Regression):
                 raise ArgumentError(
                     "A Model()'s fit can change only its sampler arguments. Tell the model again to change more."
                 )
-            model = model.updated(formula, newdata, family, prior)
+            model = updated(model, formula, newdata, family, prior, data2)
         kept = asdict(self.settings)
         if isinstance(kept["init"], list) and (formula is not None or family is not None or "chains" in sampler):
             kept["init"] = None  # starting values belong to particular chains and parameters
-        return storage.fitted(Fit, model, kept | sampler, file)
+        return fitted(model, kept | sampler, file)
 
     @strict
     def compare_priors(
@@ -128,6 +133,20 @@ class Fit(Checked):
         return pd.concat(tables, names=["prior", "variable"]).swaplevel().loc[names]
 
 
+def fitted(model: ModelDefinition, sampler: dict[str, Any], file: Any = None) -> Fit:
+    """A new fit, or the one in `file` if it is still the same fit."""
+    settings, fit = Settings(**sampler), None
+    if file is not None:
+        fit = reusable(Fit, as_path(file), model, settings, seeded=sampler.get("seed") is not None)
+    if fit is None:
+        fit = Fit.sampled(model, settings)
+        if file is not None:
+            storage.save(fit, file)
+    for problem in prior_problems(fit.model, fit.draws) if fit.attempts else ():
+        warn(problem, PriorWarning)
+    return fit.warned()
+
+
 def _under_priors(fit: Fit, priors: Priors) -> Fit:
     return fit.update(prior=priors, refresh=0)
 
@@ -138,6 +157,7 @@ def brm(
     family: str | Family = "gaussian",
     prior: Priors = None,
     *,
+    data2: Mapping[str, pd.DataFrame] | None = None,
     sample_prior: str = "no",
     chains: int = 4,
     iter: int = 2000,
@@ -159,6 +179,7 @@ def brm(
         data: A pandas, polars or Arrow table, or a dict of columns. Rows that lack a value used are dropped.
         family: The kind of outcome, such as "poisson" or "binomial(link='probit')".
         prior: One `prior` or a list. `default_prior` shows what the others get.
+        data2: Matrices that the formula names, such as a covariance between a group's levels, as labelled tables.
         sample_prior: "only" ignores the outcomes, and "yes" adds draws from the priors as `prior_*`.
         chains: How many independent runs to make.
         iter: The iterations in each chain, warm-up included.
@@ -174,31 +195,42 @@ def brm(
     """
     sampler = {name: value for name, value in locals().items() if name in SAMPLER_ARGUMENTS}
     refuse_unknown(brm, unknown)
-    return storage.fitted(Fit, Regression.learn(formula, data, family, prior), sampler, file)
+    return fitted(new_regression(formula, data, family, prior, data2), sampler, file)
 
 
-class Model(DeclaredModel):
+class Model(ModelBuilder):
     """A model told as a story, with no formula: declare each `param`, `observe` the data, and `sample`."""
 
     def sample(self, *, file: Any = None, **sampler: Any) -> Fit:
         """Fit the model as told so far. It takes `brm`'s arguments from `sample_prior` on."""
         refuse_unknown(self.sample, sampler, also=SAMPLER_ARGUMENTS)
-        return storage.fitted(Fit, self.frozen(), sampler, file)
+        return fitted(declared(self), sampler, file)
 
     def __dir__(self) -> list[str]:
         return ["derived", "observe", "param", "sample"]
 
 
-def default_prior(formula: Any, data: Any, family: str | Family = "gaussian") -> pd.DataFrame:
+def default_prior(
+    formula: Any, data: Any, family: str | Family = "gaussian", *, data2: Mapping[str, pd.DataFrame] | None = None
+) -> pd.DataFrame:
     """Every parameter that can be given a prior, and the prior that it gets if it isn't."""
-    return Regression.learn(formula, data, family).prior_table()
+    return new_regression(formula, data, family, None, data2).prior_table()
 
 
-def variable_names(formula: Any, data: Any, family: str | Family = "gaussian", prior: Priors = None) -> list[str]:
+def variable_names(
+    formula: Any,
+    data: Any,
+    family: str | Family = "gaussian",
+    prior: Priors = None,
+    *,
+    data2: Mapping[str, pd.DataFrame] | None = None,
+) -> list[str]:
     """The names of the variables that the fit would have, without sampling."""
-    return [name for each in Regression.learn(formula, data, family, prior).graph.reported() for name in each.names]
+    return new_regression(formula, data, family, prior, data2).graph.names()
 
 
-def weak_priors(formula: Any, data: Any, family: str | Family = "gaussian") -> list[Prior]:
+def weak_priors(
+    formula: Any, data: Any, family: str | Family = "gaussian", *, data2: Mapping[str, pd.DataFrame] | None = None
+) -> list[Prior]:
     """Proper, weakly informative priors scaled to the data, to read, edit and pass to `brm`."""
-    return list(dict.fromkeys(Regression.learn(formula, data, family).sheet.weak))
+    return list(dict.fromkeys(new_regression(formula, data, family, None, data2).priors.weak))

@@ -41,8 +41,8 @@ def _stored_fields(cls: type) -> list[tuple[str, object, Stored]]:
 
 
 def to_record(value: object) -> Record:
-    """A class with a `state()` method converts itself."""
-    if hasattr(value, "state"):
+    """A class with the methods `state` and `from_state` converts itself."""
+    if hasattr(value, "from_state") and hasattr(value, "state"):
         return value.state()
     if is_dataclass(value):
         record = {KIND: value.stored_kind} if hasattr(value, "stored_kind") else {}

@@ -16,10 +16,9 @@ from crossings.questions import PUBLIC, QUESTIONS, Subject
 from crossings.refusals import is_listed, refusals_of
 
 import credibly as cb
-from credibly.inference.pilot import at_centre
 from credibly.kernel.evaluate import evaluate
 from credibly.model.shortcuts import log_likelihood
-from credibly.regression.regression import Regression
+from credibly.regression.learning import new_regression
 
 pytestmark = pytest.mark.filterwarnings("ignore::credibly.CrediblyWarning")
 SWEEP, SEED = os.environ.get("CROSSINGS") == "all", int(os.environ.get("CROSSINGS_SEED", 0))
@@ -51,7 +50,7 @@ ASKED = {name: set(cases_for(name)) for name in QUESTIONS}
 def story(case):
     if case.door == "Model":
         return told(case).frozen().graph
-    return Regression.learn(*specification(case)).posterior(standardise=False)
+    return new_regression(*specification(case)).posterior()
 
 
 def test_every_public_member_of_a_fit_has_a_question():
@@ -67,7 +66,7 @@ def test_what_cannot_go_together_is_refused(case):
 @pytest.mark.parametrize("case", PAIRS, ids=str)
 def test_every_other_pair_has_a_likelihood(case):
     model = story(case)
-    total = evaluate([sum(map(log_likelihood, model.observations))], at_centre(model))[0]
+    total = evaluate([sum(map(log_likelihood, model.observations))], model.at_centre())[0]
     assert np.isfinite(total)
 
 

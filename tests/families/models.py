@@ -9,6 +9,7 @@ from kernel.slopes import assert_gradient
 
 import credibly as cb
 from credibly.inference.density import Density
+from credibly.inference.reparameterise import reparameterised
 
 
 def prior_fit(formula, data, family, prior=None, ndraws=4):
@@ -24,7 +25,7 @@ def at(fit, values, ndraws=1):
 
 def assert_sampler_agrees(fit, start=None):
     """The likelihood's part of the compiled density is the sum of `log_lik`, and the gradient is that density's."""
-    graph = fit.model.posterior()
+    graph = reparameterised(fit.model.posterior())
     whole, prior = Density(graph), Density(replace(graph, observations=[]))
     position = whole.target.centre + 0.02 * whole.target.spread * np.sin(1 + np.arange(len(whole.target.centre)))
     position = whole.start_at(start or {}, position)

@@ -87,7 +87,7 @@ def test_the_examples_in_the_manual_run():
         patch.setattr(
             cb,
             "brm",
-            lambda *args, **options: cb.fitting.Regression.learn(
+            lambda *args, **options: cb.fitting.new_regression(
                 *args[:2], options.get("family", "gaussian"), options.get("prior")
             ).posterior(),
         )

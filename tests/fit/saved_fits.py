@@ -10,7 +10,7 @@ import numpy as np
 from fit.catalogue import quietly, refit, table
 
 import credibly as cb
-from credibly.storage.archive import VERSION
+from credibly.storage.schema import VERSION
 
 FOLDER = Path(__file__).parent / "saved"
 SHORT = {"chains": 1, "iter": 20, "seed": 1, "adapt_delta": 0.8}

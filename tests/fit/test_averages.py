@@ -10,7 +10,7 @@ from scipy.special import expit, ndtr, softmax
 
 import credibly as cb
 from credibly.effects.averager import Averager
-from credibly.model.definition import Changes
+from credibly.model.request import Changes
 
 WEAK = [cb.prior("normal(0, 1)"), cb.prior("normal(0, 1)", "sd")]
 

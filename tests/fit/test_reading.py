@@ -56,7 +56,7 @@ def test_divergences_lead_to_reruns_unless_the_user_chose_the_step():
 @pytest.mark.parametrize("name", ["gaussian", "offset", "groups", "ordinal"])
 def test_new_data_or_prior_numbers_compile_nothing(name, monkeypatch):
     # A prior this far from the data earns a second run without it, which is another model.
-    monkeypatch.setattr("credibly.storage.fits.prior_problems", lambda source, draws: ())
+    monkeypatch.setattr("credibly.fitting.prior_problems", lambda source, draws: ())
     fit = refit(name, prior=cb.prior("normal(0, 2)"))
     before = set(compiled._kernels)
     fewer, firmer = quietly(fit.update, newdata=table()[:47]), quietly(fit.update, prior=cb.prior("normal(1, 0.01)"))

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 
 import credibly as cb
 from credibly.storage import archive
+from credibly.storage.schema import VERSION
 
 FUZZ = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
@@ -41,7 +42,7 @@ def assert_refused_and_kept(path, message):
 
 
 def test_every_format_version_has_saved_fits():
-    assert {path.name.split("-")[0] for path in FOLDER.iterdir()} == {f"v{at + 1}" for at in range(archive.VERSION)}
+    assert {path.name.split("-")[0] for path in FOLDER.iterdir()} == {f"v{at + 1}" for at in range(VERSION)}
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.fit")), ids=lambda path: path.stem)
@@ -89,7 +90,7 @@ def test_a_file_is_reused_when_nothing_that_matters_changes(tmp_path):
         cb.load(path).update(". ~ . + y2")
 
 
-def test_a_model_is_reused_until_its_story_changes(tmp_path):
+def test_a_model_is_reused_until_its_declaration_changes(tmp_path):
     def sample(successes):
         model = cb.Model()
         model.observe("obs", "binomial", successes, mu=model.param("theta", "beta(1, 1)"), trials=20)
@@ -139,10 +140,10 @@ def test_any_state_with_a_right_checksum_gives_a_fit_or_our_error(kind, whole, t
         told().save(whole := tmp_path / "model.fit")
     refused, values = 0, [None, -1, 10**12, "text", [], {}, np.zeros(3), True]
     for number in np.random.default_rng(0).integers(10**6, size=80):
-        state = archive.read(whole)
+        state = archive.read(whole, VERSION)[1]
         container, key = (found := list(places(state)))[number % len(found)]
         container[key] = values[number // 1000 % len(values)]
-        archive.write(tmp_path / "edited.fit", state)
+        archive.write(tmp_path / "edited.fit", VERSION, state)
         try:
             assert "Draws" in repr(cb.load(tmp_path / "edited.fit"))
         except cb.FileError:
@@ -153,7 +154,7 @@ def test_any_state_with_a_right_checksum_gives_a_fit_or_our_error(kind, whole, t
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda text: text.replace(f'"version": {archive.VERSION}', '"version": 99'), "newer credibly"),
+        (lambda text: text.replace(f'"version": {VERSION}', '"version": 99'), "newer credibly"),
         (lambda text: text.replace('"iter": 20', '"iter": 40'), "changed since it was saved"),
         (lambda text: text.replace("credibly fit", "other"), "another format"),
         (lambda text: "[" * 100_000, "isn't a saved fit"),

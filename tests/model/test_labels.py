@@ -9,8 +9,9 @@ import pytest
 from model.values import value_of
 
 import credibly as cb
-from credibly.formula import labels_state
 from credibly.kernel.stored_graphs import graph_state
+from credibly.model.steps import ModelSteps, ParamStep
+from credibly.records import to_record
 
 CHANNELS, B = ["tv", "search", "radio"], np.array([1.0, 2, 3])
 COST = pd.Series({"radio": 300.0, "tv": 100, "search": 200})  # 100 * B, in another order
@@ -140,14 +141,13 @@ def test_a_copy_of_a_model_still_pairs_by_label():
 
 def test_steps_recorded_by_position_keep_their_meaning():
     """As in a fit of format 1, where vectors with different levels met by position."""
-    first = {"name": "b", "prior": "normal(centre, 0.01)", "size": 2, "levels": labels_state(["x", "y"])}
-    second = {"name": "c", "prior": "normal(b, 0.01)", "size": 2, "levels": labels_state(["y", "x"])}
-    third = {"name": "d", "prior": "normal(b, 0.01)", "size": 2, "levels": None}
-    steps = [
-        ("param", first, graph_state({"centre": B[:2]})),
-        *(("param", each, graph_state({})) for each in (second, third)),
-    ]
-    model = cb.Model.from_state({"steps": steps, "flattened": []})
+    steps = (
+        ParamStep("b", graph_state({"centre": B[:2]}), "normal(centre, 0.01)", 2, ("x", "y")),
+        ParamStep("c", graph_state({}), "normal(b, 0.01)", 2, ("y", "x")),
+        ParamStep("d", graph_state({}), "normal(b, 0.01)", 2, None),
+    )
+    model = cb.Model()
+    model.__setstate__(to_record(ModelSteps(steps, (), {})))
     assert means(model) == {"b[x]": 1, "b[y]": 2, "c[y]": 1, "c[x]": 2, "d[1]": 1, "d[2]": 2}
 
 

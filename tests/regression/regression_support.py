@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 import credibly as cb
-from credibly.regression.regression import Regression
+from credibly.inference.reparameterise import reparameterised
+from credibly.regression.learning import new_regression
 
 
 def table(rows=120):
@@ -44,7 +45,9 @@ def model(text):
 
 def examined(formula, data, family="gaussian", prior=None):
     """All that `brm` does before it samples."""
-    return Regression.learn(model(formula) if isinstance(formula, str) else formula, data, family, prior).posterior()
+    return reparameterised(
+        new_regression(model(formula) if isinstance(formula, str) else formula, data, family, prior).posterior()
+    )
 
 
 def fitted(formula, data, family="gaussian", prior=None, **options):

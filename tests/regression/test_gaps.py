@@ -72,7 +72,7 @@ def test_the_likelihood_is_the_joint_normal_of_the_steps_observed(ar, ma, layout
     np.testing.assert_allclose(fit.posterior_epred(data)[0, data.y.notna()], mean, atol=1e-12)
     if layout != "no time":
         np.testing.assert_allclose(fit.log_lik(rows), fit.log_lik())
-    given = {"b_Intercept": np.zeros(1), "Intercept": np.zeros(1), "sigma": np.array([SIGMA])}
+    given = {"b_Intercept": np.zeros(1), "Intercept": np.zeros(1), "sigma#dpar": np.array([SIGMA])}
     given |= {"ar": np.array(ar)[:, None], "ma": np.array(ma)[:, None]}
     (sampled,) = fit.model.posterior().observations
     assert evaluate([log_likelihood(sampled)], given)[0] == pytest.approx(joint)

@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 
 import credibly as cb
-from credibly.regression.specification import Specification
 
 pytestmark = pytest.mark.filterwarnings("ignore::credibly.SamplerWarning")
 
@@ -77,8 +76,6 @@ def test_nothing_switches_the_correlations_off_silently(formula, family):
     with pytest.raises(cb.FormulaError, match="rescor=False"):
         cb.default_prior(formula, DATA, family)
     assert "rescor" not in set(cb.default_prior(cb.mvbf(formula, rescor=False), DATA, family)["class"])
-    # Format 1 saved such a model with rescor unstated, and had fitted it without correlations.
-    assert Specification.from_state(formula.with_family(family).state()).rescor is False
 
 
 def test_a_stated_choice_survives_another_formula():

@@ -7,9 +7,7 @@ import pandas as pd
 import pytest
 
 import credibly as cb
-from credibly.regression.regression import Regression
-from credibly.regression.specification import as_specification
-from credibly.regression.terms.timeline import ROWS_ARE_STEPS
+from credibly.regression.learning import new_regression
 
 MONTHS = pd.date_range("2010-01-01", periods=48, freq="MS")
 DATA = pd.DataFrame({"y": np.random.default_rng(1).normal(size=48), "t": np.arange(48), "g": list("ab") * 24})
@@ -17,7 +15,7 @@ CODES = {name: MONTHS.strftime(name).astype(float) for name in ("%Y%m", "%Y.%m",
 
 
 def learned(terms, **columns):
-    return Regression.learn(f"y ~ {terms}", DATA.assign(**columns), "gaussian")
+    return new_regression(f"y ~ {terms}", DATA.assign(**columns), "gaussian")
 
 
 @pytest.mark.parametrize(
@@ -43,7 +41,7 @@ def test_a_code_is_no_count(code, terms):
     count = re.search("Write (.*) in its place", str(refusal.value))[1]
     learned(terms.format(count), t=CODES[code])
     model = learned(count, t=CODES[code])
-    np.testing.assert_array_equal(np.diff(model.frame.numbers(model.terms[0].nodes[0])), 1)
+    np.testing.assert_array_equal(np.diff(model.frame.numbers(model.responses[0].data.terms[0].nodes[0])), 1)
 
 
 @pytest.mark.parametrize("terms", ["factor(t %% 100) + ar(t)", "I(t >= 201207) + ar(t)", "fourier(I(t), 12)"])
@@ -69,11 +67,3 @@ def test_other_codes_that_end_in_a_year_are_refused(frequency, pattern):
     dates = pd.date_range("2010-06-15", periods=48, freq=frequency)
     with pytest.raises(cb.DataError, match="Give the times as dates"):
         learned("ar(t)", t=dates.strftime(pattern).astype(float))
-
-
-def test_a_fit_of_format_1_keeps_the_model_that_it_was_sampled_with():
-    state = learned("ar(t)", t=CODES["%m.%Y"]).state() | {"memory": {ROWS_ARE_STEPS: True}}
-    steps = Regression.from_state(state).responses[0].serial.timeline.times
-    np.testing.assert_array_equal(np.argsort(steps), np.argsort(CODES["%m.%Y"]))
-    state["formulas"] = as_specification("y ~ t + ar(t, 2)").with_family("gaussian").state()
-    assert Regression.from_state(state).responses[0].serial.p == 1

@@ -6,7 +6,7 @@ import pytest
 from regression.regression_support import at_values, examined
 
 import credibly as cb
-from credibly.regression.regression import Regression
+from credibly.regression.learning import new_regression
 
 pytestmark = pytest.mark.filterwarnings("ignore:Dropped:credibly.DataWarning")
 COUNT = 90
@@ -75,8 +75,8 @@ WRITTEN = {
 
 def steps(times, **columns):
     data = {"t": times, "y": np.sin(np.arange(len(times))), **columns}
-    (term,) = Regression.learn(f"y ~ 0 + ar(t{', g' * ('g' in columns)})", data, "gaussian").responses
-    return term.serial.timeline.times.tolist()
+    (term,) = new_regression(f"y ~ 0 + ar(t{', g' * ('g' in columns)})", data, "gaussian").responses
+    return term.row_covariance.timeline.times.tolist()
 
 
 def steps_ahead(times, new):
@@ -158,8 +158,8 @@ def test_counts_with_rows_missing_at_random_are_not_taken_for_a_code(share):
 )
 def test_the_step_is_named(name, step):
     data = pd.DataFrame({"t": WRITTEN[name], "y": np.sin(np.arange(COUNT))}).drop([3, 4])
-    (response,) = Regression.learn("y ~ ar(t)", data, "gaussian").responses
-    assert response.serial.clock.described() == f"steps of {step} in t; 2 missing"
+    (response,) = new_regression("y ~ ar(t)", data, "gaussian").responses
+    assert response.row_covariance.clock.described() == f"steps of {step} in t; 2 missing"
 
 
 def test_series_share_a_step_but_not_a_start():

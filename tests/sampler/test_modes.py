@@ -6,7 +6,9 @@ from fit.catalogue import quietly
 
 import credibly as cb
 from credibly.inference.density import Density
-from credibly.regression.regression import Regression
+from credibly.inference.reparameterise import reparameterised
+from credibly.model.declared import declared
+from credibly.regression.learning import new_regression
 
 TIME = np.arange(200.0)
 WAVES = cb.bf("y ~ a * sin(2 * pi * t / p) + b * cos(2 * pi * t / p)", "a + b + p ~ 1", nl=True)
@@ -108,7 +110,7 @@ def test_modes_that_the_chains_move_between_are_no_problem():
 def test_no_search_is_spent_on_a_linear_predictor(formula):
     x, y = np.random.default_rng(0).normal(size=(2, 40))
     data = {"x": x, "y": y, "g": np.arange(40) % 5, "se": np.full(40, 0.1)}
-    assert not Density(Regression.learn(formula, data, "gaussian").posterior()).target.nonlinear
+    assert not Density(reparameterised(new_regression(formula, data, "gaussian").posterior())).target.nonlinear
 
 
 def test_nor_on_a_linear_model_that_was_told():
@@ -116,4 +118,4 @@ def test_nor_on_a_linear_model_that_was_told():
     level = model.param("tau", "exponential(1)") * model.param("z", "normal(0, 1)", size=3)
     rate = group * 0.5 + 1
     model.observe("y", "poisson", group, mu=rate * np.exp(model.param("a", "normal(0, 1)") + level[group]))
-    assert not Density(model.frozen().posterior()).target.nonlinear
+    assert not Density(reparameterised(declared(model).posterior())).target.nonlinear

@@ -6,10 +6,11 @@ import pytest
 
 import credibly as cb
 from credibly.inference.density import Density
+from credibly.inference.reparameterise import reparameterised
 from credibly.kernel import expr as e
 from credibly.kernel.graph import ordered
 from credibly.model.shortcuts import log_likelihood
-from credibly.regression.regression import Regression
+from credibly.regression.learning import new_regression
 
 ROWS = 600
 PRIOR = cb.prior("normal(0, 1)")
@@ -27,8 +28,8 @@ def data():
     return table.assign(y=eta + rng.normal(size=ROWS), k=rng.poisson(np.exp(eta + 1)), c=rng.integers(-1, 2, size=ROWS))
 
 
-def longest_vector(story):
-    return max(node.size or 1 for node in ordered([e.as_expr(log_likelihood(story.observations[0]))]))
+def longest_vector(graph):
+    return max(node.size or 1 for node in ordered([e.as_expr(log_likelihood(graph.observations[0]))]))
 
 
 @pytest.mark.parametrize(
@@ -48,23 +49,23 @@ def longest_vector(story):
     ],
 )
 def test_a_shortcut_equals_the_plain_path(data, formula, family, most_rows):
-    story = Regression.learn(formula, data, family, PRIOR).posterior()
-    quick, plain = (Density(story, shortcuts=choice).target for choice in (True, False))
-    assert longest_vector(story) <= most_rows
+    graph = reparameterised(new_regression(formula, data, family, PRIOR).posterior())
+    quick, plain = (Density(graph, shortcuts=choice).target for choice in (True, False))
+    assert longest_vector(graph) <= most_rows
     for position in quick.centre + quick.spread * np.random.default_rng(0).normal(size=(3, len(quick.centre))):
         for ours, expected in zip(quick.workspace()(position), plain.workspace()(position), strict=True):
             np.testing.assert_allclose(ours, expected, rtol=1e-9, atol=1e-8)
 
 
 def test_a_curve_for_each_level_is_computed_on_its_own_rows(data):
-    story = Regression.learn("k ~ gp(x, by = factor(within), k = 8)", data, "poisson").posterior()
-    rows = [node.size for node in ordered([log_likelihood(story.observations[0])]) if node.op is e.MATVEC]
+    graph = reparameterised(new_regression("k ~ gp(x, by = factor(within), k = 8)", data, "poisson").posterior())
+    rows = [node.size for node in ordered([log_likelihood(graph.observations[0])]) if node.op is e.MATVEC]
     assert sum(rows) == ROWS
 
 
 def test_a_wide_factor_is_looked_up_and_not_multiplied(data):
-    story = Regression.learn("k ~ x + many", data, "poisson", PRIOR).posterior()
-    widths = [node.args[0].size for node in ordered([log_likelihood(story.observations[0])]) if node.op is e.MATVEC]
+    graph = reparameterised(new_regression("k ~ x + many", data, "poisson", PRIOR).posterior())
+    widths = [node.args[0].size for node in ordered([log_likelihood(graph.observations[0])]) if node.op is e.MATVEC]
     assert max(widths) <= 2
 
 
@@ -91,8 +92,8 @@ def test_a_wide_factor_is_looked_up_and_not_multiplied(data):
 )
 def test_standardising_is_only_a_change_of_variables(data, formula, family, prior):
     """At the same effects, the two densities differ by the log Jacobian of the map between their coordinates."""
-    regression = Regression.learn(formula, data, family, prior)
-    ours, plain = (Density(regression.posterior(standardise=choice)).target for choice in (True, False))
+    regression = new_regression(formula, data, family, prior)
+    ours, plain = (Density(each).target for each in (reparameterised(regression.posterior()), regression.posterior()))
     size, codes = len(ours.centre), [ours.workspace(), plain.workspace()]
 
     def reported(code, position):

@@ -23,6 +23,7 @@ from credibly.fit.prediction import Prediction
 from credibly.fit.predictive import Predictive
 from credibly.inference.settings import Settings
 from credibly.model.definition import ModelDefinition
+from credibly.model.request import Purpose
 
 
 def _log_mean_likelihood(prediction: Prediction) -> np.ndarray:
@@ -171,7 +172,7 @@ def loo_pit(fit: Predictive, *, resp: str | None = None, seed: int | None = None
     A tie with a discrete prediction is broken at random, as is the place of a censored outcome beyond its limit.
     A missing outcome gives NaN.
     """
-    observed, simulated = coded_outcomes(fit, resp), Prediction.of(fit, "predict", resp=resp, seed=seed)
+    observed, simulated = coded_outcomes(fit, resp), Prediction.of(fit, Purpose.PREDICT, resp=resp, seed=seed)
     y, censoring = observed.y, np.zeros(len(observed.y)) if observed.censoring is None else observed.censoring
     if y.ndim > 1 or (censoring == 2).any():
         raise ModelError("LOO-PIT needs one outcome a row, which isn't censored within an interval. Use loo().")
@@ -182,7 +183,7 @@ def loo_pit(fit: Predictive, *, resp: str | None = None, seed: int | None = None
         outcomes = simulated.block(rows)
         return np.array([(weights * test(outcomes, y[rows, None])).sum(axis=1) for test in (np.less, np.less_equal)])
 
-    below, through = np.hstack(Prediction.of(fit, "log_lik", resp=resp).map(below_and_at))
+    below, through = np.hstack(Prediction.of(fit, Purpose.LOG_LIK, resp=resp).map(below_and_at))
     lowest = np.select([censoring == -1, censoring == 1], [0, through], below)
     highest = np.where(censoring == 1, 1, through)
     places = lowest + (highest - lowest) * generator(seed).random(len(y))

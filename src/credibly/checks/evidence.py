@@ -15,6 +15,7 @@ from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, warn
 from credibly.fit.predictive import Predictive
 from credibly.inference.density import Density
 from credibly.inference.pipeline import run_sampler
+from credibly.inference.reparameterise import reparameterised
 from credibly.inference.settings import Settings
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.functions import LOG_2PI
@@ -46,8 +47,8 @@ def _conditional_evidence(fit: Predictive, given: Sequence[str], seed: int | Non
     """log p(y | x) = log p(y, x) - log p(x), where x is what me() measures and the responses that are `given`."""
     settings = replace(fit.settings, thin=1, warmup=None, iter=2 * max(fit.settings.kept, LEAST_DRAWS))
     settings = settings if seed is None else replace(settings, seed=seed)
-    graph = fit.model.posterior()
-    predictors = [each for each in fit.model.graph.observations if each.name not in fit.responses]
+    graph = reparameterised(fit.model.posterior())
+    predictors = [each for each in fit.model.graph.observations if each.measures]
     predictors += _margins(graph.observations[len(predictors) :], given)
     joint = _log_evidence(graph, settings)
     if not predictors:

@@ -9,7 +9,6 @@ from credibly.fit.observed import observed_rows
 from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Options
 from credibly.fit.residuals import around, predictions_and_outcomes
-from credibly.fit.weights import row_weights
 
 
 def bayes_r2(fit: Posterior, newdata: Any = None, **options: Unpack[Options]) -> np.ndarray:
@@ -20,7 +19,7 @@ def bayes_r2(fit: Posterior, newdata: Any = None, **options: Unpack[Options]) ->
     prediction, y = predictions_and_outcomes(fit, newdata, "posterior_epred", options, bayes_r2)
     if any(np.any(each.censoring) for each in observed_rows(fit, resp=options.get("resp"))):
         raise ModelError("Censored outcomes have no residuals, and so no R2. Compare models with loo_compare().")
-    weights = np.column_stack(row_weights(fit, newdata, options.get("resp")))
+    weights = np.column_stack(fit.model.row_weights(newdata, options.get("resp")))
     weights = np.where(np.isnan(y), 0, weights if y.ndim > 1 else weights[:, 0])
     if np.count_nonzero(weights, axis=0).min() < 2:
         raise ModelError("R2 needs at least two rows.")

@@ -16,7 +16,7 @@ def row_codes(fit: Posterior, given: str | ArrayLike, argument: str) -> np.ndarr
     # The index of the user's whole table, and the positions in it of the rows used.
     whole, used = model.index, np.arange(fit.nobs)
     if isinstance(model, Regression):
-        whole, used = model.origin.index, model.frame.table.rows
+        whole, used = model.parts.origin.index, model.frame.table.rows
     if isinstance(given, str):
         values = _column(fit, given, argument)
     elif isinstance(given, pd.Series) and not _is_positional(given.index, whole):
@@ -59,12 +59,12 @@ def _column(fit: Posterior, name: str, argument: str) -> pd.Series:
     """A column of the model, or else of the table that it was fitted to, which a saved fit doesn't hold."""
     if name in (data := fit.data).columns:
         return data[name]
-    if not isinstance(model := fit.model, Regression) or model.origin.table is None:
+    if not isinstance(model := fit.model, Regression) or model.parts.origin.table is None:
         raise DataError(
             f"The fit holds only the columns that it uses, and not {name!r}. Pass the column itself: "
             f"{argument}=data[{name!r}]."
         )
-    if name not in (names := column_names(model.origin.table)):
+    if name not in (names := column_names(model.parts.origin.table)):
         raise DataError(f"The data has no column {name!r}. {suggestion(name, names)}")
-    codes = pd.Series(as_factor(read_table(model.origin.table, [name])[name]).codes[model.frame.table.rows])
+    codes = pd.Series(as_factor(read_table(model.parts.origin.table, [name])[name]).codes[model.frame.table.rows])
     return codes.where(codes >= 0)

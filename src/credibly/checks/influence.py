@@ -12,9 +12,11 @@ from credibly.distributions.base import Distribution
 from credibly.draws import sensitivity
 from credibly.errors import ArgumentError, ModelError, suggestion
 from credibly.fit.namesakes import Namesakes
-from credibly.fit.posterior import DrawsByKey, Posterior
+from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import CELLS_IN_BLOCK, Prediction
 from credibly.kernel.evaluate import Evaluator, evaluate
+from credibly.model.draws_by_key import DrawsByKey
+from credibly.model.request import Purpose
 from credibly.model.shortcuts import log_likelihood
 
 AnyFit = TypeVar("AnyFit", bound=Posterior)
@@ -51,11 +53,11 @@ def _whole_log_prior(fit: Posterior, given: DrawsByKey) -> np.ndarray:
 
 def log_prior(fit: Posterior, priors: Names = None) -> np.ndarray:
     """Each draw's log prior density: of all top-level priors, or of those of these classes or variables."""
-    graph, given, total = fit.model.graph, DrawsByKey(fit), np.zeros(fit.ndraws)
+    graph, given, total = fit.model.graph, DrawsByKey(fit.model.graph, fit.draws), np.zeros(fit.ndraws)
     if priors is None:
         return _whole_log_prior(fit, given)
     blocks = [block for block in graph.blocks if block.stated and block.names]
-    classes = {name: graph.classes.get(name, block.key) for block in blocks for name in block.names}
+    classes = {name: graph.classes[name] for block in blocks for name in block.names}
     wanted = {priors} if isinstance(priors, str) else set(priors)
     for name in wanted - set(classes) - set(classes.values()):
         choices = dict.fromkeys([*classes.values(), *classes])
@@ -72,7 +74,7 @@ def log_prior(fit: Posterior, priors: Names = None) -> np.ndarray:
 
 def total_log_lik(fit: Posterior) -> np.ndarray:
     """Each draw's log likelihood of all the rows together."""
-    prediction = Prediction.of(fit, "log_lik")
+    prediction = Prediction.of(fit, Purpose.LOG_LIK)
     total = Evaluator([sum(log_likelihood(each) for each in prediction.observations)])
     step = max(CELLS_IN_BLOCK // total.longest, 1)
     chunks = [slice(first, first + step) for first in range(0, fit.ndraws, step)]

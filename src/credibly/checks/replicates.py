@@ -13,6 +13,7 @@ from credibly.errors import ModelError
 from credibly.fit.observed import coded_outcomes
 from credibly.fit.prediction import Options, Prediction
 from credibly.fit.predictive import Predictive
+from credibly.model.request import Purpose
 from credibly.model.structure import Structure
 
 _DRAWS, _BANDS, _LEAST_IN_BAND, _MOST_COLUMNS = 500, 6, 10, 40
@@ -65,7 +66,7 @@ class Replicates:
         weights = np.ones(len(y)) if given.weights is None else given.weights[rows.positions]
         self.kept = np.isfinite(y) & (weights > 0)
         self.y, self.shares = y[self.kept], weights[self.kept] / weights[self.kept].sum()
-        prediction = Prediction.plan(fit, "predict", rows.newdata, self.options, fit.posterior_predict)
+        prediction = Prediction.plan(fit, Purpose.PREDICT, rows.newdata, self.options, fit.posterior_predict)
         self.simulated = prediction.array()[:, self.kept]
         if not np.isfinite(self.simulated).all():
             raise ModelError("Some simulated outcomes are infinite.")

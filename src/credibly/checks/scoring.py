@@ -14,8 +14,8 @@ from credibly.errors import ArgumentError
 from credibly.fit.observed import observed_rows, stacked_outcomes
 from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Prediction
-from credibly.model.definition import Request
 from credibly.model.observation import Observation, Untransformed
+from credibly.model.request import Purpose, Request
 
 
 def _columns(response: Observation) -> frozenset[str]:
@@ -61,13 +61,13 @@ def log_likelihood(fit: Posterior, resp: str | None = None, given: Collection[st
         own, other = responses if responses[0].name == name else responses[::-1]
         if _predicts(other, own) and not _predicts(own, other):  # its residual then tells of this one's, too
             resp, given = None, [other.name]
-    whole = Prediction.of(fit, "log_lik", resp=resp)
+    whole = Prediction.of(fit, Purpose.LOG_LIK, resp=resp)
     if not given:
         return whole
     if len(whole.observations) > 1:
         return replace(whole, observations=[each for each in whole.observations if each.name not in given])
     # With correlated residuals, it is the joint likelihood over that of the given response.
-    request = Request("log_lik", resp=only_margin(given), ndraws=whole.ndraws)
+    request = Request(Purpose.LOG_LIK, resp=only_margin(given), ndraws=whole.ndraws)
     (joint,), (margin,) = whole.observations, fit.model.observations(request, whole.given, np.random.default_rng(0))
     known = np.any([~np.isnan(each.y) for each in responses if each.name not in given], axis=0)
     return replace(whole, observations=[joint.keeping(known), margin.keeping(known * -1.0)])
@@ -86,7 +86,8 @@ def scored(fit: Posterior, resp: str | None = None, given: Collection[str] = ())
     """What `log_likelihood` is the likelihood of."""
     chosen = [each for each in observed_rows(fit, resp=resp) if each.name not in given]
     parts = [
-        _scored_response(Prediction.of(fit, "log_lik", resp=each.name, ndraws=1).observations[0]) for each in chosen
+        _scored_response(Prediction.of(fit, Purpose.LOG_LIK, resp=each.name, ndraws=1).observations[0])
+        for each in chosen
     ]
     if provenance := chosen[0].provenance:
         return Scored(tuple(parts), fit.data, provenance.positions, _is_circular(chosen))
@@ -114,5 +115,13 @@ def _scored_response(rows: Observation) -> ScoredResponse:
         if ((censoring == INTERVAL) & (end - y == 1) & (y % 1 == 0.5)).all():  # the probabilities of whole numbers
             y, censoring, end, before = y + 0.5, zeros, zeros, Untransformed(y + 0.5)
     return ScoredResponse(
-        rows.name, _columns(rows), y, before.values, zeros + before.slope, is_density, _weights(rows), censoring, end
+        rows.name,
+        _columns(rows),
+        y,
+        before.values,
+        zeros + before.derivative,
+        is_density,
+        _weights(rows),
+        censoring,
+        end,
     )

@@ -11,9 +11,8 @@ from credibly.effects.estimand import Estimand, named_groups
 from credibly.errors import ArgumentError, listing, suggestion
 from credibly.fit.prediction import Options, Prediction, chosen_draws
 from credibly.fit.predictive import Predictive, as_pandas
-from credibly.fit.weights import row_weights
 from credibly.kernel.rows import row_data
-from credibly.model.definition import MARGINAL, Changes
+from credibly.model.request import MARGINAL, Changes, Purpose
 from credibly.model.shortcuts import distinct_rows
 
 CORRECTING_DRAWS = 4
@@ -68,7 +67,7 @@ class Averager:
         grouped = rows.groupby(list(by), observed=True, dropna=False) if by else None
         self.codes = np.zeros(len(rows), int) if grouped is None else grouped.ngroup().to_numpy()
         self.keys = rows[list(by)].iloc[np.unique(self.codes, return_index=True)[1]]
-        weights, *others = (each * sizes for each in row_weights(fit, self.newdata, options.get("resp")))
+        weights, *others = (each * sizes for each in fit.model.row_weights(self.newdata, options.get("resp")))
         if not all(np.array_equal(weights, other) for other in others):
             raise ArgumentError("The responses weigh their rows differently. Choose one with `resp`.")
         totals = np.bincount(self.codes, weights)
@@ -94,7 +93,7 @@ class Averager:
         return few
 
     def _plan(self, changes: Changes, options: Options) -> Prediction:
-        return Prediction.plan(self.fit, "epred", self.newdata, options, self.caller, changes, self.fitted_groups)
+        return Prediction.plan(self.fit, Purpose.EPRED, self.newdata, options, self.caller, changes, self.fitted_groups)
 
     def _from_sample(self, changes: Changes, firsts: np.ndarray, shares: np.ndarray, size: int) -> np.ndarray:
         """The sample's error is nearly the same in every draw, so a few draws on all the rows measure it."""

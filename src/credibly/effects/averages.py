@@ -21,7 +21,7 @@ from credibly.errors import ArgumentError, DataError, ModelError, suggestion
 from credibly.fit.prediction import Options
 from credibly.fit.predictive import Predictive
 from credibly.formula import label_text
-from credibly.model.definition import MARGINAL, Changes
+from credibly.model.request import MARGINAL, Changes
 from credibly.wording import joined
 
 By = str | Sequence[str] | None

@@ -10,7 +10,7 @@ import pandas as pd
 from credibly.fit.observed import observed_rows
 from credibly.fit.posterior import Posterior
 from credibly.fit.prediction import Options, parameter_in
-from credibly.model.definition import MARGINAL
+from credibly.model.request import MARGINAL
 from credibly.wording import counted, joined
 
 
@@ -51,7 +51,7 @@ class Estimand:
         fitted_groups: Collection[str],
     ) -> Self:
         responses = [each.name for each in observed_rows(fit, resp=options.get("resp"))]
-        roles = [each for name, each in fit.model.columns().roles.items() if name in responses]
+        roles = [each for name, each in fit.model.columns().by_response.items() if name in responses]
         groups, weights = _once(each.groups for each in roles), _once(each.weights for each in roles)
         lacking = () if newdata is None else tuple(name for name in weights if name not in newdata)
         marginal = options.get("re_formula") == MARGINAL

@@ -9,8 +9,10 @@ from credibly.families.parameters import CHANCE, LOCATION, NU, SIGMA
 BINOMIAL = Family("binomial", Binomial, COUNT, (CHANCE,), data=("trials",))
 
 FAMILIES = (
-    Family("gaussian", Normal, REAL, (LOCATION, SIGMA), additions=(*ANY_SPAN, "se", "mi")),
-    Family("student", StudentT, REAL, (LOCATION, SIGMA, NU), additions=(*ANY_SPAN, "se", "mi")),
+    Family("gaussian", Normal, REAL, (LOCATION, SIGMA), additions=(*ANY_SPAN, "se", "mi"), has_symmetric_noise=True),
+    Family(
+        "student", StudentT, REAL, (LOCATION, SIGMA, NU), additions=(*ANY_SPAN, "se", "mi"), has_symmetric_noise=True
+    ),
     Family("bernoulli", Bernoulli, BINARY, (CHANCE,), additions=()),
     BINOMIAL,
 )

@@ -22,6 +22,7 @@ from credibly.formula import Call, Constant, Name, Node, deparse, parse
 
 _MODULES = (basic, counts, positive, skewed, circular, proportions, inflated, ordinal, nominal, survival)
 FAMILIES = {family.name: family for module in _MODULES for family in module.FAMILIES}
+DEFAULT_FAMILY = "gaussian"
 ALIASES = {"normal": "gaussian", "student_t": "student", "inverse_gaussian": "inverse.gaussian"}
 # Families known from elsewhere, for which the nearest name here would be another model.
 IN_PLACE_OF = {

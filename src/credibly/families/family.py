@@ -12,6 +12,7 @@ from credibly.families.links import LINKS, Link
 
 SCALED_TO_RESPONSE = "student_t(3, 0, {scale})"
 BELOW_OUTCOMES = "uniform(0, {least})"
+VAGUE_GAMMA = "gamma(0.01, 0.01)"
 ANY_SPAN = ("cens", "trunc")  # the additions that need only a distribution function
 
 
@@ -32,6 +33,7 @@ class Dpar:
     on_request: bool = False  # whether it exists only if a formula predicts it
     may_be_flat: bool = False  # whether the data can rule out its far values, so that a flat prior will do
     scales_residuals: bool = False  # whether it is the spread of the outcomes about their predictions
+    sets_tail_weight: bool = False  # whether it says how heavy the tails are, as degrees of freedom do
     size: Callable[[np.ndarray], float] | None = None  # a rough value, for a gamma `prior` that the data may outgrow
 
     @property
@@ -53,12 +55,27 @@ class Family:
     shared: tuple[str, ...] = ()  # parameters with a structure of their own, such as "thresholds"
     compounds_predictor: bool = False  # whether the predictor counts again at each category, so its effect is steeper
     circular: bool = False  # whether outcomes are angles, so that -pi and pi are the same
+    has_symmetric_noise: bool = False  # whether an outcome is the first parameter plus scaled, symmetric noise
     text: str = ""  # what reads back as this family, where its name and links don't
     state: dict[str, Any] | None = None  # the definition of a user's own family
 
     @property
     def link(self) -> Link:
         return self.parameters[0].link
+
+    @property
+    def residual_sd(self) -> str | None:
+        """The name of the one parameter that scales every outcome's residual. A mixture has none."""
+        return next((dpar.name for dpar in self._own_parameters if dpar.scales_residuals), None)
+
+    @property
+    def tail_weight(self) -> str | None:
+        """The name of the one parameter that says how heavy the tails are. A mixture has none."""
+        return next((dpar.name for dpar in self._own_parameters if dpar.sets_tail_weight), None)
+
+    @property
+    def _own_parameters(self) -> tuple[Dpar, ...]:
+        return self.parameters if sum(dpar.main for dpar in self.parameters) == 1 else ()
 
     def with_link(self, parameter: str, link: str) -> "Family":
         dpar = next(dpar for dpar in self.parameters if dpar.name == parameter)

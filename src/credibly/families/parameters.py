@@ -1,7 +1,7 @@
 """Distributional parameters that several families have, with brms's links and default priors."""
 
 from credibly.distributions.base import NON_NEGATIVE, POSITIVE, PROBABILITY, REAL, UNIT, Support
-from credibly.families.family import SCALED_TO_RESPONSE, Dpar
+from credibly.families.family import SCALED_TO_RESPONSE, VAGUE_GAMMA, Dpar
 
 POSITIVE_LINKS = ("log", "identity", "softplus")
 UNIT_LINKS = ("logit", "probit", "cloglog", "cauchit", "identity", "log")
@@ -16,10 +16,12 @@ RATE = Dpar("mu", NON_NEGATIVE, (*POSITIVE_LINKS, "sqrt"), main=True)
 SIGMA = Dpar(
     "sigma", POSITIVE, POSITIVE_LINKS, SCALED_TO_RESPONSE, typical=None, may_be_flat=True, scales_residuals=True
 )
-NU = Dpar("nu", Support(1), ("logm1", "identity"), "gamma(2, 0.1)", "normal(2.7, 0.8)", typical=10)
+NU = Dpar(
+    "nu", Support(1), ("logm1", "identity"), "gamma(2, 0.1)", "normal(2.7, 0.8)", typical=10, sets_tail_weight=True
+)
 DISPERSION = Dpar("shape", POSITIVE, POSITIVE_LINKS, "inv_gamma(0.4, 0.3)")
-SHAPE = Dpar("shape", POSITIVE, POSITIVE_LINKS, "gamma(0.01, 0.01)")
-PRECISION = Dpar("phi", POSITIVE, POSITIVE_LINKS, "gamma(0.01, 0.01)", typical=5)
+SHAPE = Dpar("shape", POSITIVE, POSITIVE_LINKS, VAGUE_GAMMA)
+PRECISION = Dpar("phi", POSITIVE, POSITIVE_LINKS, VAGUE_GAMMA, typical=5)
 
 
 def chance(name: str, support: Support = PROBABILITY) -> Dpar:

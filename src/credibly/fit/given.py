@@ -14,7 +14,7 @@ from credibly.model.graph import ModelGraph
 def draws_from_table(table: Any, graph: ModelGraph, old: Draws) -> Draws:
     """The table must have every variable of the summary, but for constants, which are taken from `old`."""
     columns, reported = set(column_names(table)), graph.reported()
-    needed = dict.fromkeys(name for each in reported if each.heading for name in each.names if name in old)
+    needed = dict.fromkeys(name for each in reported if each.role.section for name in each.names if name in old)
     if lacking := [name for name in needed if name not in columns and np.ptp(old[name])]:
         raise ArgumentError(
             f"The table has no draws of {listing(lacking)}. Its columns must be those of as_draws_df()."

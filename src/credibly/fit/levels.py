@@ -12,9 +12,12 @@ from credibly.fit.summary import COEFFICIENTS, estimates
 
 
 def _groups(fit: Posterior) -> dict[str, tuple[tuple[Any, ...], dict[str, list[str]]]]:
-    if not fit.model.graph.groups:
+    if not fit.info.groups:
         raise ModelError("The model has no group terms. They are written as in 'y ~ x + (1 | g)'.")
-    return fit.model.graph.groups
+    return {
+        name: (each.levels, {own.label: list(own.names) for own in each.effects})
+        for name, each in fit.info.groups.items()
+    }
 
 
 def draws_by_level(fit: Posterior, totals: bool) -> dict[str, tuple[tuple[Any, ...], dict[str, np.ndarray]]]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from credibly.errors import ArgumentError, listing
 from credibly.fit.posterior import Posterior
-from credibly.model.definition import Request
 from credibly.model.observation import Observation
 
 
@@ -30,7 +29,7 @@ class Observed:
 
 
 def observed_rows(fit: Posterior, newdata: Any = None, resp: str | None = None) -> Sequence[Observation]:
-    return fit.model.observations(Request("outcome", newdata, resp=resp), {}, np.random.default_rng(0))
+    return fit.model.observed(newdata, resp)
 
 
 def one_response(fit: Posterior, resp: str | None) -> Observation:

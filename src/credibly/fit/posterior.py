@@ -1,30 +1,29 @@
 """A fit's draws, and all that can be read from them without predicting."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
-from typing import Any, Self, TypeVar
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from credibly.arguments import generator, strict
-from credibly.checks.misstated import prior_problems
+from credibly.arguments import strict
 from credibly.draws import Convergence, Draws, convergence, gather_draws, spread_draws, summarise
-from credibly.errors import ArgumentError, DataError, ModelError, SamplerWarning, listing, suggestion, warn
+from credibly.errors import ArgumentError, DataError, ModelError, SamplerWarning, suggestion, warn
 from credibly.fit.given import draws_from_table
+from credibly.fit.info import ModelInfo
 from credibly.fit.namesakes import Namesakes
 from credibly.fit.reference import typical_row
-from credibly.fit.summary import COEFFICIENTS, EXPLANATION, Summary, estimates, in_print_order, summary_columns
+from credibly.fit.summary import COEFFICIENTS, EXPLANATION, Summary, estimates, summary_columns
 from credibly.formula import evaluate_node, parse_over
 from credibly.inference.diagnostics import Attempt, Diagnostics, diagnose
-from credibly.inference.pipeline import sample
+from credibly.inference.pipeline import sample_posterior
 from credibly.inference.settings import Settings
-from credibly.model.definition import Columns, ModelDefinition, Request
+from credibly.model.definition import ModelDefinition
 from credibly.model.structure import Structure
+from credibly.model.variables import Section
 
-Fitted = TypeVar("Fitted", bound="Posterior")
-MOST_REFINEMENTS = 5
 # What the package's other parts call, and users have no need of.
 PLUMBING = frozenset(
     {
@@ -33,41 +32,12 @@ PLUMBING = frozenset(
         "require_posterior",
         "sampled",
         "sections",
-        "source",
+        "model",
         "stated",
         "values",
         "warned",
     }
 )
-
-
-class DrawsByKey(dict[str, np.ndarray]):
-    """Draws in the form that the model's expressions take, fetched as they are asked for."""
-
-    def __init__(self, fit: "Posterior", columns: np.ndarray | slice = slice(None)) -> None:
-        self.draws, self.columns, graph = fit.draws, columns, fit.model.graph
-        self.names = {block.key: block.names for block in graph.blocks if block.names}
-        self.names |= {each.key: each.names for each in graph.variables}
-        self.numbers = {each.key for each in graph.variables if each.size is None}
-
-    def __missing__(self, key: str) -> np.ndarray:
-        if absent := [name for name in self.names[key] if name not in self.draws]:
-            raise ArgumentError(f"This needs draws of {listing(absent)}, which the table given to with_draws() lacks.")
-        rows = [self.draws.row(name) for name in self.names[key]]
-        together = rows == list(range(rows[0], rows[0] + len(rows)))
-        values = self.draws.values[slice(rows[0], rows[-1] + 1) if together else rows][:, self.columns]
-        self[key] = values[0] if key in self.numbers else values
-        return self[key]
-
-
-def until_fine_enough(model: ModelDefinition, fit_of: Callable[[Any], Fitted]) -> Fitted:
-    """Fit the model, and then each finer one that the draws call for."""
-    for _ in range(MOST_REFINEMENTS):
-        fit = fit_of(model)
-        if not fit.attempts or (finer := model.refined(DrawsByKey(fit))) is None:
-            break
-        model = finer
-    return fit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,13 +52,8 @@ class Posterior:
     @classmethod
     def sampled(cls, model: ModelDefinition, settings: Settings, keep: np.ndarray | None = None) -> Self:
         """Sample the rows under `keep`, and again whenever the draws show that an approximation was too coarse."""
-        fit_of = partial(cls._sampled_once, settings=settings, keep=keep)
-        return until_fine_enough(model, fit_of) if keep is None else fit_of(model)
-
-    @classmethod
-    def _sampled_once(cls, model: ModelDefinition, settings: Settings, keep: np.ndarray | None) -> Self:
-        draws, attempts = sample(model, settings, keep)
-        return cls(model, draws, settings, tuple(attempts))
+        model, draws, attempts = sample_posterior(model, settings, keep)
+        return cls(model, draws, settings, attempts)
 
     def warned(self) -> Self:
         """The fit itself, after a warning for each check that it fails."""
@@ -104,7 +69,7 @@ class Posterior:
     @cached_property
     def responses(self) -> tuple[str, ...]:
         """The name of each response."""
-        rows = self.model.observations(Request("outcome"), {}, generator(0)) if self.nobs else []
+        rows = self.model.observed() if self.nobs else []
         return tuple(each.name for each in rows)
 
     @property
@@ -125,8 +90,7 @@ class Posterior:
     @property
     def description(self) -> str:
         """The model in one line."""
-        lines = dict(self.model.header())
-        return lines.get("Formula", lines.get("Model", "")).replace("\n", "; ")
+        return "; ".join(self.info.lines).replace("\n", "; ")
 
     def structure(self) -> list[Structure]:
         """For each response: its family, and the terms that predict each parameter."""
@@ -144,24 +108,25 @@ class Posterior:
         return data[name]
 
     @cached_property
-    def _columns(self) -> Columns:
-        return self.model.columns()
+    def info(self) -> ModelInfo:
+        """What the model is made of: the part that each variable and each column plays."""
+        return ModelInfo(self.model)
 
     @property
     def effects(self) -> tuple[tuple[str, ...], ...]:
         """Each column that predicts the outcome, and each pair of them that interacts."""
-        return self._columns.effects
+        return self.info.columns.effects
 
     @property
     def categorical_columns(self) -> tuple[str, ...]:
         """The columns that the model reads as categories."""
-        return self._columns.categorical
+        return self.info.columns.categorical
 
     def reference_row(self) -> pd.DataFrame:
         """One typical row: numbers at their means, dates at the middle one, categories at the first, and one trial."""
-        rows = self.model.observations(Request("outcome"), {}, generator(0)) if self.nobs else []
+        rows = self.model.observed() if self.nobs else []
         weights = next((each.weights for each in rows if each.weights is not None), None)
-        return typical_row(self.data, self._columns, weights)
+        return typical_row(self.data, self.info.columns, weights)
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
@@ -221,11 +186,13 @@ class Posterior:
     def sections(self) -> dict[str, dict[str, str]]:
         """Under each heading of the summary, the variables' names and their labels there."""
         sections: dict[str, dict[str, str]] = {}
-        for each in self.model.graph.reported():
-            if each.heading:
-                rows = zip(each.names, each.rows, strict=True)
-                sections.setdefault(each.heading, {}).update((name, row) for name, row in rows if name in self.draws)
-        return {title: sections[title] for title in in_print_order(sections) if sections[title]}
+        for section in Section:
+            for each in self.info.summarised:
+                if each.role.section is section and each.name in self.draws:
+                    levels = self.model.graph.levels.get(each.group)
+                    title = section.value + (f"\n~{each.group} (Number of levels: {len(levels)})" if levels else "")
+                    sections.setdefault(title, {})[each.name] = each.label
+        return sections
 
     @strict
     def fixef(self, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:
@@ -236,6 +203,8 @@ class Posterior:
     @strict
     def summary(self, prob: float = 0.95, robust: bool = False, interval: str = "qi") -> Summary:
         """Estimates, intervals ("qi" or "hdi") and the sampler's checks."""
+        from credibly.checks.misstated import prior_problems
+
         sections = self.sections()
         names = [name for rows in sections.values() for name in rows]
         figures, rows = self._convergence, [self.draws.row(name) for name in names]

@@ -12,12 +12,13 @@ import pandas as pd
 from credibly.arguments import generator, one_of, refuse_unknown, whole_number
 from credibly.distributions.base import Distribution
 from credibly.errors import ArgumentError, ModelError, listing
-from credibly.fit.posterior import DrawsByKey, Posterior
+from credibly.fit.posterior import Posterior
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Value
 from credibly.memory import require_memory
-from credibly.model.definition import Changes, Purpose, Request
+from credibly.model.draws_by_key import DrawsByKey
 from credibly.model.observation import Observation
+from credibly.model.request import Changes, NewLevels, Purpose, Request
 from credibly.streams import fingerprint, stream
 
 Result = TypeVar("Result")
@@ -75,14 +76,14 @@ def parameter_in(options: Options) -> str | None:
 
 
 def _request(purpose: Purpose, newdata: Any, options: Options, ndraws: int) -> Request:
-    methods = ("gaussian", "uncertainty", "old_levels")
+    methods = [each.value for each in NewLevels]
     dpar, re_formula = parameter_in(options), options.get("re_formula")
     return Request(
-        "linpred" if dpar else purpose,
+        Purpose.LINPRED if dpar else purpose,
         newdata,
         "NA" if isinstance(re_formula, float) and np.isnan(re_formula) else re_formula,
         bool(options.get("allow_new_levels")),
-        one_of("sample_new_levels", options.get("sample_new_levels", "gaussian"), methods),
+        NewLevels(one_of("sample_new_levels", options.get("sample_new_levels", methods[0]), methods)),
         dpar,
         options.get("resp"),
         options.get("incl_autocor", True),
@@ -92,11 +93,11 @@ def _request(purpose: Purpose, newdata: Any, options: Options, ndraws: int) -> R
 
 
 def _pick(purpose: Purpose, dpar: str | None) -> Callable[[Observation], Value] | None:
-    if purpose == "predict":
+    if purpose == Purpose.PREDICT:
         return None
-    if purpose == "log_lik":
+    if purpose == Purpose.LOG_LIK:
         return Observation.log_lik
-    if purpose == "linpred":
+    if purpose == Purpose.LINPRED:
         return lambda each: each.select(each.linear, dpar)
     return lambda each: each.select(each.parameters, dpar) if dpar else each.distribution.mean()
 
@@ -126,14 +127,17 @@ class Prediction:
     ) -> "Prediction":
         refuse_unknown(caller, options, also=Options.__annotations__)
         rng, dpar = generator(options.get("seed")), parameter_in(options)
-        if dpar is not None and purpose in ("predict", "log_lik"):
+        if dpar is not None and purpose.is_about_single_outcomes:
             raise ArgumentError(
                 "`dpar` and `nlpar` are for linear predictors and expectations, not for outcomes or log likelihoods."
             )
         columns = chosen_draws(fit, options)
         request = _request(purpose, newdata, options, len(np.arange(fit.ndraws)[columns]))
         request = replace(request, changes=changes or Changes(), fitted_groups=fitted_groups)
-        given, ids = DrawsByKey(fit, columns), {name: each[columns] for name, each in fit.draws.ids().items()}
+        given, ids = (
+            DrawsByKey(fit.model.graph, fit.draws, columns),
+            {name: each[columns] for name, each in fit.draws.ids().items()},
+        )
         # The first draws tell this fit from any other, so that two fits never share their random numbers.
         rng = stream(rng.integers(2**63), fit.draws.values[:8, :8])
         observations = fit.model.observations(request, given, rng)
@@ -192,7 +196,7 @@ class Prediction:
                 f"average over the population of {listing(observation.averaged_over)}. Pass re_formula=None for the "
                 "fitted groups, or 'NA' for a typical one."
             )
-        if self.purpose == "epred" and any(np.isnan(each).any() for each in arrays):
+        if self.purpose == Purpose.EPRED and any(np.isnan(each).any() for each in arrays):
             self._valid(observation, "some rows have no mean")
         full = [np.broadcast_to(each, shape) for each in arrays]
         return np.stack(full, axis=-1) if isinstance(value, tuple) else full[0]
@@ -207,7 +211,7 @@ class Prediction:
         ]
         if len(parts) == 1:
             return parts[0]
-        return np.sum(parts, axis=0) if self.purpose == "log_lik" else np.stack(parts, axis=-1)
+        return np.sum(parts, axis=0) if self.purpose == Purpose.LOG_LIK else np.stack(parts, axis=-1)
 
     def _results(self, work: Callable[[slice, np.ndarray], Result], cells: int) -> Iterator[Result]:
         step, blocks = max(cells // self.ndraws, 1), []
@@ -262,7 +266,7 @@ class Prediction:
         if values.ndim > 2:
             added[".category"] = pd.Categorical.from_codes(np.arange(len(rows)) % width, self.last_axis(width))
         added[column] = values.ravel()
-        if self.purpose == "predict" and values.ndim == 2 and (labels := self.observations[0].labels):
+        if self.purpose == Purpose.PREDICT and values.ndim == 2 and (labels := self.observations[0].labels):
             added[column] = pd.Categorical.from_codes(added[column].astype(np.int64) - 1, labels)
         table = data.take(rows)
         table.index = pd.RangeIndex(len(rows))

@@ -17,6 +17,7 @@ from credibly.fit.residuals import around, predictions_and_outcomes
 from credibly.fit.summary import estimates
 from credibly.formula.index import index_of
 from credibly.formula.reading import aligned_columns
+from credibly.model.request import Purpose
 
 
 def as_pandas(data: Any) -> pd.DataFrame:
@@ -35,7 +36,7 @@ def as_pandas(data: Any) -> pd.DataFrame:
 def _refuse_mixed_outcomes(prediction: Prediction) -> None:
     """A category's position is no quantity, so it can't share a table with another response."""
     observations = prediction.observations
-    if len(observations) > 1 and prediction.purpose == "predict" and any(each.labels for each in observations):
+    if len(observations) > 1 and prediction.purpose == Purpose.PREDICT and any(each.labels for each in observations):
         names = listing(each.name for each in observations)
         raise ArgumentError(f"Categories and other outcomes can't share a table. Choose one with `resp`: {names}.")
 
@@ -47,19 +48,19 @@ class Predictive(Posterior):
         self, newdata: Any = None, *, transform: bool = False, **options: Unpack[Options]
     ) -> np.ndarray:
         """The linear predictor, as draws by rows. With `transform`, it is put through the inverse link."""
-        prediction = Prediction.plan(self, "linpred", newdata, options, self.posterior_linpred)
+        prediction = Prediction.plan(self, Purpose.LINPRED, newdata, options, self.posterior_linpred)
         return (prediction.through_inverse_link(parameter_in(options)) if transform else prediction).array()
 
     def posterior_epred(self, newdata: Any = None, **options: Unpack[Options]) -> np.ndarray:
         """The outcome's mean, as draws by rows: uncertain about the parameters, but free of one outcome's noise."""
-        return Prediction.plan(self, "epred", newdata, options, self.posterior_epred).array()
+        return Prediction.plan(self, Purpose.EPRED, newdata, options, self.posterior_epred).array()
 
     def posterior_predict(self, newdata: Any = None, **options: Unpack[Options]) -> np.ndarray:
         """Simulated outcomes, as draws by rows.
 
         An ordered scale of numbers gives those numbers. Other categories are counted from 1, as `categories` has them.
         """
-        prediction = Prediction.plan(self, "predict", newdata, options, self.posterior_predict)
+        prediction = Prediction.plan(self, Purpose.PREDICT, newdata, options, self.posterior_predict)
         outcomes, several = prediction.array(), len(prediction.observations) > 1
         for at, each in enumerate(prediction.observations):
             if each.scores:
@@ -69,38 +70,42 @@ class Predictive(Posterior):
 
     def log_lik(self, newdata: Any = None, **options: Unpack[Options]) -> np.ndarray:
         """Each row's log likelihood, times its weight, as draws by rows."""
-        return Prediction.plan(self, "log_lik", newdata, options, self.log_lik).array()
+        return Prediction.plan(self, Purpose.LOG_LIK, newdata, options, self.log_lik).array()
 
     def linpred_draws(
         self, newdata: Any = None, *, transform: bool = False, **options: Unpack[Options]
     ) -> pd.DataFrame:
         """`posterior_linpred` as a long table: the data's columns, `.row`, the draw's ids and `.linpred`."""
-        prediction = Prediction.plan(self, "linpred", newdata, options, self.linpred_draws)
+        prediction = Prediction.plan(self, Purpose.LINPRED, newdata, options, self.linpred_draws)
         return self._long(
             prediction.through_inverse_link(parameter_in(options)) if transform else prediction, newdata, ".linpred"
         )
 
     def epred_draws(self, newdata: Any = None, **options: Unpack[Options]) -> pd.DataFrame:
         """`posterior_epred` as a long table: the data's columns, `.row`, the draw's ids and `.epred`."""
-        return self._long(Prediction.plan(self, "epred", newdata, options, self.epred_draws), newdata, ".epred")
+        return self._long(Prediction.plan(self, Purpose.EPRED, newdata, options, self.epred_draws), newdata, ".epred")
 
     def predicted_draws(self, newdata: Any = None, **options: Unpack[Options]) -> pd.DataFrame:
         """`posterior_predict` as a long table: the data's columns, `.row`, the draw's ids and `.prediction`."""
         return self._long(
-            Prediction.plan(self, "predict", newdata, options, self.predicted_draws), newdata, ".prediction"
+            Prediction.plan(self, Purpose.PREDICT, newdata, options, self.predicted_draws), newdata, ".prediction"
         )
 
     def fitted(
         self, newdata: Any = None, *, prob: float = 0.95, robust: bool = False, **options: Unpack[Options]
     ) -> pd.DataFrame:
         """`posterior_epred`, summarised row by row."""
-        return self._summarised(Prediction.plan(self, "epred", newdata, options, self.fitted), newdata, prob, robust)
+        return self._summarised(
+            Prediction.plan(self, Purpose.EPRED, newdata, options, self.fitted), newdata, prob, robust
+        )
 
     def predict(
         self, newdata: Any = None, *, prob: float = 0.95, robust: bool = False, **options: Unpack[Options]
     ) -> pd.DataFrame:
         """`posterior_predict`, summarised row by row."""
-        return self._summarised(Prediction.plan(self, "predict", newdata, options, self.predict), newdata, prob, robust)
+        return self._summarised(
+            Prediction.plan(self, Purpose.PREDICT, newdata, options, self.predict), newdata, prob, robust
+        )
 
     def residuals(
         self,
@@ -173,7 +178,7 @@ class Predictive(Posterior):
         self, prediction: Prediction, newdata: Any, prob: float, robust: bool, minuend: np.ndarray | None = None
     ) -> pd.DataFrame:
         _refuse_mixed_outcomes(prediction)
-        labels = prediction.observations[0].labels if prediction.purpose == "predict" else ()
+        labels = prediction.observations[0].labels if prediction.purpose == Purpose.PREDICT else ()
 
         unstable: list[bool] = []
 

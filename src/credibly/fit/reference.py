@@ -5,7 +5,7 @@ import pandas as pd
 
 from credibly.formula import as_factor, read_table
 from credibly.formula.dates import days_since_1970
-from credibly.model.definition import Columns
+from credibly.model.columns import Columns
 
 
 def as_days(column: pd.Series) -> np.ndarray | None:

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -14,16 +14,6 @@ from credibly.arguments import fraction
 from credibly.draws import summarise
 
 COEFFICIENTS = "Regression Coefficients"
-# Blocks print in this order, and any other after them.
-HEADINGS = (
-    "Smoothing Spline Hyperparameters",
-    "Gaussian Process Hyperparameters",
-    "Correlation Structures",
-    "Multilevel Hyperparameters",
-    COEFFICIENTS,
-    "Monotonic Simplex Parameters",
-    "Further Distributional Parameters",
-)
 EXPLANATION = (
     "Bulk_ESS and Tail_ESS count the independent draws that these are worth, and should be over 400. Rhat compares "
     "the chains with each other, and should be under 1.01."
@@ -40,11 +30,6 @@ def estimates(values: np.ndarray, prob: float, robust: bool, index: Any = None) 
 def summary_columns(prob: float, interval: str) -> list[str]:
     kind = f"{100 * fraction('prob', prob):.10g}% {'HDI' if interval == 'hdi' else 'CI'}"
     return ["Estimate", "Est.Error", f"l-{kind}", f"u-{kind}", "Rhat", "Bulk_ESS", "Tail_ESS"]
-
-
-def in_print_order(titles: Iterable[str]) -> list[str]:
-    order = {heading: position for position, heading in enumerate(HEADINGS)}
-    return sorted(titles, key=lambda title: order.get(title.partition("\n")[0], len(order)))
 
 
 def decimals_for(estimate: float, error: float) -> int:

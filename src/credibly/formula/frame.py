@@ -197,7 +197,7 @@ class Frame:
             {node_from_state(node): column_from_state(kind) for node, kind in state["kinds"]},
         )
         frame = cls(Table.from_state(state["table"]), learned, state["dropped"])
-        frame._incomplete = [Table.from_state(each) for each in state.get("incomplete", ())]
+        frame._incomplete = [Table.from_state(each) for each in state["incomplete"]]
         return frame
 
     def _form(self, form: str, node: Node, convert: Callable[["Frame"], Form]) -> Form:

@@ -66,7 +66,7 @@ class Density:
         places = [place for at, place in self.places.items() if self.owners[at] in curved and place.stop <= dense]
         # The names of what it records. Those that no summary shows, such as the centred intercept's, are blank.
         variables = [] if record_coordinates else graph.reported()
-        self.names = [name * bool(each.heading) for each in variables for name in each.names]
+        self.names = [name if each.role.section else "" for each in variables for name in each.names]
         with_priors = {name for block in graph.blocks for name in block.names}
         self.target = Target(
             compiled.workspace,

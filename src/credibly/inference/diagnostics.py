@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from credibly.draws import Convergence, Draws
 from credibly.inference.found_modes import CHOOSE, Modes
+from credibly.records import Stored
 
 RHAT_LIMIT, LEAST_ESS = 1.01, 400
 FAR_APART = 1.2  # an R-hat that a longer run is unlikely to cure
@@ -16,14 +18,16 @@ FAR_APART = 1.2  # an R-hat that a longer run is unlikely to cure
 class Attempt:
     """One run of all the chains. `adapt_delta` is the acceptance rate that it aimed for."""
 
-    adapt_delta: float
-    divergences: int
-    gradients: int
-    seconds: float
-    warmup: int
-    treedepth_hits: int = 0
-    modes: tuple[int, ...] = ()  # for each chain, the number of the mode that it started from
-    search: Modes | None = None  # where there are several modes
+    adapt_delta: Annotated[float, Stored("adapt_delta")]
+    divergences: Annotated[int, Stored("divergences")]
+    gradients: Annotated[int, Stored("gradients")]
+    seconds: Annotated[float, Stored("seconds")]
+    warmup: Annotated[int, Stored("warmup")]
+    treedepth_hits: Annotated[int, Stored("treedepth_hits")] = 0
+    modes: Annotated[
+        tuple[int, ...], Stored("modes")
+    ] = ()  # for each chain, the number of the mode that it started from
+    search: Annotated[Modes | None, Stored("search")] = None  # where there are several modes
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,11 +1,12 @@
 """The record of a search that found several modes, and what it means for the draws."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
 from credibly.inference.density import Density
+from credibly.records import Stored
 from credibly.sampler.modes import Search
 from credibly.sampler.start import NEGLIGIBLE_LOG_MASS, Climber
 from credibly.wording import counted, joined, number
@@ -24,24 +25,28 @@ def _told_apart(first: float, second: float) -> tuple[str, str]:
 class FoundMode:
     """Its log density and log mass are less the best mode's. The mass is by Laplace's approximation."""
 
-    log_density: float
-    log_mass: float
-    values: dict[str, float]  # of the variables that tell the modes apart
-    differs: tuple[str, ...]  # those in which it is furthest from the best mode
-    chains: int  # how many have draws there
+    log_density: Annotated[float, Stored("log_density")]
+    log_mass: Annotated[float, Stored("log_mass")]
+    values: Annotated[dict[str, float], Stored("values")]  # of the variables that tell the modes apart
+    differs: Annotated[tuple[str, ...], Stored("differs")]  # those in which it is furthest from the best mode
+    chains: Annotated[int, Stored("chains")]  # how many have draws there
 
 
 @dataclass(frozen=True)
 class Modes:
     """`found` holds the first few of the `count` modes, by falling mass."""
 
-    found: tuple[FoundMode, ...]
-    count: int
-    starts: int
-    labellings: int  # copies of the best mode that only exchange parameters
-    more: bool  # whether further modes, too low to matter, went uncounted
-    settled: bool  # whether the best mode was reached often enough to trust that it is the best
-    mixed: bool  # whether the chains moved between the modes that matter, or kept to the only one
+    found: Annotated[tuple[FoundMode, ...], Stored("found")]
+    count: Annotated[int, Stored("count")]
+    starts: Annotated[int, Stored("starts")]
+    labellings: Annotated[int, Stored("labellings")]  # copies of the best mode that only exchange parameters
+    more: Annotated[bool, Stored("more")]  # whether further modes, too low to matter, went uncounted
+    settled: Annotated[
+        bool, Stored("settled")
+    ]  # whether the best mode was reached often enough to trust that it is the best
+    mixed: Annotated[
+        bool, Stored("mixed")
+    ]  # whether the chains moved between the modes that matter, or kept to the only one
 
     @classmethod
     @np.errstate(all="ignore")
@@ -76,21 +81,6 @@ class Modes:
         )
         mixed = bool((visits[noticeable] == draws.shape[1]).all())
         return cls(found, len(search.modes), search.starts, search.labellings, search.more, search.settled, mixed)
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Modes":
-        found = tuple(
-            FoundMode(
-                float(each["log_density"]),
-                float(each["log_mass"]),
-                {name: float(value) for name, value in each["values"].items()},
-                tuple(name for name in each["differs"] if name in each["values"]),
-                int(each["chains"]),
-            )
-            for each in state["found"]
-        )
-        counts = (int(state[name]) for name in ("count", "starts", "labellings"))
-        return cls(found, *counts, *(bool(state[name]) for name in ("more", "settled", "mixed")))  # type: ignore[arg-type]
 
     @property
     def ok(self) -> bool:

@@ -6,8 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from credibly.inference.density import Density
-from credibly.kernel.evaluate import evaluate
-from credibly.kernel.expr import placeholder
 from credibly.model.blocks import draws_shape
 from credibly.model.graph import ModelGraph
 from credibly.sampler.chain import Plan
@@ -19,19 +17,6 @@ from credibly.sampler.target import Frame
 
 NUDGE, SPIKE = 0.1, 2.0  # a step in the levels, and a multiple of a standard normal's curvature
 ROUGH_RUN = Plan(draws=100, thin=1, warmup=150, acceptance=0.8, max_treedepth=6)
-
-
-def at_centre(graph: ModelGraph) -> dict[str, np.ndarray]:
-    """One draw, by key: the middle of where chains start."""
-    given: dict[str, np.ndarray] = {}
-    for block in graph.blocks:
-        own = block.coordinates()
-        raw = [placeholder(f"#{position}", each.size) for position, each in enumerate(own)]
-        for node, each in zip(raw, own, strict=True):
-            given[node.payload] = np.broadcast_to(np.asarray(each.centre)[..., None], draws_shape(each.size, 1))
-        values, _ = block.constrain(*raw)
-        given |= zip(values, evaluate(list(values.values()), given), strict=True)
-    return given
 
 
 def _by_key(graph: ModelGraph, values: np.ndarray) -> dict[str, np.ndarray]:
@@ -82,7 +67,7 @@ def settled(graph: ModelGraph, rebuilt: Callable[[dict[str, np.ndarray], bool], 
     `rebuilt` is told whether the point is near the mode. If it isn't, following the likelihood's slope from there could
     overshoot to where the density is zero, so only its curvature is of use.
     """
-    first = _Ascent(rebuilt(at_centre(graph), False))
+    first = _Ascent(rebuilt(graph.at_centre(), False))
     second = _Ascent(rebuilt(first.values(), True))
     # Where a parameter multiplies the levels, each climb can run further up a spike that holds next to no mass.
     if second.is_a_spike():

@@ -1,7 +1,9 @@
 """From a model to its draws, sampling again with smaller steps if there are divergences."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,10 +11,13 @@ from credibly.draws import Draws, Indexed
 from credibly.inference.density import Density
 from credibly.inference.diagnostics import Attempt
 from credibly.inference.found_modes import Modes
+from credibly.inference.pilot import at_highest_mode
+from credibly.inference.reparameterise import reparameterised
 from credibly.inference.settings import Settings
 from credibly.memory import require_memory
 from credibly.model.blocks import Parameter
 from credibly.model.definition import ModelDefinition
+from credibly.model.draws_by_key import DrawsByKey
 from credibly.model.graph import ModelGraph
 from credibly.sampler.chain import Plan
 from credibly.sampler.chains import run_chains
@@ -21,6 +26,7 @@ from credibly.streams import fingerprint
 
 ACCEPTANCES = (0.9, 0.97, 0.995)  # for the first attempt and each rerun
 NEAR_A_CLIFF = (0.97, 0.99, 0.998)
+MOST_REFINEMENTS = 5
 RERUN_STEP = 0.6  # a rerun's longest step, as a share of the last attempt's
 
 
@@ -66,9 +72,40 @@ def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list
     return attempts
 
 
-def sample(model: ModelDefinition, settings: Settings, keep: np.ndarray | None = None) -> tuple[Draws, list[Attempt]]:
+class Sampled(NamedTuple):
+    model: ModelDefinition  # it may have a finer approximation than the one that was passed in
+    draws: Draws
+    attempts: tuple[Attempt, ...]
+
+
+def sample_posterior(model: ModelDefinition, settings: Settings, keep: np.ndarray | None = None) -> Sampled:
+    """Draws given the rows under `keep`. A fit to some of the rows keeps the approximation that the model has."""
+    if keep is not None:
+        return Sampled(model, *sample(model, settings, keep))
+    return until_fine_enough(model, lambda each: sample(each, settings))
+
+
+def until_fine_enough(
+    model: ModelDefinition, draw: Callable[[ModelDefinition], tuple[Draws, tuple[Attempt, ...]]]
+) -> Sampled:
+    """Draw from the model, and then from each finer one that the draws call for."""
+    for _ in range(MOST_REFINEMENTS):
+        sampled = Sampled(model, *draw(model))
+        if not sampled.attempts:
+            break
+        probe = model.probe()
+        probe_mode = None if probe is None else at_highest_mode(reparameterised(probe.posterior()))
+        if (finer := model.refined(DrawsByKey(model.graph, sampled.draws), probe_mode)) is None:
+            break
+        model = finer
+    return sampled
+
+
+def sample(
+    model: ModelDefinition, settings: Settings, keep: np.ndarray | None = None
+) -> tuple[Draws, tuple[Attempt, ...]]:
     graph, ndraws = model.graph, settings.chains * settings.kept
-    names = [*(name for each in graph.reported() for name in each.names), "lprior"]
+    names = [*graph.names(), "lprior"]
     require_memory((len(names) + len(STATISTICS)) * ndraws, "The draws", "Lower `iter`, or set `thin`.")
     settings = replace(settings, seed=fingerprint(settings.seed, model.fingerprint(), keep))
     rng = np.random.default_rng(settings.seed)
@@ -82,10 +119,10 @@ def sample(model: ModelDefinition, settings: Settings, keep: np.ndarray | None =
         statistics = dict(zip(STATISTICS, table[-len(STATISTICS) :], strict=True))
         statistics["lp__"][:], statistics["accept_stat__"][:] = table[len(names) - 1], 1
     else:
-        attempts = run_sampler(Density(model.posterior(keep)), settings, table)
+        attempts = run_sampler(Density(reparameterised(model.posterior(keep))), settings, table)
     for row, draws in enumerate(copies.values(), len(names)):
         table[row] = draws
-    return labelled(table, [*names, *copies, *STATISTICS], settings.chains, graph), attempts
+    return labelled(table, [*names, *copies, *STATISTICS], settings.chains, graph), tuple(attempts)
 
 
 def _prior_copies(graph: ModelGraph, rng: np.random.Generator, ndraws: int) -> dict[str, np.ndarray]:
@@ -99,6 +136,6 @@ def _prior_copies(graph: ModelGraph, rng: np.random.Generator, ndraws: int) -> d
 
 def labelled(table: np.ndarray, names: list[str], chains: int, graph: ModelGraph, ids: dict | None = None) -> Draws:
     row_of = np.frompyfunc({name: row for row, name in enumerate(names)}.get, 1, 1)
-    found = {name: (row_of(grid), labels) for name, (grid, labels) in graph.arrays.items()}
+    found = {name: (row_of(array.names), array.labels) for name, array in graph.arrays.items()}
     arrays = {name: Indexed(rows, labels) for name, (rows, labels) in found.items() if None not in rows}
     return Draws(table, names, chains, arrays, ids)

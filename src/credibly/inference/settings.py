@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from itertools import product
 from numbers import Real
-from typing import Any
+from typing import Annotated
 
 from credibly.arguments import fraction, one_of, whole_number
 from credibly.errors import ArgumentError
 from credibly.memory import control_groups, slurm_number
+from credibly.records import Stored
 
 # For control groups of versions 2 and 1: the files that give a quota of processor time, and then its period.
 _QUOTA_FILES = (("cpu.max",), ("cpu.cfs_quota_us", "cpu.cfs_period_us"))
@@ -32,17 +33,17 @@ def available_cores() -> int:
 class Settings:
     """As `brm` documents them. A missing seed is drawn here, so that any fit can be repeated."""
 
-    sample_prior: str = "no"
-    chains: int = 4
-    iter: int = 2000
-    warmup: int | None = None
-    thin: int = 1
+    sample_prior: Annotated[str, Stored("sample_prior")] = "no"
+    chains: Annotated[int, Stored("chains")] = 4
+    iter: Annotated[int, Stored("iter")] = 2000
+    warmup: Annotated[int | None, Stored("warmup")] = None
+    thin: Annotated[int, Stored("thin")] = 1
     cores: int | None = None
-    seed: int | None = None
+    seed: Annotated[int | None, Stored("seed")] = None
     refresh: int | None = None
-    adapt_delta: float | None = None
-    max_treedepth: int = 10
-    init: Any = None
+    adapt_delta: Annotated[float | None, Stored("adapt_delta")] = None
+    max_treedepth: Annotated[int, Stored("max_treedepth")] = 10
+    init: Annotated[float | list[dict[str, float]] | None, Stored("init")] = None
 
     def __post_init__(self) -> None:
         checked = vars(self)
@@ -78,7 +79,7 @@ class Settings:
 SAMPLER_ARGUMENTS = tuple(field.name for field in fields(Settings))
 
 
-def _checked_init(init: Any, chains: int) -> float | list[dict[str, float]] | None:
+def _checked_init(init: object, chains: int) -> float | list[dict[str, float]] | None:
     if init is None or (isinstance(init, str) and init == "random"):
         return None
     if isinstance(init, Real) and 0 <= float(init) < float("inf"):

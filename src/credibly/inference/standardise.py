@@ -7,20 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from credibly.distributions.real import Normal
 from credibly.formula.limits import require_at_most
 from credibly.inference.dense_levels import MOST_TOGETHER, DenseLevels
-from credibly.inference.pilot import at_centre, settled
+from credibly.inference.pilot import settled
 from credibly.kernel import functions as f
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Value
 from credibly.kernel.linear import project
 from credibly.model.blocks import Block, Given
 from credibly.model.graph import ModelGraph
-from credibly.model.levels import Levels
-from credibly.model.observation import Observation
-from credibly.regression.response import Response
-from credibly.regression.terms.term import LevelSet, Term, View
+from credibly.model.levels import Levels, LevelSet
+from credibly.model.predictors import PredictedParameter, TermSum
 
 MOST_SETS = 400  # each has code of its own, which reads all the sets before it
 OVERLAP = 0.5  # the correlation between two levels' columns from which it pays to take them together
@@ -38,38 +35,33 @@ class Channel:
     curvature: np.ndarray
     pull: np.ndarray
     factor: Value
-    slopes: dict[Term, Any]
+    slopes: dict[TermSum, Any]
 
 
 def _per_row(value: Value, given: Given, rows: int) -> np.ndarray:
     return np.broadcast_to(evaluate([value], given)[0], (rows, 1))[:, 0]
 
 
-def _channel(response: Response, name: str, observed: Observation, given: Given, near_mode: bool) -> Channel:
+def _channel(predicted: PredictedParameter, given: Given, near_mode: bool) -> Channel:
     def at(value: Value) -> np.ndarray:
-        return _per_row(value, given, observed.size)
+        return _per_row(value, given, predicted.rows)
 
-    view, place = View(response.frame), response.predictors[name].place
-    eta, step, factor = at(response.value(name, view, {})), CURVATURE_STEP * place.scale.width, 1
-    if place.sigma is not None:
-        frozen = at(place.sigma)[0]
-        factor = f.square(frozen / place.sigma)
-        if response.family.link.name == "identity":
+    eta, step, factor = at(predicted.value), CURVATURE_STEP * predicted.width, 1
+    if predicted.residual_sd is not None:
+        frozen = at(predicted.residual_sd)[0]
+        factor = f.square(frozen / predicted.residual_sd)
+        if predicted.has_identity_link:
             step = 0.5 * frozen
-    slopes: dict[Term, Any] = {}
+    slopes: dict[TermSum, Any] = {}
     linearised = 0
-    for other in response.involved([name]):
-        if terms := response.predictors[other].terms:
-            value, slope = eta, 1
-            if other != name:
-                value = at(response.value(other, view, {}))
-                nudge = SLOPE_STEP * response.predictors[other].place.scale.width
-                nudged = at(response.value(name, view, {other: value + nudge}))
-                slope = np.nan_to_num((nudged - eta) / nudge, posinf=0, neginf=0)
-            slopes |= dict.fromkeys(terms, slope)
-            linearised += slope * value
-    nearby = (response.observation(view, {name: eta + shift * step}) for shift in (-1, 0, 1))
-    below, middle, above = (at(replace(each, weights=observed.weights).log_lik()) for each in nearby)
+    for each in predicted.sums:
+        value, slope = eta, 1
+        if each.value is not predicted.value:
+            value, nudge = at(each.value), SLOPE_STEP * each.width
+            slope = np.nan_to_num((at(predicted.value_with(each, value + nudge)) - eta) / nudge, posinf=0, neginf=0)
+        slopes[each] = slope
+        linearised += slope * value
+    below, middle, above = (at(predicted.log_lik_at(eta + shift * step)) for shift in (-1, 0, 1))
     with np.errstate(all="ignore"):
         curvature = np.maximum((2 * middle - below - above) / step**2, 0)
         pull = near_mode * (above - below) / (2 * step) + curvature * linearised
@@ -105,10 +97,8 @@ def _nests(sets: Sequence[LevelSet]) -> list[list[LevelSet]]:
 
 @dataclass(frozen=True)
 class _StandIn:
-    """`parts` holds each term's contribution, by the key of the effects that it comes from."""
-
     channels: Sequence[Channel]
-    parts: dict[Term, dict[str, Value]]
+    sums: dict[str, TermSum]  # the one that each key's effects are part of
     turns: dict[str, int]  # when each key's effects are worked out
     given: Given
 
@@ -118,7 +108,8 @@ class _StandIn:
 
         finest, columns = nest[0], []
         for each in nest:
-            for term, vector, loading in zip(each.terms, each.effects.vectors, each.loadings(), strict=True):
+            for vector, loading in zip(each.effects.vectors, each.loadings(), strict=True):
+                term = self.sums[vector.payload]
                 if each is not finest:  # an ancestor's data is summed over the finest levels, and pooled from there
                     loading = sparse.csc_array(
                         (loading.data, finest.codes, loading.indptr), (finest.effects.size, loading.shape[1])
@@ -160,7 +151,7 @@ class _StandIn:
     def _explained(self, channel: Channel, loading: Any, later: set[str]) -> Value:
         """The part of the levels' pull that the terms already known account for."""
         by_slope: dict[int, tuple[Any, Value]] = {}
-        parts = [(key, part, slope) for term, slope in channel.slopes.items() for key, part in self.parts[term].items()]
+        parts = [(key, part, slope) for term, slope in channel.slopes.items() for key, part in term.parts.items()]
         # Summed in the order in which they become known, so that each set's sum is the start of the next one's.
         for key, part, slope in sorted(parts, key=lambda each: self.turns.get(each[0], -1)):
             if key not in later:
@@ -168,35 +159,29 @@ class _StandIn:
         return sum(project(loading * (channel.curvature * slope), known) for slope, known in by_slope.values())
 
     def _pull(
-        self, finest: LevelSet, term: Term, vector: Value, channel: Channel, loading: Any, later: set[str]
+        self, finest: LevelSet, term: TermSum, vector: Value, channel: Channel, loading: Any, later: set[str]
     ) -> Value:
         pull = loading @ channel.pull
         if finest.codes is None:
             # Levels that share rows compete to explain them. Each takes the others as they were at the mode.
             effects = _per_row(finest.scales * vector, self.given, finest.effects.size)
-            own = channel.slopes[term] * _per_row(self.parts[term][vector.payload], self.given, len(channel.pull))
+            own = channel.slopes[term] * _per_row(term.parts[vector.payload], self.given, len(channel.pull))
             pull = pull - loading @ (channel.curvature * own) + _own_curvature(loading, loading, channel) * effects
         return channel.factor * (pull - self._explained(channel, loading, later))
 
 
-def standardised(graph: ModelGraph, observed: dict[Response, Observation], sets: Sequence[LevelSet]) -> ModelGraph:
+def standardised(graph: ModelGraph) -> ModelGraph:
     """The same posterior, with the story's non-centred levels replaced by standardised ones."""
+    sums = {key: each for predicted in graph.predicted for each in predicted.sums for key in each.parts}
+    sets = [each for each in graph.level_sets if all(vector.payload in sums for vector in each.effects.vectors)]
     advice = "Each || coefficient, curve and category counts. For a factor f, write (1 | g:f) in place of (f || g)."
     require_at_most(MOST_SETS, len(sets), "group terms, smooths and Gaussian processes", advice)
-    with_levels = {term for each in sets for term in each.terms}
-    predicted = [
-        (response, dpar.name, observation)
-        for response, observation in observed.items()
-        for dpar in response.family.parameters
-        if any(with_levels.intersection(response.predictors[name].terms) for name in response.involved([dpar.name]))
-    ]
-    parts = {term: term.parts(View(response.frame)) for response in observed for term in response.terms}
     replaced, nests = {each.effects for each in sets}, _nests(sets)
     others = [block for block in graph.blocks if not (isinstance(block, Levels) and block.sets[0] in replaced)]
     turns = {vector.payload: at for at, nest in enumerate(nests) for each in nest for vector in each.effects.vectors}
 
     def rebuilt(given: Given, near_mode: bool) -> ModelGraph:
-        stand_in = _StandIn([_channel(*each, given, near_mode) for each in predicted], parts, turns, given)
+        stand_in = _StandIn([_channel(each, given, near_mode) for each in graph.predicted], sums, turns, given)
         blocks = list(others)
         for at, nest in enumerate(nests):
             later = {key for key, turn in turns.items() if turn >= at}
@@ -204,11 +189,5 @@ def standardised(graph: ModelGraph, observed: dict[Response, Observation], sets:
         return replace(graph, blocks=blocks).in_order()
 
     # A plain normal's likelihood is quadratic everywhere, so there is no need to look for its mode.
-    quadratic = all(each.codes is not None for each in sets) and all(
-        type(observation.distribution) is Normal
-        and list(response.predictors) == [name]
-        and response.family.link.name == "identity"
-        and not (response.additions.switch("se", "sigma") or response.serial)
-        for response, name, observation in predicted
-    )
-    return rebuilt(at_centre(graph), True) if quadratic else settled(graph, rebuilt)
+    quadratic = all(each.codes is not None for each in sets) and all(each.is_quadratic for each in graph.predicted)
+    return rebuilt(graph.at_centre(), True) if quadratic else settled(graph, rebuilt)

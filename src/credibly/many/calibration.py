@@ -16,13 +16,14 @@ from credibly.errors import ArgumentError, ModelError, listing
 from credibly.families.family import Family
 from credibly.fit.parallel import cause, job_seed, run_each
 from credibly.fit.predictive import Predictive
-from credibly.fitting import Priors
 from credibly.inference.pipeline import sample
 from credibly.inference.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.many.simulation import Simulable, at_truth, simulable, simulated
 from credibly.many.uniformity import Uniform
-from credibly.model.declared import DeclaredModel
-from credibly.regression.regression import Regression
+from credibly.model.builder import ModelBuilder
+from credibly.model.declared import declared
+from credibly.regression.learning import new_regression
+from credibly.regression.prior import Priors
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -134,11 +135,11 @@ def _batch(
 
 
 def _source(formula: Any, data: Any, family: Any, prior: Priors) -> Simulable:
-    if not isinstance(formula, DeclaredModel):
-        return simulable(Regression.learn(formula, data, family, prior))
+    if not isinstance(formula, ModelBuilder):
+        return simulable(new_regression(formula, data, family, prior))
     if data is not None or prior is not None or family != "gaussian":
         raise ArgumentError("A Model() holds its own data, families and priors. Give calibrate() the model alone.")
-    return simulable(formula.frozen())
+    return simulable(declared(formula))
 
 
 def calibrate(

@@ -16,15 +16,15 @@ from credibly.draws import Convergence, Draws, convergence
 from credibly.errors import ArgumentError, CrediblyError, DataError, ModelError, ReliabilityWarning, listing, warn
 from credibly.families.family import Family
 from credibly.fit.parallel import job_seed, run_named
-from credibly.fit.posterior import until_fine_enough
 from credibly.fit.prediction import Options, chosen_draws
 from credibly.fit.predictive import Predictive
-from credibly.fitting import Fit, Priors
+from credibly.fitting import Fit
 from credibly.formula import Table, read_table
 from credibly.inference.diagnostics import Attempt
-from credibly.inference.pipeline import sample
+from credibly.inference.pipeline import sample, until_fine_enough
 from credibly.inference.settings import SAMPLER_ARGUMENTS, Settings
-from credibly.many.frozen import on_table
+from credibly.regression.learning import new_regression, on_table, updated
+from credibly.regression.prior import Priors
 from credibly.regression.regression import Regression
 
 Result = TypeVar("Result")
@@ -110,7 +110,7 @@ class Pooled(Fit):
         refuse_unknown(self.update, sampler, also=SAMPLER_ARGUMENTS)
         assert isinstance(self.model, Regression)
         datasets = self.datasets if self.datasets and newdata is None else _copies(newdata)
-        first = self.model.updated(formula, datasets[0], family, prior)
+        first = updated(self.model, formula, datasets[0], family, prior)
         return _pooled(first, datasets, Settings(**asdict(self.settings) | sampler), executor)
 
 
@@ -157,7 +157,9 @@ def _joined_attempts(runs: Sequence[Sequence[Attempt]]) -> tuple[Attempt, ...]:
     )
 
 
-def _sampled(first: Regression, datasets: tuple[Any, ...], settings: Settings, executor: Any) -> Pooled:
+def _sampled(
+    first: Regression, datasets: tuple[Any, ...], settings: Settings, executor: Any
+) -> tuple[Draws, tuple[Attempt, ...]]:
     numbers = {f"data set {number}": number for number in range(1, len(datasets) + 1)}
     jobs = {
         name: (_like_first(first, data, number), replace(settings, seed=job_seed(settings.seed, number), cores=1))
@@ -167,12 +169,13 @@ def _sampled(first: Regression, datasets: tuple[Any, ...], settings: Settings, e
     tables = [np.vstack([draws.values, np.full(draws.ndraws, numbers[name])]) for name, (draws, _) in runs.items()]
     one, _ = next(iter(runs.values()))
     pooled = Draws(np.hstack(tables), (*one.names, IMPUTATION), one.chains * len(runs), one.arrays)
-    return Pooled(first, pooled, settings, _joined_attempts([attempts for _, attempts in runs.values()]), datasets)
+    return pooled, _joined_attempts([attempts for _, attempts in runs.values()])
 
 
 def _pooled(first: Regression, datasets: tuple[Any, ...], settings: Settings, executor: Any) -> Fit:
     quiet = replace(settings, refresh=0)
-    return until_fine_enough(first, lambda model: _sampled(model, datasets, quiet, executor)).warned()
+    model, draws, attempts = until_fine_enough(first, lambda model: _sampled(model, datasets, quiet, executor))
+    return Pooled(model, draws, quiet, attempts, datasets).warned()
 
 
 def brm_multiple(
@@ -192,4 +195,4 @@ def brm_multiple(
     """
     refuse_unknown(brm_multiple, sampler, also=SAMPLER_ARGUMENTS)
     datasets = _copies(data)
-    return _pooled(Regression.learn(formula, datasets[0], family, prior), datasets, Settings(**sampler), executor)
+    return _pooled(new_regression(formula, datasets[0], family, prior), datasets, Settings(**sampler), executor)

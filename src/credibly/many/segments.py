@@ -128,8 +128,12 @@ def brm_by(
     fits, failures = run_named(_fit, jobs, executor)
     for label, fit in fits.items():
         assert isinstance(fit.model, Regression)
-        # An update may want its other columns, which a worker doesn't send back.
-        fit.model.origin = replace(fit.model.origin, table=segments[label])
+        if (
+            parts := fit.model.parts
+        ).origin.table is None:  # a worker doesn't send back the columns that update may want
+            fits[label] = replace(
+                fit, model=Regression(replace(parts, origin=replace(parts.origin, table=segments[label])))
+            )
     result = Fits(columns, fits, failures)
     if differing := [name for own in result._renamed.values() for name in own.values()]:
         warn(

@@ -10,17 +10,17 @@ from credibly.draws import Draws
 from credibly.errors import ModelError
 from credibly.families.family import BELOW_OUTCOMES
 from credibly.fit.parallel import job_seed
-from credibly.fit.posterior import DrawsByKey
 from credibly.fit.prediction import Prediction
 from credibly.fit.predictive import Predictive
-from credibly.formula import Column, Factor, Name, Node, Table, clean_name, columns_used, deparse
+from credibly.formula import Column, Factor, Name, Node, Table, columns_used, deparse
 from credibly.inference.settings import Settings
-from credibly.many.frozen import on_table
 from credibly.model.declared import DeclaredModel
-from credibly.model.definition import Request
+from credibly.model.draws_by_key import DrawsByKey
+from credibly.model.request import Purpose, Request
+from credibly.regression.learning import on_table
 from credibly.regression.regression import Regression
 from credibly.regression.response import Response
-from credibly.regression.terms.term import View
+from credibly.regression.rows import PredictionDraws
 
 Simulable = Regression | DeclaredModel
 _ONE_THREAD = Settings(cores=1, seed=0)
@@ -33,16 +33,16 @@ def _column(node: Node) -> str:
 
 
 def _outcome_columns(response: Response) -> list[str]:
-    outcome = response.outcome
+    outcome = response.data.formula.outcome
     return list(map(_column, outcome.nodes if response.family.outcome == "columns" else [outcome.node]))
 
 
 def _measured_columns(model: Regression) -> list[str]:
     """The column of each me() term."""
-    by_label = {f"me{clean_name(name)}": name for name in model.frame.table.names}
-    if not by_label.keys() >= {each.name for each in model.graph.observations}:
+    measured = [each.measures for each in model.graph.observations]
+    if len(names := [node.name for node in measured if isinstance(node, Name)]) < len(measured):
         raise ModelError("Calibration simulates what me() measures, so that must be a plain column. Store it in one.")
-    return [by_label[each.name] for each in model.graph.observations]
+    return names
 
 
 def simulable(model: Simulable) -> Simulable:
@@ -51,21 +51,23 @@ def simulable(model: Simulable) -> Simulable:
     if isinstance(model, DeclaredModel):
         weights = [each.weights for each in model.graph.observations]
     else:
-        weights = [each.data.get("weights") for each in model.responses]
+        weights = [each.data.columns.get("weights") for each in model.responses]
     if not weights:
         raise ModelError("The model observes nothing, so there is nothing to simulate. Add an observe().")
     if any(each is not None and (each != 1).any() for each in weights):
-        raise ModelError("Weights tell no story of how the data arose, so they can't be calibrated. Leave them out.")
+        raise ModelError("Weights say nothing of how the data arose, so they can't be calibrated. Leave them out.")
     if isinstance(model, DeclaredModel):
         return model
-    priors = {each.key: each for each in model.priors}
+    priors = {each.key: each for each in model.parts.priors}
     for response in model.responses:
         for dpar in response.family.parameters:
-            if dpar.prior == BELOW_OUTCOMES and (choice := response.single_priors.get(dpar.name)):
-                upper = float(choice.distribution.bounds()[1])
+            if dpar.prior == BELOW_OUTCOMES and (chosen := response.single_priors.get(dpar.name)):
+                upper = float(chosen.distribution.bounds()[1])
                 if np.isfinite(upper):  # it would otherwise follow the least of each simulated set of outcomes
-                    priors[choice.slot.key] = replace(choice.slot, text=choice.row.text, lb=choice.row.lb, ub=upper)
-    return Regression(model.specification, list(priors.values()), model.frame, model.memory, model.origin)
+                    priors[chosen.own_row.key] = replace(
+                        chosen.own_row, text=chosen.row.text, lb=chosen.row.lb, ub=upper
+                    )
+    return Regression(replace(model.parts, priors=tuple(priors.values())))
 
 
 def at_truth(model: Simulable, truth: Draws) -> Predictive:
@@ -74,39 +76,40 @@ def at_truth(model: Simulable, truth: Draws) -> Predictive:
 
 def _carried_forwards(response: Response, fit: Predictive, y: np.ndarray, seed: int) -> np.ndarray:
     """Independent outcomes made into a series. No observed residual enters it."""
-    assert response.serial is not None
-    view = View(response.frame, Request("predict", incl_autocor=False), DrawsByKey(fit), np.random.default_rng(seed))
-    return response.serial.simulated(view, response.observation(view).distribution, y[:, None])[:, 0]
+    assert response.row_covariance is not None
+    draws = PredictionDraws(DrawsByKey(fit.model.graph, fit.draws), 1, np.random.default_rng(seed))
+    rows = response.training.predicting(Request(Purpose.PREDICT, incl_autocor=False), draws)
+    return response.row_covariance.simulate(draws, response.observation(rows).distribution, y[:, None])[:, 0]
 
 
 def _outcomes(model: Regression, truth: Draws, seed: int) -> list[np.ndarray]:
     fit = at_truth(model, truth)
-    if model.factor:
+    if model.rescor_factor:
         drawn = list(fit.posterior_predict(seed=seed, incl_autocor=False)[0].T)
     else:
         drawn = [
-            Prediction.of(fit, "predict", resp=each.label, seed=job_seed(seed, at), incl_autocor=False).array()[0]
+            Prediction.of(fit, Purpose.PREDICT, resp=each.label, seed=job_seed(seed, at), incl_autocor=False).array()[0]
             for at, each in enumerate(model.responses)
         ]
     return [
-        _carried_forwards(each, fit, y, job_seed(seed, len(drawn) + 1 + at)) if each.serial else y
+        _carried_forwards(each, fit, y, job_seed(seed, len(drawn) + 1 + at)) if each.row_covariance else y
         for at, (each, y) in enumerate(zip(model.responses, drawn, strict=True))
     ]
 
 
 def _recorded(response: Response, y: np.ndarray) -> dict[str, Column]:
     """The outcomes as this study would have recorded them: with its gaps, and cut off where its rows were censored."""
-    names, categories = _outcome_columns(response), response.outcome.categories
+    names, categories = _outcome_columns(response), response.data.categories
     if response.family.outcome == "columns":
         return dict(zip(names, y.T, strict=True))
     if categories:
         return {names[0]: Factor(y.astype(np.intp) - (response.family.outcome != "number"), categories)}
     if "cens" not in response.additions:
-        return {names[0]: np.where(np.isnan(response.y), np.nan, y)}
-    kinds, limit = response.data["cens"], response.y
+        return {names[0]: np.where(np.isnan(response.data.y), np.nan, y)}
+    kinds, limit = response.data.columns["cens"], response.data.y
     hidden = np.select(
         [kinds == LEFT, kinds == RIGHT, kinds == INTERVAL],
-        [y <= limit, y > limit, (y > limit) & (y <= response.data.get("y2", np.inf))],
+        [y <= limit, y > limit, (y > limit) & (y <= response.data.columns.get("y2", np.inf))],
         False,
     )
     return {
@@ -119,19 +122,19 @@ def _with_missing_values(model: Regression, truth: Draws, outcomes: list[np.ndar
     """What mi() imputes is part of the truth."""
     values = truth.values.copy()
     for response, y in zip(model.responses, outcomes, strict=True):
-        if array := truth.arrays.get(response.address.name(stem="Ymi")):
-            values[array.rows, 0] = y[np.isnan(response.y)]
+        if array := truth.arrays.get(response.key.name(stem="Ymi")):
+            values[array.rows, 0] = y[np.isnan(response.data.y)]
     return Draws(values, truth.names, 1, truth.arrays)
 
 
 def _simulated_regression(model: Regression, truth: Draws, seed: int) -> tuple[Regression, Draws]:
     table, rng = model.frame.table, np.random.default_rng(job_seed(seed, len(model.responses)))
     columns: dict[str, Any] = {name: table[name] for name in table.names}
-    given = DrawsByKey(at_truth(model, truth))
+    given = DrawsByKey(model.graph, truth)
     for name, each in zip(_measured_columns(model), model.graph.observations, strict=True):
         columns[name] = each.distribution.evaluated(given).random(rng, (each.size, 1))[:, 0]
     # Where responses predict each other, each pass repeats the same random numbers and settles one more of them.
-    used = columns_used([node for each in model.responses for node in each.formulas.nodes], table)
+    used = columns_used([node for each in model.responses for node in each.data.formula.formulas.nodes], table)
     chained = any("mi" in each.additions or set(used) & set(_outcome_columns(each)) for each in model.responses)
     current, last = model, None
     for _ in range(len(model.responses) + 2):
@@ -151,7 +154,7 @@ def simulated(model: Simulable, truth: Draws, seed: int) -> tuple[Simulable, Dra
     """The model of a new data set, and the one draw of its variables that the data came from."""
     if isinstance(model, Regression):
         return _simulated_regression(model, truth, seed)
-    fit, changed = at_truth(model, truth), model.frozen()
+    fit, changed = at_truth(model, truth), DeclaredModel(model.parts)
     changed.graph.observations = [
         replace(each, y=fit.posterior_predict(resp=each.name, seed=job_seed(seed, at))[0])
         for at, each in enumerate(model.graph.observations)

@@ -1,11 +1,11 @@
-"""Tell a model as a story: parameters, what follows from them, and what was observed."""
+"""Declare a model step by step: its parameters, what follows from them, and what was observed."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,13 @@ import pandas as pd
 from credibly.arguments import whole_number
 from credibly.distributions.base import COUNT, NON_NEGATIVE, NUMBER, Distribution, Support
 from credibly.errors import ArgumentError, DataError, FormulaError, ModelError, PriorError, listing, suggestion
-from credibly.families.catalogue import family_state, read_family
+from credibly.families.catalogue import read_family
 from credibly.families.family import Family
 from credibly.families.outcomes import check_outcomes
-from credibly.formula import Call, label_text, labels_state, parse, variables
+from credibly.formula import Call, label_text, parse, variables
 from credibly.kernel.expr import GATHER, INPUT, Expr, Value, as_expr, placeholder, size_of
 from credibly.kernel.graph import ordered
-from credibly.kernel.stored_graphs import graph_state
+from credibly.kernel.stored_graphs import graph_from_state, graph_state
 from credibly.model.alignment import Labels
 from credibly.model.blocks import Parameter
 from credibly.model.graph import ModelGraph
@@ -27,9 +27,10 @@ from credibly.model.inputs import ANY_NUMBER, checked_value, declared_labels
 from credibly.model.observation import Observation
 from credibly.model.priors import Flat, read_prior, within
 from credibly.model.quantity import Quantity, aligned, separated
+from credibly.model.steps import DerivedStep, Levels, ModelSteps, ObserveStep, ParamStep, Step
+from credibly.model.variables import Role
+from credibly.records import Record, from_record, to_record
 
-Step = tuple[str, dict[str, Any], dict[str, Any]]  # a call's name, its plain arguments and the graph of its others
-Levels = tuple[Any, ...] | None
 LONGEST = 10**7
 
 
@@ -55,7 +56,7 @@ class Stated(NamedTuple):
 
 
 class ModelBuilder:
-    """Each call is checked as it is made, and recorded as a step from which the model can be told again."""
+    """Each call is checked as it is made, and recorded as a step from which the model can be built again."""
 
     def __init__(self) -> None:
         self._graph = ModelGraph()
@@ -72,10 +73,10 @@ class ModelBuilder:
         prior: str,
         *,
         size: int | None = None,
-        levels: Any = None,
-        lb: Any = None,
-        ub: Any = None,
-        **values: Any,
+        levels: object = None,
+        lb: object = None,
+        ub: object = None,
+        **values: object,
     ) -> Quantity:
         """Declare a parameter and its prior, and get it to calculate with.
 
@@ -94,7 +95,7 @@ class ModelBuilder:
         elif size is not None:
             given = {own: Quantity(placeholder(name, whole_number("size", size, 1, LONGEST))), **given}
         plain, shared = aligned(given, own, declaring=True)
-        # An earlier vector in another order is recorded as a value, so that telling the model again needs no labels.
+        # An earlier vector in another order is recorded as a value, so that building the model again needs no labels.
         moved = [key for key, value in earlier.items() if plain[repr(key)] is not separated(value)[0]]
         if shared and levels is None and size is not None:
             shared = replace(shared, declared=False)  # `size` asks for positions
@@ -108,11 +109,11 @@ class ModelBuilder:
         stated = self._read(prior, values)
         parameter = Parameter(name, stated.cut(name), _length(name, stated, size, levels))
         self._confine(list(zip(stated.distribution.values(), stated.distribution.domains, strict=False)))
-        parameter.names = tuple(self._report(parameter.value, levels, "Parameters"))
+        parameter.names = tuple(self._report(parameter.value, levels, Role.PARAMETER))
         self._graph.prior_names |= {f"prior_{each}": each for each in parameter.names}
         self._named[name], self._priors[name] = self._graph.add(parameter), stated
-        plain = {"name": name, "prior": prior, "size": parameter.size, "levels": levels and labels_state(levels)}
-        self._record("param", plain, values)
+        self._graph.classes |= dict.fromkeys(parameter.names, name)
+        self._steps.append(ParamStep(name, _recorded(values), prior, parameter.size, levels))
 
     def derived(self, name: str, value: Value) -> Value:
         """Keep the draws of a quantity that follows from the parameters, such as a difference."""
@@ -123,9 +124,9 @@ class ModelBuilder:
     def _derived(self, name: str, value: Value, levels: Levels) -> None:
         self._claim(name)
         value = self._own({name: checked_value(value, repr(name))})[name]
-        self._report(self._graph.derive(name, value), levels, "Derived Quantities")
+        self._report(self._graph.derive(name, value), levels, Role.DERIVED)
         self._named[name] = value
-        self._record("derived", {"name": name} | ({"levels": labels_state(levels)} if levels else {}), {"value": value})
+        self._steps.append(DerivedStep(name, _recorded({"value": value}), levels))
 
     def _handed(self, name: str, labels: Labels | None) -> Value:
         """What the user calculates with. It is kept for the priors that name it."""
@@ -134,7 +135,9 @@ class ModelBuilder:
             value = self._quantities[name] = Quantity(as_expr(value), labels)
         return value
 
-    def observe(self, name: str, family: str | Family, y: Any, *, weights: Any = None, **parameters: Any) -> None:
+    def observe(
+        self, name: str, family: str | Family, y: object, *, weights: object = None, **parameters: object
+    ) -> None:
         """State that `y` was observed from a family, given its parameters by name: mu=theta, trials=200.
 
         No link is applied: `mu` is the mean itself, so write mu=cb.math.exp(a + b * x) for a log link.
@@ -167,18 +170,43 @@ class ModelBuilder:
         self._families[name] = family
         if index is not None:
             self._indexes[name] = index
-        self._record("observe", {"name": name, "family": family_state(family)}, values)
+        self._steps.append(ObserveStep(name, _recorded(values), family))
 
     def __repr__(self) -> str:
+        return "\n".join(self._lines()) or "Model()"
+
+    def __getstate__(self) -> Record:
+        return to_record(self._so_far())
+
+    def __setstate__(self, record: Record) -> None:
+        ModelBuilder.__init__(self)
+        self._take_steps(from_record(ModelSteps, record))
+
+    def _so_far(self) -> ModelSteps:
+        return ModelSteps(tuple(self._steps), (), dict(self._indexes))
+
+    def _take_steps(self, recorded: ModelSteps) -> None:
+        for step in recorded.steps:
+            values = graph_from_state(step.values, self._named)
+            if isinstance(step, ObserveStep):
+                self._observe(step.name, step.family, recorded.indexes.get(step.name), values.pop("y"), values)
+                continue
+            if isinstance(step, ParamStep):
+                self._param(step.name, step.prior, step.size, step.levels, values)
+            else:
+                self._derived(step.name, values["value"], step.levels)
+            self._handed(step.name, Labels(step.levels, declared=True) if step.levels else None)
+
+    def _lines(self) -> list[str]:
         lines = []
-        for name in (plain["name"] for _, plain, _ in self._steps):
+        for name in (step.name for step in self._steps):
             if stated := self._priors.get(name):
                 bounds = "".join(f", {key} = {text}" for key, text in stated.bounds().items())
                 lines.append(f"{name} ~ {stated.text}{bounds}")
             elif family := self._families.get(name):
                 arguments = [*(dpar.name for dpar in family.parameters), *family.data]
                 lines.append(f"{name} ~ {family.name}({', '.join(arguments)})")
-        return "\n".join(lines) or "Model()"
+        return lines
 
     def _claim(self, name: str) -> None:
         if not isinstance(name, str) or not name.isidentifier() or name == "lprior" or name.endswith("__"):
@@ -234,17 +262,18 @@ class ModelBuilder:
         parameters = (block for block in self._graph.blocks if isinstance(block, Parameter))
         return next((block for block in parameters if block.value is value), None)
 
-    def _report(self, value: Expr, levels: Sequence[Any] | None, heading: str) -> list[str]:
+    def _report(self, value: Expr, levels: Levels, role: Role) -> list[str]:
         name, labels = value.payload, range(1, (value.size or 0) + 1) if levels is None else levels
         names = [f"{name}[{label_text(label)}]" for label in labels] or [name]
-        self._graph.report(value, names, heading=heading)
+        self._graph.report(value, role, names)
         if value.size:
             self._graph.index(name, names, labels)
         return names
 
-    def _record(self, call: str, plain: dict[str, Any], values: Mapping[str, Value]) -> None:
-        # A copy, so that later changes to the user's arrays can't reach the fit.
-        self._steps.append((call, plain, deepcopy(graph_state(values))))
+
+def _recorded(values: Mapping[str, Value]) -> Record:
+    """A copy, so that later changes to the user's arrays can't reach the fit."""
+    return deepcopy(graph_state(values))
 
 
 def _names_in(prior: str) -> Sequence[str]:
@@ -254,7 +283,7 @@ def _names_in(prior: str) -> Sequence[str]:
     return []
 
 
-def _length(name: str, stated: Stated, size: int | None, levels: Sequence[Any] | None) -> int | None:
+def _length(name: str, stated: Stated, size: int | None, levels: Levels) -> int | None:
     sizes = {size_of(value) for value in (*stated.distribution.values(), stated.lower, stated.upper)}
     sizes |= {None if levels is None else len(levels), None if size is None else whole_number("size", size, 1, LONGEST)}
     if len(known := sorted(each for each in sizes if each is not None)) > 1:

@@ -1,57 +1,107 @@
-"""A model that was told as a story, as the source of a fit."""
+"""A model that the user declared step by step, as the definition that a fit holds."""
 
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Callable, MutableMapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from credibly.errors import ArgumentError, ModelError, listing, suggestion
-from credibly.families.catalogue import family_from_state
-from credibly.formula import labels_from_state
-from credibly.formula.index import index_from_state, index_state
-from credibly.inference.hierarchy import standardised
+from credibly.formula import Name
 from credibly.kernel.graph import inputs_of
-from credibly.kernel.stored_graphs import graph_from_state
-from credibly.model.alignment import Labels
-from credibly.model.blocks import Parameter
+from credibly.model.blocks import Given, Parameter
 from credibly.model.builder import ModelBuilder
-from credibly.model.definition import PRIOR_COLUMNS, Columns, Request
+from credibly.model.columns import Columns
+from credibly.model.definition import PRIOR_COLUMNS, PriorText
 from credibly.model.graph import ModelGraph
 from credibly.model.observation import Observation
+from credibly.model.request import Request
+from credibly.model.steps import ModelSteps
 from credibly.model.structure import Structure
+from credibly.records import Record, from_record, to_record
 from credibly.streams import fingerprint
 
-_KINDS = {"param": "parameter", "derived": "quantity", "observe": "observation"}
+
+def declared(builder: ModelBuilder) -> "DeclaredModel":
+    """The model as it stands. Later declarations don't reach it."""
+    if not builder._priors:
+        raise ModelError("The model has no parameters. Declare one, as in model.param('theta', 'beta(1, 1)').")
+    return DeclaredModel(builder._so_far())
 
 
 class DeclaredModel(ModelBuilder):
-    """What has been told, as a `ModelDefinition`."""
+    """The steps are taken again with all their checks, so that a saved file can hold no model that a user couldn't."""
 
-    def __init__(self) -> None:
+    dropped = 0
+
+    def __init__(self, parts: ModelSteps) -> None:
         super().__init__()
-        self.graph = self._graph
-        self._flattened: list[str] = []  # the variables whose priors are to count as flat
+        self._take_steps(parts)
+        self.parts, self.graph = parts, self._graph
+        for block in self.graph.blocks:
+            if isinstance(block, Parameter):
+                block.ignored = next((block.names.index(name) for name in parts.flat if name in block.names), None)
 
-    def frozen(self) -> "DeclaredModel":
-        """A copy that later declarations don't reach."""
-        if not self._priors:
-            raise ModelError("The model has no parameters. Declare one, as in model.param('theta', 'beta(1, 1)').")
-        return DeclaredModel.from_state(self.state())
+    def __reduce__(self) -> tuple[Callable[[Record], "DeclaredModel"], tuple[Record]]:
+        return _unpickled, (to_record(self.parts),)
 
-    def _retell(self, call: str, plain: dict[str, Any], graph: dict[str, Any]) -> None:
-        """The recorded values are already paired, so they go by position."""
-        name, values = plain["name"], graph_from_state(graph, self._named)
-        levels = tuple(labels_from_state(plain["levels"])) if plain.get("levels") else None
-        if call == "param":
-            self._param(name, plain["prior"], plain["size"], levels, values)
-        elif call == "derived":
-            self._derived(name, values["value"], levels)
-        else:
-            self._observe(name, family_from_state(plain["family"]), None, values.pop("y"), values)
-        if name in self._named:
-            self._handed(name, Labels(levels, declared=True) if levels else None)
+    # For sampling
+
+    def posterior(self, keep: np.ndarray | None = None) -> ModelGraph:
+        graph = self.graph
+        informed = {key for each in graph.observations for key in inputs_of(*each.distribution.values())}
+        for block in reversed(graph.blocks):
+            if block.key in informed:
+                informed.update(block.needs())
+            elif block.improper():
+                raise ModelError(
+                    f"{block.key!r} has a flat prior, and no observation depends on it. Give it a proper prior."
+                )
+        if keep is None:
+            return graph
+        kept = [each.keeping(keep[each.first_row : each.first_row + each.size]) for each in graph.observations]
+        return replace(graph, observations=kept)
+
+    def probe(self) -> None:
+        """It approximates nothing."""
+
+    def refined(self, draws: Given, probe_mode: Given | None) -> None:
+        """It approximates nothing."""
+
+    def without_prior(self, name: str) -> "DeclaredModel":
+        return DeclaredModel(replace(self.parts, flat=(name, *self.parts.flat)))
+
+    def cache_key(self) -> dict[str, Record]:
+        steps = {f"the {step.noun} {step.name!r}": [at, to_record(step)] for at, step in enumerate(self.parts.steps)}
+        return steps | {"which priors count": list(self.parts.flat)}
+
+    def fingerprint(self) -> int:
+        return fingerprint(self.cache_key())
+
+    # For predicting
+
+    def observations(
+        self, request: Request, draws: MutableMapping[str, np.ndarray], rng: np.random.Generator
+    ) -> Sequence[Observation]:
+        if request.re_formula is not None:
+            raise _no_formula()
+        chosen = self.observed(request.newdata, request.resp)
+        return chosen if request.purpose.needs_outcomes else _only(chosen)
+
+    def observed(self, newdata: object = None, resp: str | None = None) -> Sequence[Observation]:
+        by_name = {each.name: each for each in self.graph.observations}
+        if newdata is not None:
+            raise _no_formula()
+        if not by_name:
+            raise ModelError("The model observes nothing, so there is nothing to predict. Add an observe().")
+        if resp is not None and resp not in by_name:
+            raise ArgumentError(f"The model doesn't observe {resp!r}. {suggestion(resp, by_name)}")
+        return [replace(by_name[resp], first_row=0)] if resp else list(by_name.values())
+
+    def row_weights(self, newdata: object = None, resp: str | None = None) -> list[np.ndarray]:
+        return [each.weights_or_ones() for each in _only(self.observed(newdata, resp))]
+
+    # For describing
 
     @property
     def nobs(self) -> int:
@@ -66,58 +116,27 @@ class DeclaredModel(ModelBuilder):
         return first.append(others)
 
     @property
-    def read_options(self) -> dict[str, Any]:
+    def read_options(self) -> dict[str, Record]:
         return {}
 
-    def posterior(self, keep: np.ndarray | None = None) -> ModelGraph:
-        graph = self.graph
-        informed = {key for each in graph.observations for key in inputs_of(*each.distribution.values())}
-        for block in reversed(graph.blocks):
-            if block.key in informed:
-                informed.update(block.needs())
-            elif block.improper():
-                raise ModelError(
-                    f"{block.key!r} has a flat prior, and no observation depends on it. Give it a proper prior."
-                )
-        if keep is not None:
-            kept = [each.keeping(keep[each.first_row : each.first_row + each.size]) for each in graph.observations]
-            graph = replace(graph, observations=kept)
-        return standardised(graph)
-
-    def observations(
-        self, request: Request, given: MutableMapping[str, np.ndarray], rng: np.random.Generator
-    ) -> Sequence[Observation]:
-        by_name = {each.name: each for each in self.graph.observations}
-        if request.newdata is not None or request.re_formula is not None:
-            raise ArgumentError(
-                "A Model() has no formula for new data or group terms. Calculate from fit.as_draws_df()."
-            )
-        if not by_name:
-            raise ModelError("The model observes nothing, so there is nothing to predict. Add an observe().")
-        if request.resp is not None and request.resp not in by_name:
-            raise ArgumentError(f"The model doesn't observe {request.resp!r}. {suggestion(request.resp, by_name)}")
-        if request.resp is None and len(by_name) > 1 and request.purpose not in ("log_lik", "outcome"):
-            raise ArgumentError(f"The model observes {listing(by_name)}. Choose one with `resp`.")
-        return [replace(by_name[request.resp], first_row=0)] if request.resp else list(by_name.values())
-
-    def refined(self, given: Any) -> None:
-        return None
-
-    def without_prior(self, name: str) -> "DeclaredModel":
-        return DeclaredModel.from_state(self.state() | {"flattened": [name, *self._flattened]})
-
-    def cache_key(self) -> dict[str, Any]:
-        parts = {f"the {_KINDS[step[0]]} {step[1]['name']!r}": [at, step] for at, step in enumerate(self._steps)}
-        return parts | {"which priors count": self._flattened}
-
-    def fingerprint(self) -> int:
-        return fingerprint(self.cache_key())
+    def lines(self) -> list[str]:
+        return self._lines()
 
     def structure(self) -> list[Structure]:
         structures = []
         for name, family in self._families.items():
-            parameters, support = tuple(dpar.name for dpar in family.parameters), family.support
-            structures.append(Structure(name, family.name, parameters, (), (support.lower, support.upper)))
+            parameters, ends = tuple(dpar.name for dpar in family.parameters), family.support
+            structures.append(
+                Structure(
+                    name,
+                    family.name,
+                    parameters,
+                    (),
+                    (ends.lower, ends.upper),
+                    definition=family,
+                    response_node=Name(name),
+                )
+            )
         return structures
 
     def columns(self) -> Columns:
@@ -134,22 +153,25 @@ class DeclaredModel(ModelBuilder):
         rows = [blank | {"prior": each.text, "class": name} | each.bounds() for name, each in self._priors.items()]
         return pd.DataFrame(rows, columns=list(PRIOR_COLUMNS))
 
-    def state(self) -> dict[str, Any]:
-        indexes = {name: index_state(index) for name, index in self._indexes.items()}
-        return {"kind": "model", "steps": self._steps, "flattened": self._flattened, "indexes": indexes}
+    def prior_texts(self) -> dict[str, PriorText]:
+        texts = {
+            key: PriorText(each.text, each.bounds().get("lb", ""), each.bounds().get("ub", ""))
+            for key, each in self._priors.items()
+        }
+        return {name: texts[key] for name, key in self.graph.classes.items()}
 
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        """The steps are taken again, with all their checks."""
-        told = cls()
-        for step in state["steps"]:
-            told._retell(*step)
-        told._indexes = {name: index_from_state(index) for name, index in state.get("indexes", {}).items()}
-        told._flattened = list(state["flattened"])
-        for block in told.graph.blocks:
-            if isinstance(block, Parameter):
-                block.ignored = next((block.names.index(name) for name in told._flattened if name in block.names), None)
-        return told
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_state, (self.state(),)
+def _unpickled(record: Record) -> DeclaredModel:
+    return DeclaredModel(from_record(ModelSteps, record))
+
+
+def _no_formula() -> ArgumentError:
+    return ArgumentError("A Model() has no formula for new data or group terms. Calculate from fit.as_draws_df().")
+
+
+def _only(observations: Sequence[Observation]) -> Sequence[Observation]:
+    if len(observations) > 1:
+        raise ArgumentError(
+            f"The model observes {listing(each.name for each in observations)}. Choose one with `resp`."
+        )
+    return observations

@@ -1,116 +1,98 @@
-"""What a fit needs from the thing that it was fitted from: a regression, or a model told as a story."""
+"""What a fit needs from its model, whether that is a regression or a `Model` that the user declared step by step."""
 
 from collections.abc import Mapping, MutableMapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
+from credibly.distributions.base import REAL, Support
+from credibly.model.blocks import Given
+from credibly.model.columns import Columns
 from credibly.model.graph import ModelGraph
 from credibly.model.observation import Observation
+from credibly.model.request import Request
 from credibly.model.structure import Structure
+from credibly.records import Record
 
-Purpose = Literal["linpred", "epred", "predict", "log_lik", "outcome", "weights"]
-MARGINAL = "marginal"  # the re_formula that averages over the population of groups
 PRIOR_COLUMNS = ("prior", "class", "coef", "group", "resp", "dpar", "nlpar", "lb", "ub", "source")
 
 
 @dataclass(frozen=True)
-class Changes:
-    """What to do to the rows before predicting for them. Under me() or mi(), it is done to the true values."""
+class PriorText:
+    """The prior that one variable got, as it is written."""
 
-    values: Mapping[str, object] = field(default_factory=dict)  # one for every row, by column
-    shifts: Mapping[str, np.ndarray | float] = field(default_factory=dict)  # to add to each row, by column
-    for_slope: bool = False  # whether step functions keep the values that they have without the shifts
-
-
-@dataclass(frozen=True)
-class Request:
-    """What is to be predicted. The purpose decides which columns new data must have."""
-
-    purpose: Purpose
-    newdata: Any = None
-    re_formula: str | None = None
-    allow_new_levels: bool = False
-    sample_new_levels: str = "gaussian"
-    dpar: str | None = None
-    resp: str | None = None
-    incl_autocor: bool = True
-    ndraws: int = 1
-    nonlinear: bool = False  # whether `dpar` was asked for as a non-linear parameter
-    fitted_groups: frozenset[str] = frozenset()  # those that re_formula="marginal" leaves at their fitted effects
-    changes: Changes = Changes()
-    fitted_rows: bool = False  # whether `newdata` is the fitted rows, whose unknown true values have draws
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The part that the data's columns play."""
-
-    effects: tuple[tuple[str, ...], ...] = ()  # each predictor, and each pair that interacts
-    categorical: tuple[str, ...] = ()
-    exposures: tuple[str, ...] = ()  # such as trials: set to 1, they give a prediction for each unit
-    stepwise: tuple[str, ...] = ()  # those at whose values a prediction may jump
-    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the columns that make each grouping
-    roles: Mapping[str, "Roles"] = field(default_factory=dict)  # by response
-
-    @property
-    def explanatory(self) -> list[str]:
-        """The predictors of every response, and the columns that make the groupings."""
-        predictors = [name for each in self.roles.values() for name in each.predictors]
-        return predictors + [name for factors in self.groups.values() for name in factors]
-
-
-@dataclass(frozen=True)
-class Roles:
-    """The columns and groupings that bear on one response."""
-
-    predictors: tuple[str, ...] = ()  # with offsets, exposures and the columns of group-level slopes
-    groups: tuple[str, ...] = ()
-    weights: tuple[str, ...] = ()
-    log_base: float | None = None  # if the response is a logarithm, its base
+    text: str
+    lb: str = ""
+    ub: str = ""
+    by_user: bool = True  # false for a default
+    support: Support = REAL  # the variable's own range, which no prior chose
 
 
 class ModelDefinition(Protocol):
+    """A model with its data and its priors. It never changes."""
+
+    # For sampling
+
     @property
     def graph(self) -> ModelGraph:
         """Its parameters, priors and variables."""
 
+    def posterior(self, keep: np.ndarray | None = None) -> ModelGraph:
+        """The graph with the likelihood of the rows under `keep`. An improper posterior is refused."""
+
+    def probe(self) -> "ModelDefinition | None":
+        """The model with a much finer approximation, if its own could miss detail altogether."""
+
+    def refined(self, draws: Given, probe_mode: Given | None) -> "ModelDefinition | None":
+        """The model with a finer approximation, if its draws or the mode of its probe show that it needs one."""
+
+    def without_prior(self, name: str) -> "ModelDefinition":
+        """The same model, with a flat prior on this variable."""
+
+    def cache_key(self) -> dict[str, Record]:
+        """All that the posterior depends on, in parts that are named for the user."""
+
+    def fingerprint(self) -> int:
+        """A number that tells this model and data from others, for a random stream of their own."""
+
+    # For predicting
+
+    def observations(
+        self, request: Request, draws: MutableMapping[str, np.ndarray], rng: np.random.Generator
+    ) -> Sequence[Observation]:
+        """Each response's distribution in terms of the draws, to which this adds any that it has to simulate."""
+
+    def observed(self, newdata: object = None, resp: str | None = None) -> Sequence[Observation]:
+        """Each response's outcomes, with no distribution."""
+
+    def row_weights(self, newdata: object = None, resp: str | None = None) -> list[np.ndarray]:
+        """Each response's weights. They are 1 where it has none, or the new data lacks their column."""
+
+    # For describing
+
     @property
     def nobs(self) -> int: ...
+
+    @property
+    def dropped(self) -> int:
+        """How many rows were left out for missing values."""
 
     @property
     def index(self) -> pd.Index:
         """The user's labels of the rows used."""
 
     @property
-    def read_options(self) -> dict[str, Any]:
+    def read_options(self) -> dict[str, Record]:
         """How `read_data` read the data's file. It is empty for data from anywhere else."""
 
-    def posterior(self, keep: np.ndarray | None = None) -> ModelGraph:
-        """The story to sample, with only the rows under the mask observed. An improper posterior is refused."""
-
-    def observations(
-        self, request: Request, given: MutableMapping[str, np.ndarray], rng: np.random.Generator
-    ) -> Sequence[Observation]:
-        """The outcomes in terms of the draws, to which it adds any that it has to simulate."""
-
-    def refined(self, given: Mapping[str, np.ndarray]) -> "ModelDefinition | None":
-        """The same model with a finer approximation, if these draws show that it needs one."""
-
-    def without_prior(self, name: str) -> "ModelDefinition":
-        """The same model, with a flat prior on this variable."""
-
-    def cache_key(self) -> dict[str, Any]:
-        """All that the posterior depends on, in parts named for the user, as JSON values and arrays."""
-
-    def fingerprint(self) -> int:
-        """A number that tells this model and data from others, for a random stream of their own."""
+    def lines(self) -> list[str]:
+        """The model as the user wrote it."""
 
     def structure(self) -> list[Structure]: ...
 
-    def columns(self) -> "Columns": ...
+    def columns(self) -> Columns: ...
 
     def data(self) -> pd.DataFrame:
         """The rows and columns used."""
@@ -120,5 +102,5 @@ class ModelDefinition(Protocol):
 
     def prior_table(self) -> pd.DataFrame: ...
 
-    def state(self) -> dict[str, Any]:
-        """All that is needed to build it again, as JSON values and arrays."""
+    def prior_texts(self) -> Mapping[str, PriorText]:
+        """The prior of each variable that can be given one, by the variable's name."""

@@ -2,28 +2,39 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
+from credibly.draws.labels import Label
 from credibly.errors import ModelError, PriorError, listing
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value, placeholder, size_of, total
 from credibly.model.blocks import Block, Derived, Parameter, draws_shape
+from credibly.model.levels import LevelSet
 from credibly.model.observation import Observation
+from credibly.model.predictors import PredictedParameter
 from credibly.model.priors import Fixed
+from credibly.model.variables import ParameterKey, Role, Variable
+
+MAIN = ParameterKey()
 
 
-@dataclass(frozen=True, eq=False)
-class Variable:
-    """A placeholder's draws, as the user sees them."""
+@dataclass(frozen=True)
+class Hint:
+    """What a term knows of the posterior's shape along one of its parameters. No hint changes the posterior."""
 
-    key: str
-    size: int | None
-    names: tuple[str, ...]
-    rank: int = 0  # variables are listed by rank
-    heading: str = ""  # its block of the summary, if it has one
-    rows: tuple[str, ...] = ()  # its labels there
+    offset: Value = 0  # the data pin down the parameter less this far better than the parameter itself
+    typical: float | None = None  # roughly where that difference lies
+    softplus_scale: float = 0  # for a positive parameter: its log is well behaved only below about this value
+    falls_steeply: bool = False  # whether the density may drop abruptly along it
+
+
+@dataclass(frozen=True)
+class VariableArray:
+    """Variables that form an array, such as r_g[level,term]."""
+
+    names: np.ndarray
+    labels: tuple[tuple[Label, ...], ...]  # along each axis
 
 
 @dataclass
@@ -31,41 +42,75 @@ class ModelGraph:
     blocks: list[Block] = field(default_factory=list)
     variables: list[Variable] = field(default_factory=list)
     observations: list[Observation] = field(default_factory=list)
-    arrays: dict[str, tuple[np.ndarray, tuple[tuple[Any, ...], ...]]] = field(default_factory=dict)  # names, labels
+
+    # For reporting
+    arrays: dict[str, VariableArray] = field(default_factory=dict)
+    levels: dict[str, tuple[Label, ...]] = field(default_factory=dict)  # of each grouping factor
+    classes: dict[str, str] = field(default_factory=dict)  # of each variable's prior
     prior_names: dict[str, str] = field(default_factory=dict)  # for sample_prior="yes": the variable each one copies
 
-    classes: dict[str, str] = field(default_factory=dict)  # of each variable's prior
-    # For each grouping factor: its levels, and the names of its effects by term.
-    groups: dict[str, tuple[tuple[Any, ...], dict[str, list[str]]]] = field(default_factory=dict)
+    # For inference, which chooses the coordinates to sample in
+    hints: dict[str, Hint] = field(default_factory=dict)  # by a parameter's key
+    level_sets: list[LevelSet] = field(default_factory=list)
+    predicted: list[PredictedParameter] = field(default_factory=list)
     spiked: bool = False  # whether its mode is known to lie far from its mass
 
     def add(self, parameter: Parameter) -> Expr:
+        """Declare a parameter. One with a constant prior isn't sampled."""
         fixed = parameter.prior if isinstance(parameter.prior, Fixed) else None
         self.blocks.append(Derived(parameter.key, fixed.value, parameter.size) if fixed else parameter)
         return parameter.value
 
-    def ease(self, key: str, **changes: Any) -> None:
-        """Give the parameter under this key, if it is sampled, other coordinates: see `Parameter`."""
-        self.blocks = [
-            replace(block, **changes) if isinstance(block, Parameter) and block.key == key else block
-            for block in self.blocks
-        ]
-
     def derive(self, key: str, value: Value) -> Expr:
+        """Give an expression a key, so that its draws can be kept."""
         self.blocks.append(Derived(key, value, size_of(value)))
         return placeholder(key, size_of(value))
 
     def report(
-        self, value: Expr, names: Sequence[str], rank: int = 0, heading: str = "", rows: Sequence[str] = ()
+        self,
+        value: Expr,
+        role: Role,
+        names: Sequence[str] = (),
+        *,
+        labels: Sequence[str] = (),
+        owner: ParameterKey = MAIN,
+        group: str = "",
+        coefs: Sequence[str] = (),
     ) -> None:
-        self.variables.append(Variable(value.payload, value.size, tuple(names), rank, heading, tuple(rows or names)))
+        """Keep the draws of a parameter or a derived value. By default its name is its key, and so is its label."""
+        names = tuple(names or [value.payload])
+        labels = tuple(labels or names)
+        self.variables.append(Variable(value.payload, value.size, names, role, labels, owner, group, tuple(coefs)))
 
-    def index(self, name: str, names: Any, *labels: Sequence[Any]) -> None:
+    def report_array(self, value: Expr, role: Role, numbers: Sequence[int] = (), owner: ParameterKey = MAIN) -> None:
+        """Keep the draws of a vector as key[1], key[2] and so on, or under other numbers."""
+        numbers = numbers or range(1, (value.size or 1) + 1)
+        names = [f"{value.payload}[{number}]" for number in numbers]
+        self.report(value, role, names, owner=owner)
+        self.index(value.payload, names, numbers)
+
+    def index(self, name: str, names: Sequence[str] | np.ndarray, *labels: Sequence[Label]) -> None:
         """Say that these variables form an array, with these labels along each axis."""
-        self.arrays[name] = np.array(names, dtype=object), tuple(map(tuple, labels))
+        self.arrays[name] = VariableArray(np.array(names, dtype=object), tuple(map(tuple, labels)))
 
     def reported(self) -> list[Variable]:
-        return sorted(self.variables, key=lambda variable: variable.rank)
+        return sorted(self.variables, key=lambda variable: variable.role.value.rank)
+
+    def names(self) -> list[str]:
+        """The name of every reported variable, in order."""
+        return [name for variable in self.reported() for name in variable.names]
+
+    def at_centre(self) -> dict[str, np.ndarray]:
+        """One plausible value of every parameter, by key: the middle of where chains start."""
+        values: dict[str, np.ndarray] = {}
+        for block in self.blocks:
+            own = block.coordinates()
+            raw = [placeholder(f"#{position}", each.size) for position, each in enumerate(own)]
+            for node, each in zip(raw, own, strict=True):
+                values[node.payload] = np.broadcast_to(np.asarray(each.centre)[..., None], draws_shape(each.size, 1))
+            constrained, _ = block.constrain(*raw)
+            values |= zip(constrained, evaluate(list(constrained.values()), values), strict=True)
+        return values
 
     def in_order(self) -> "ModelGraph":
         """With each block after those that it needs, and otherwise where it was."""
@@ -109,14 +154,14 @@ class ModelGraph:
 
     def simulate(self, rng: np.random.Generator, ndraws: int, *, skip_flat: bool = False) -> dict[str, np.ndarray]:
         """Independent draws from the prior, by key. With `skip_flat`, what has or rests on a flat prior is left out."""
-        given: dict[str, np.ndarray] = {}
+        draws: dict[str, np.ndarray] = {}
         for block in self.blocks:
-            if not (skip_flat and (block.improper() or any(key not in given for key in block.needs()))):
+            if not (skip_flat and (block.improper() or any(key not in draws for key in block.needs()))):
                 with np.errstate(all="ignore"):
-                    given |= block.simulate(rng, given, ndraws)
-        return given
+                    draws |= block.simulate(rng, draws, ndraws)
+        return draws
 
-    def table(self, given: Mapping[str, np.ndarray], ndraws: int) -> np.ndarray:
+    def table(self, draws: Mapping[str, np.ndarray], ndraws: int) -> np.ndarray:
         """The reported variables and then lprior, a row each."""
-        rows = [np.broadcast_to(given[each.key], draws_shape(each.size, ndraws)) for each in self.reported()]
-        return np.vstack([*rows, np.broadcast_to(evaluate([self.log_prior(stated=True)], given)[0], ndraws)])
+        rows = [np.broadcast_to(draws[each.key], draws_shape(each.size, ndraws)) for each in self.reported()]
+        return np.vstack([*rows, np.broadcast_to(evaluate([self.log_prior(stated=True)], draws)[0], ndraws)])

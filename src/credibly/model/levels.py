@@ -5,8 +5,9 @@ standardised values: as in the centred form for a level with much data, and the 
 This is only a change of variables, so the posterior is exact however rough the stand-in is.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,11 @@ from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value, gather, scatter, total
 from credibly.kernel.graph import inputs_of
 from credibly.model.blocks import Block, Coordinates, Given
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+Loading: TypeAlias = "np.ndarray | sparse.csc_array"  # levels by rows: what each level's effect adds to each row
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +41,16 @@ class Effects:
         standard = rng.standard_normal((len(self.vectors), levels, ndraws))
         rows = [m.dot([next(entries) for _ in row], standard) for row in self.factor]
         return {vector.payload: row for vector, row in zip(self.vectors, rows, strict=True)}
+
+
+@dataclass(frozen=True, eq=False)
+class LevelSet:
+    """Effects, and how the training rows load on each of their vectors."""
+
+    effects: Effects
+    loadings: Callable[[], Sequence[Loading]]  # one for each vector
+    codes: np.ndarray | None = None  # each row's level, if it has just one
+    scales: Value = 1  # what each level's effect is multiplied by first
 
 
 @dataclass(eq=False)

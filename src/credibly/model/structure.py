@@ -1,6 +1,10 @@
 """A model's form as plain data, for those who describe it in words or in mathematical notation."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+from credibly.families.family import Family
+from credibly.formula import Node
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,7 @@ class Coefficient:
     kind: str = "other"  # "intercept", "number" (a bare column), "level" (against `reference`), "cell" or "other"
     level: str = ""
     reference: str = ""
+    nodes: tuple[Node, ...] = field(default=(), repr=False)  # the term's factors, as parsed
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Part:
     text: str  # as in the formula; for a group, its name
     labels: tuple[str, ...] = ()  # for a group, the coefficients that vary
     correlated: bool = False
+    nodes: tuple[Node, ...] = field(default=(), repr=False)  # the expressions that it reads from the data
+    relates_rows: bool = False  # whether it makes residuals depend on each other, and adds nothing to the predictor
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,7 @@ class Equation:
     parts: tuple[Part, ...] = ()
     expression: str = ""
     centred: bool = False  # whether the intercept's prior is for the predictors at their means
+    nodes: tuple[Node, ...] = field(default=(), repr=False)  # the expressions that it reads from the data
 
 
 @dataclass(frozen=True)
@@ -49,3 +57,9 @@ class Structure:
     support: tuple[float, float]
     additions: dict[str, str] = field(default_factory=dict)  # such as {"trials": "trials(n)"}
     event: str = ""  # what an outcome of 1 stands for, where it was a label
+    # What the texts above stand for, so that nobody has to read them back.
+    definition: Family = field(kw_only=True, repr=False, compare=False)
+    response_node: Node = field(kw_only=True, repr=False)
+    addition_arguments: Mapping[str, Mapping[str, Node]] = field(
+        default_factory=dict, repr=False
+    )  # {"trials": {"x": n}}

@@ -24,7 +24,7 @@ from credibly.effects.grid import Effect, Effects, chosen_effects, condition_row
 from credibly.errors import ArgumentError
 from credibly.fit.observed import Observed
 from credibly.fit.prediction import Options, Prediction
-from credibly.model.definition import Purpose
+from credibly.model.request import Purpose
 from credibly.model.structure import Structure
 from credibly.plots.curves import Window, evenly_spaced, share_outside, tamed, window_around
 from credibly.plots.parts import Curves, MajorTicks, Panels, date_breaks, date_labels
@@ -42,9 +42,9 @@ _MEANINGS = {
     "posterior_linpred": "for the linear predictor",
 }
 _PURPOSES: dict[str, Purpose] = {
-    "posterior_epred": "epred",
-    "posterior_predict": "predict",
-    "posterior_linpred": "linpred",
+    "posterior_epred": Purpose.EPRED,
+    "posterior_predict": Purpose.PREDICT,
+    "posterior_linpred": Purpose.LINPRED,
 }
 _MOST_EFFECTS, _MOST_PANELS, _MOST_POINTS, _LINES = 9, 36, 2000, 50
 _NO_ERROR = 1e-12  # me() takes no standard error of zero

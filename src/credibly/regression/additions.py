@@ -15,13 +15,15 @@ from credibly.families.family import Family
 from credibly.families.outcomes import require
 from credibly.formula import Call, Constant, Frame, Name, Node, deparse, label_text
 from credibly.formula.nodes import is_call
-from credibly.model.definition import Purpose
+from credibly.model.request import Purpose
 from credibly.regression.calls import call_arguments, switch
 from credibly.regression.gaps import read_ends, with_ends
 from credibly.regression.surv import is_surv, status_nodes, survival_censoring
 
 ANY_NUMBER = Support(closed=(True, True))
-PREDICTING: tuple[Purpose, ...] = ("epred", "predict", "log_lik")
+FOR_LIKELIHOOD = (Purpose.LOG_LIK,)
+FOR_SPREAD = (Purpose.PREDICT, *FOR_LIKELIHOOD)
+FOR_MEANS = (Purpose.EPRED, *FOR_SPREAD)
 CENSORING = {"left": LEFT, "none": EXACT, "right": RIGHT, "interval": INTERVAL, "false": EXACT, "true": RIGHT}
 CENSORING |= {str(code): code for code in (LEFT, EXACT, RIGHT, INTERVAL)}
 FOR_A_STATUS = "For a status that marks events, coded 0/1 or 1/2, write Surv(time, status) ~ x without cens()"
@@ -45,16 +47,16 @@ class Kind:
 
 
 KINDS = {
-    "trials": Kind({"x": COUNT}, (), PREDICTING, "trials(n)"),
-    "weights": Kind({"x": NON_NEGATIVE}, ("scale",), ("log_lik",), "weights(w)"),
-    "se": Kind({"x": POSITIVE}, ("sigma",), ("predict", "log_lik"), "se(s, sigma = TRUE)"),
-    "rate": Kind({"x": POSITIVE}, (), PREDICTING, "rate(exposure)"),
-    "trunc": Kind({"lb": ANY_NUMBER, "ub": ANY_NUMBER}, (), PREDICTING, "trunc(lb = 0, ub = 100)"),
-    "cens": Kind({"x": ANY_NUMBER, "y2": ANY_NUMBER}, (), ("log_lik",), "cens(censored) or cens(kind, upper_end)"),
+    "trials": Kind({"x": COUNT}, (), FOR_MEANS, "trials(n)"),
+    "weights": Kind({"x": NON_NEGATIVE}, ("scale",), FOR_LIKELIHOOD, "weights(w)"),
+    "se": Kind({"x": POSITIVE}, ("sigma",), FOR_SPREAD, "se(s, sigma = TRUE)"),
+    "rate": Kind({"x": POSITIVE}, (), FOR_MEANS, "rate(exposure)"),
+    "trunc": Kind({"lb": ANY_NUMBER, "ub": ANY_NUMBER}, (), FOR_MEANS, "trunc(lb = 0, ub = 100)"),
+    "cens": Kind({"x": ANY_NUMBER, "y2": ANY_NUMBER}, (), FOR_LIKELIHOOD, "cens(censored) or cens(kind, upper_end)"),
     "mi": Kind({}, (), (), "mi()"),
     "bhaz": Kind({}, (), (), "bhaz(df = 5)", ("df",)),
 }
-Data = Mapping[str, np.ndarray]
+AdditionColumns = Mapping[str, np.ndarray]  # each under its addition's name or, if it has several, its own
 
 
 class Additions:
@@ -62,7 +64,8 @@ class Additions:
         self.calls, self.response = calls, response
         self.arguments = {name: _arguments(call, family) for name, call in calls.items()}
         for name in set(family.data) - set(calls):
-            hint = ", or use family='bernoulli' if each row is one trial" * (family.name == "binomial")
+            has_one_parameter = family.outcome == "number" and len(family.parameters) == 1
+            hint = ", or use family='bernoulli' if each row is one trial" if has_one_parameter else ""
             raise FormulaError(
                 f"The {family.name} family needs {name}: write '{response} | {KINDS[name].example} ~ ...'{hint}."
             )
@@ -79,7 +82,7 @@ class Additions:
 
     def _columns(self, purpose: Purpose) -> list[tuple[str, str, Node]]:
         # A truncated mean depends on the spread.
-        spread = "se" if purpose == "epred" and "trunc" in self else ""
+        spread = "se" if purpose is Purpose.EPRED and "trunc" in self else ""
         return [
             (name, option, node)
             for name, arguments in self.arguments.items()
@@ -102,9 +105,9 @@ class Additions:
         return [node.name for node in nodes if isinstance(node, Name)]
 
     def read(self, frame: Frame, purpose: Purpose, training: Frame) -> dict[str, np.ndarray]:
-        """The columns that the purpose needs, each under its addition's name or its own."""
+        """The columns that the purpose needs."""
         columns, rows = {}, frame.table.rows
-        for name, option, node in self._columns("log_lik" if purpose == "outcome" and frame is training else purpose):
+        for name, option, node in self._columns(purpose):
             if option in ("y2", "lb", "ub"):
                 columns[option] = read_ends(frame, node, gaps=option == "y2")
             elif name == "cens":
@@ -125,17 +128,17 @@ class Additions:
             raise DataError(f"{deparse(self.calls['trunc'])} leaves no room in row {row}: lb must be below ub.")
         return columns
 
-    def check(self, y: np.ndarray, data: Data, rows: np.ndarray) -> None:
+    def check(self, y: np.ndarray, columns: AdditionColumns, rows: np.ndarray) -> None:
         """Refuse outcomes that contradict their bounds."""
         problems = []
-        if "lb" in data or "ub" in data:
-            outside = (y < data.get("lb", -inf)) | (y > data.get("ub", inf))
+        if "lb" in columns or "ub" in columns:
+            outside = (y < columns.get("lb", -inf)) | (y > columns.get("ub", inf))
             cause = f"which {deparse(self.calls['trunc'])} excludes. If the value is right, move the bound"
             problems.append((outside, cause))
-        if "cens" in data:
-            unended = (data["cens"] == INTERVAL) & ~(data.get("y2", np.nan) > y)
+        if "cens" in columns:
+            unended = (columns["cens"] == INTERVAL) & ~(columns.get("y2", np.nan) > y)
             cause = "and censored within an interval, so it needs an end above that"
-            problems.append((unended, cause if "y2" in data else f"{cause}: cens(kind, upper_end). {FOR_A_STATUS}"))
+            problems.append((unended, cause if "y2" in columns else f"{cause}: cens(kind, upper_end). {FOR_A_STATUS}"))
         for wrong, cause in problems:
             if wrong.any():
                 raise DataError(
@@ -164,12 +167,12 @@ class Additions:
             )
 
     @staticmethod
-    def wrap(distribution: Distribution, data: Data) -> Distribution:
-        if "lb" in data or "ub" in data:
-            distribution = Truncated(distribution, data.get("lb", -inf), data.get("ub", inf))
-        if "cens" in data:
-            ends = np.nan_to_num(data["y2"], posinf=0, neginf=0) if "y2" in data else 0
-            distribution = Censored(distribution, data["cens"], ends)
+    def wrap(distribution: Distribution, columns: AdditionColumns) -> Distribution:
+        if "lb" in columns or "ub" in columns:
+            distribution = Truncated(distribution, columns.get("lb", -inf), columns.get("ub", inf))
+        if "cens" in columns:
+            ends = np.nan_to_num(columns["y2"], posinf=0, neginf=0) if "y2" in columns else 0
+            distribution = Censored(distribution, columns["cens"], ends)
         return distribution
 
 
@@ -198,7 +201,7 @@ def _arguments(call: Call, family: Family) -> dict[str, Node]:
     if name not in KINDS:
         raise FormulaError(f"{name}() isn't supported after the response. {suggestion(name, KINDS)}")
     if name not in ("weights", *family.data, *family.additions):
-        hint = " For successes out of several trials, use family='binomial'." * (name == "trials")
+        hint = " For successes out of several trials, use family='binomial'." if name == "trials" else ""
         raise FormulaError(f"{deparse(call)} can't be used with the {family.name} family.{hint}")
     kind = KINDS[name]
     arguments = call_arguments(

@@ -1,60 +1,58 @@
 """The baseline hazard of a Cox model: which form it takes, and its parameters."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 import numpy as np
 
 from credibly.bases.msplines import Baseline, learn_baseline
 from credibly.bases.piecewise import FollowUp, largest_shift, learn_pieces
 from credibly.distributions.censored import EXACT, RIGHT
+from credibly.formula import columns_used
 from credibly.formula.columns import stored
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr
-from credibly.records import from_record, to_record
+from credibly.model.graph import Hint
+from credibly.model.variables import Role
+from credibly.regression.builder import Builder
 from credibly.regression.calls import whole_number
-from credibly.regression.terms.context import Context, Rank
-from credibly.regression.terms.timeline import ROWS_ARE_STEPS
+from credibly.regression.response_data import ResponseData
+from credibly.regression.rows import Rows
+from credibly.regression.terms.population import PopulationState
+from credibly.regression.terms.term import SpecialTerm, TermState
 
-if TYPE_CHECKING:
-    from credibly.regression.response import Response
-
+States = Mapping[str, Mapping[str, TermState]]  # by parameter, and then by term's label
 LARGEST_SHIFT = 0.75  # of a coefficient, in standard errors. Sound splines differ by up to 0.5 in small studies
 MOST_DF = 100
 # Each 1 in a Dirichlet prior counts as an event, and dozens of those would pull the coefficients towards 0.
 PRIOR_OF_PIECES = "dirichlet(0.1)"
 
 
-def declare_baseline(context: Context, response: "Response") -> tuple[Baseline, Expr]:
-    """The baseline, and each of its functions' share of the cumulative hazard."""
-    name = response.address.name(stem="sbhaz")
-    baseline = from_record(Baseline, context.recall(name, lambda: to_record(_learn(response))))
-    names, prior = (
-        [f"{name}[{at + 1}]" for at in range(baseline.size)],
-        "dirichlet(1)" if baseline.degree else PRIOR_OF_PIECES,
-    )
-    shares = context.simplex(name, "sbhaz", response.address, names, Rank.SIMPLEX, default=prior)
+def declare_baseline(builder: Builder, response: ResponseData, baseline: Baseline) -> Expr:
+    """Each of the baseline's functions' share of the cumulative hazard."""
+    key, default = response.key.name(stem="sbhaz"), "dirichlet(1)" if baseline.degree else PRIOR_OF_PIECES
+    names = [f"{key}[{at + 1}]" for at in range(baseline.size)]
+    shares = builder.simplex(key, "sbhaz", response.key, names, default=default)
+    builder.graph.report_array(shares, Role.BASELINE_SHARE, owner=response.key)
     # The data fix the total hazard far better than either of its factors.
     exposure = baseline.cumulative(response.y).mean(axis=0)
     if not baseline.degree:
         exposure -= baseline.cumulative(_starts(response)).mean(axis=0)
-    context.graph.ease(response.address.name(stem="Intercept"), offset=-f.log((exposure * shares).sum()), typical=0.0)
-    return baseline, shares
+    builder.graph.hints[response.key.name(stem="Intercept")] = Hint(-f.log((exposure * shares).sum()), typical=0.0)
+    return shares
 
 
-def _starts(response: "Response") -> np.ndarray:
-    return np.maximum(response.data.get("lb", np.zeros(len(response.y))), 0)
+def _starts(response: ResponseData) -> np.ndarray:
+    return np.maximum(response.columns.get("lb", np.zeros(len(response.y))), 0)
 
 
-def _learn(response: "Response") -> Baseline:
+def choose_baseline(response: ResponseData, states: States, training: Rows) -> Baseline:
     """brms's splines, unless they are too stiff to give the coefficients that the partial likelihood does.
 
     Where rows enter late, as for a covariate that changes, the least error in the baseline passes into a coefficient.
     """
-    y, data = response.y, response.data
+    y, data = response.y, response.columns
     if "bhaz" in response.additions:
         return learn_baseline(y, whole_number(response.additions.arguments["bhaz"]["df"], "bhaz()", 4, MOST_DF))
-    if ROWS_ARE_STEPS in response.memory:  # a fit of format 1 keeps its likelihood under other priors
-        return learn_baseline(y)
     kinds, weights, starts = (
         data.get("cens", np.full(len(y), EXACT)),
         data.get("weights", np.ones(len(y))),
@@ -67,19 +65,18 @@ def _learn(response: "Response") -> Baseline:
         return learn_baseline(y)
     if not np.ptp(rows.start):
         splines = learn_baseline(y)
-        if largest_shift(splines, rows, _predictors(response)[used]) < LARGEST_SHIFT:
+        if largest_shift(splines, rows, _predictors(response, states, training)[used]) < LARGEST_SHIFT:
             return splines
     return learn_pieces(rows)
 
 
-def _predictors(response: "Response") -> np.ndarray:
-    """The columns of the coefficients. A parabola in its inputs stands for any other term, such as a smooth."""
-    columns = [np.empty((len(response.y), 0))]
-    for term in response.terms:
-        if term.slopes:
-            columns.append(term.slopes.columns)
-            continue
-        for name in dict.fromkeys(name for part in term.effects() for name in part):
-            if np.isfinite(values := stored(response.frame.table[name])).all():
-                columns += [values, (values - values.mean()) ** 2]
+def _predictors(response: ResponseData, states: States, rows: Rows) -> np.ndarray:
+    """The columns of the population's slopes. A parabola in its inputs stands for any other term, such as a smooth."""
+    learned = (state for by_label in states.values() for state in by_label.values())
+    columns = [np.empty((len(rows), 0)), *(each.columns(rows) for each in learned if isinstance(each, PopulationState))]
+    nodes = [node for term in response.terms if isinstance(term, SpecialTerm) for node in term.predictors]
+    for name in columns_used(nodes, rows.frame.table):
+        values = stored(rows.frame.table[name])
+        deviations = np.nan_to_num(values - np.nanmean(values))  # mi() allows gaps
+        columns += [deviations, deviations**2]
     return np.column_stack(columns)

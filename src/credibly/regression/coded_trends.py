@@ -1,6 +1,6 @@
 """A code such as 201912 leaps by 89 from December to January, so no term may take it as a plain number."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -11,15 +11,14 @@ from credibly.formula.evaluation import stepwise_in
 from credibly.formula.nodes import is_call, walk
 from credibly.formula.printing import shown
 from credibly.formula.time_codes import FIRST_YEAR, code_of, counting_advice, decoded
-from credibly.regression.terms.autocorrelation import Autocorrelation
 from credibly.regression.terms.term import Term
 
 FEWEST_TIMES = 8  # for digits that spell times to be no accident
 
 
-def _measures(term: Term) -> list[Node]:
+def _measures(term: Term, frame: Frame) -> list[Node]:
     """The expressions that a term takes as quantities, and not as categories."""
-    categories = set(map(Name, term.categorical()))
+    categories = set(map(Name, term.categorical(frame)))
     return [node for node in term.nodes if node not in categories]
 
 
@@ -34,9 +33,9 @@ def _uneven_code(values: np.ndarray) -> str:
     return ""
 
 
-def refuse_trends_in_code(terms: Sequence[Term], frame: Frame, known: Mapping[Node, str]) -> None:
-    """`known` holds the times that autocorrelation reads as codes."""
-    for node in (node for term in terms if not isinstance(term, Autocorrelation) for node in _measures(term)):
+def refuse_trends_in_code(terms: Sequence[Term], frame: Frame) -> None:
+    known = {time: code for term in terms for time, code in term.time_codes().items()}
+    for node in (node for term in terms if not term.row_covariance for node in _measures(term, frame)):
         parts, stepwise = list(walk(node)), stepwise_in([node])
         codes = {time: code for time, code in known.items() if time in parts}
         if not any(is_call(part, "I") for part in parts):
@@ -46,7 +45,7 @@ def refuse_trends_in_code(terms: Sequence[Term], frame: Frame, known: Mapping[No
             codes = {Name(name): _uneven_code(np.asarray(frame.table[name])) for name in numbers} | codes
         for time, code in codes.items():
             if code and set(variables(time)).isdisjoint(stepwise):
-                as_it_is = f" If it is no time, write I({deparse(time)})." * (time not in known)
+                as_it_is = f" If it is no time, write I({deparse(time)})." if time not in known else ""
                 raise DataError(
                     f"{shown(time)} is written as {code}, but the term in {shown(node)} would take it as a plain "
                     f"number, whose steps are uneven. {counting_advice(deparse(time), code)}{as_it_is}"

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from credibly.kernel.indicators import usual_values
-from credibly.regression.terms.population import column_spreads
+from credibly.regression.scale import column_spreads
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 COLLINEAR = 1e-7  # the share of a column that must lie outside the span of the others, as in R's lm()
+Matrix: TypeAlias = "np.ndarray | sparse.csr_array"  # sparse for a wide design of indicators
 # For some of the rows, a matrix that a direction must have no negative product with if no likelihood is to fall.
 # It has a column for each slope, and then one for each intercept or threshold that is free to move.
-Matrix: TypeAlias = Any  # dense, or sparse for a wide design of indicators
-Demands = Callable[[slice], Matrix]
+Constraints = Callable[[slice], Matrix]
 LEAST_SPARSE_CELLS = 10**6
 
 
@@ -50,33 +53,33 @@ def _joined(parts: list[Matrix], axis: int) -> Matrix:
     return (sparse.hstack if axis else sparse.vstack)([sparse.csr_array(part) for part in parts], format="csr")
 
 
-def by_escapes(columns: np.ndarray, escapes: Callable[[slice], np.ndarray], *, intercept: bool) -> Demands:
-    """`escapes` gives 1 or -1 for a row whose likelihood rises for ever that way, NaN to ignore one, and else 0."""
+def by_directions(columns: np.ndarray, directions: Callable[[slice], np.ndarray], *, intercept: bool) -> Constraints:
+    """`directions` gives 1 or -1 for a row whose likelihood rises for ever that way, NaN to ignore one, and else 0."""
     thin = _thinned(columns, may_shift=intercept)
 
-    def demands(rows: slice) -> Matrix:
-        signs = escapes(rows)
+    def constraints(rows: slice) -> Matrix:
+        signs = directions(rows)
         kept, signs = thin[rows][~np.isnan(signs)], signs[~np.isnan(signs)]
         matrix = _joined([kept, np.ones((len(signs), int(intercept)))], axis=1)
         return _joined([matrix * np.where(signs, signs, 1)[:, None], -matrix[signs == 0]], axis=0)
 
-    return demands
+    return constraints
 
 
-def by_ranks(columns: np.ndarray, categories: np.ndarray) -> Demands:
+def by_ranks(columns: np.ndarray, categories: np.ndarray) -> Constraints:
     """Each row's predictor must stay between the thresholds on either side of its category, which may move too."""
     thin = _thinned(columns, may_shift=True)
 
-    def demands(rows: slice) -> Matrix:
+    def constraints(rows: slice) -> Matrix:
         ranks = np.unique(categories[rows], return_inverse=True)[1]
         kept, count = thin[rows], ranks.max()
         over, under = (_joined([kept, -np.eye(count + 1, count, -shift)[ranks]], axis=1) for shift in (1, 0))
         return _joined([over[ranks > 0], -under[ranks < count]], axis=0)
 
-    return demands
+    return constraints
 
 
-def separating_columns(columns: np.ndarray, demands: Demands, limits: np.ndarray) -> np.ndarray | None:
+def separating_columns(columns: np.ndarray, constraints: Constraints, limits: np.ndarray) -> np.ndarray | None:
     """The columns along which no row's likelihood ever falls. `limits` is 1 or -1 for one bounded below or above."""
     spreads, count = column_spreads(columns), columns.shape[1]
 
@@ -85,11 +88,11 @@ def separating_columns(columns: np.ndarray, demands: Demands, limits: np.ndarray
         bounds = (np.eye(len(chosen), matrix.shape[1]) * limits[chosen, None])[limits[chosen] != 0]
         return _recession(_joined([matrix, bounds], axis=0))
 
-    # Rows that overlap in a sample overlap in the whole.
+    # Selection that overlap in a sample overlap in the whole.
     every, sample = np.arange(count), slice(None, None, max(len(columns) // (300 + 30 * count), 1))
-    if sample.step > 2 and direction(demands(sample), every) is None:
+    if sample.step > 2 and direction(constraints(sample), every) is None:
         return None
-    matrix = demands(slice(None))
+    matrix = constraints(slice(None))
     if (found := direction(matrix, every)) is None:
         return None
     involved = np.flatnonzero(np.abs(found[:count]) > 1e-4 * np.abs(found).max())

@@ -1,51 +1,49 @@
 """A response's distributional parameters: their fixed values, their default priors and the scales that they are on."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from credibly.distributions.positive import Gamma
 from credibly.errors import FormulaError, suggestion
-from credibly.families.family import BELOW_OUTCOMES, SCALED_TO_RESPONSE, Dpar
-from credibly.families.parameters import NU
-from credibly.kernel.expr import Value
+from credibly.families.family import BELOW_OUTCOMES, SCALED_TO_RESPONSE, VAGUE_GAMMA, Dpar
+from credibly.kernel.expr import Expr
 from credibly.model.blocks import Parameter
 from credibly.model.priors import read_prior
-from credibly.regression.prior_table import Address
+from credibly.model.variables import ParameterKey, Role
+from credibly.regression.builder import Builder
+from credibly.regression.predictor_info import PredictorInfo
+from credibly.regression.prior_table import ChosenPrior
+from credibly.regression.response_data import ResponseData
 from credibly.regression.scale import Scale, number, response_scale
-from credibly.regression.terms.context import FURTHER, Context, Rank
-from credibly.regression.terms.term import Place
-
-if TYPE_CHECKING:
-    from credibly.regression.response import Response
 
 
-def fixed_values(response: "Response") -> dict[str, float]:
+def fixed_values(response: ResponseData) -> dict[str, float]:
     """Those that the family fixes unless they are predicted, and those that the user does."""
     family, additions = response.family, response.additions
     names = [dpar.name for dpar in family.parameters if not (dpar.main or dpar.on_request)]
     if taken := [name for name in names if name in ("Intercept", "lprior") or name.endswith("__")]:
         raise FormulaError(f"A fit has another use for the name {taken[0]!r}. Rename that parameter of the family.")
     fixed = {dpar.name: dpar.fixed for dpar in family.parameters if dpar.fixed and dpar.name not in response.predictors}
-    for name, value in response.specification.fixed:
+    for name, value in response.formula.stated.fixed:
         if name not in names:
             raise FormulaError(f"The {family.name} family has no parameter {name!r} to fix. {suggestion(name, names)}")
         if not (support := response.dpar(name).support).holds(value):
             raise FormulaError(f"{name} = {value:g} can't be used: it must be {support}.")
         fixed[name] = value
-    if "se" in additions and not additions.switch("se", "sigma"):
-        if "sigma" in response.predictors or "sigma" in fixed:
+    if "se" in additions and not additions.switch("se", "sigma") and (sd := family.residual_sd):
+        if sd in response.predictors or sd in fixed:
             raise FormulaError("se() leaves no sigma to state. To have one beside it, write se(s, sigma = TRUE).")
-        fixed["sigma"] = 0.0
+        fixed[sd] = 0.0
     return fixed
 
 
-def _scale(response: "Response", link: str | None = None, dpar: Dpar | None = None) -> Scale:
+def _scale(response: ResponseData, link: str | None = None, dpar: Dpar | None = None) -> Scale:
     """The response on a link's scale: by default, that of the main parameter."""
     if response.family.outcome != "number":
         return Scale()
-    dpar, y, data = dpar or response.family.parameters[0], response.seen, response.data
+    dpar, y, data = dpar or response.family.parameters[0], response.seen, response.columns
     means = y / np.maximum(data["trials"], 1) if "trials" in data else y / data.get("rate", 1)
     if dpar.log_scale:
         return response_scale(
@@ -53,12 +51,12 @@ def _scale(response: "Response", link: str | None = None, dpar: Dpar | None = No
         )
     link = link or dpar.link.name
     # On a log scale 2.5 is always wide. A Student likelihood discounts far rows, as the MAD does.
-    discounts = any(each.name == NU.name for each in response.family.parameters) and "cens" not in data
+    discounts = response.family.tail_weight is not None and "cens" not in data
     cover_tails = link in ("identity", "sqrt") and not discounts
     return response_scale(y, means, link, cover_tails=cover_tails, censored="cens" in data)
 
 
-def _size(response: "Response", dpar: Dpar) -> float:
+def _size(response: ResponseData, dpar: Dpar) -> float:
     """The parameter's rough value in these data, or 0 if there is none."""
     with np.errstate(all="ignore"):
         size = dpar.size(response.seen) if dpar.size and np.ptp(response.seen) else 0.0
@@ -83,7 +81,7 @@ def _stretched(dpar: Dpar, size: float) -> Dpar:
     )
 
 
-def _start_and_prior(response: "Response", dpar: Dpar) -> tuple[float, str]:
+def _start_and_prior(response: ResponseData, dpar: Dpar) -> tuple[float, str]:
     """A typical value of a parameter that isn't a main one, and its default prior."""
     if dpar.prior == BELOW_OUTCOMES:
         least = float(response.seen.min())
@@ -94,63 +92,77 @@ def _start_and_prior(response: "Response", dpar: Dpar) -> tuple[float, str]:
     return scale.width if dpar.typical is None else dpar.typical, dpar.prior.format(scale=number(scale.spread))
 
 
-def declare_single(context: Context, response: "Response", dpar: Dpar, address: Address) -> Value:
-    """A parameter that is one number for all rows."""
-    name = address.name(stem=dpar.name)
-    # A custom family's names can be anything, so they are kept apart from the keys that terms use, such as "b".
-    key = name + "#dpar" * (response.family.state is not None)
-    if dpar.name in response.fixed:
-        value = context.graph.derive(key, np.float64(response.fixed[dpar.name]))
-    else:
-        size = _size(response, dpar)
-        typical, default = _start_and_prior(response, _stretched(dpar, size))
-        weak = f"exponential({number(1 / typical, 2)})" if dpar.typical is None else ""
-        if dpar.prior == "gamma(0.01, 0.01)":
-            weak = f"exponential({number(0.2 / size, 2) if size > 20 else 0.05})"
-        support = replace(dpar.support, upper=2 * typical) if dpar.prior == BELOW_OUTCOMES else dpar.support
-        choice = context.priors.choose_single(dpar.name, address, default=default, support=support, weak=weak)
-        response.single_priors[dpar.name] = choice
-        context.graph.prior_names.setdefault(f"prior_{name}", name)
-        context.note([name], [choice])
-        value = context.graph.add(
-            Parameter(key, choice.distribution, None, (name,), typical, typical or 1.0, in_term=True)
-        )
-    context.graph.report(value, [name], Rank.DPAR, FURTHER)
+def _graph_key(name: str) -> str:
+    """A custom family's names can be anything, so they are kept apart from the keys that terms use, such as "b"."""
+    return f"{name}#dpar"
+
+
+def _report(builder: Builder, response: ResponseData, dpar: Dpar, owner: ParameterKey, value: Expr) -> Expr:
+    role = Role.RESIDUAL_SD if dpar.name == response.family.residual_sd else Role.FAMILY_PARAMETER
+    builder.graph.report(value, role, [owner.name(stem=dpar.name)], owner=replace(owner, dpar=dpar.name))
     return value
 
 
-def place(response: "Response", name: str) -> Place:
+def declare_fixed(builder: Builder, response: ResponseData, dpar: Dpar, value: float) -> Expr:
+    constant = builder.graph.derive(_graph_key(response.key.name(stem=dpar.name)), np.float64(value))
+    return _report(builder, response, dpar, response.key, constant)
+
+
+def declare_single(
+    builder: Builder, response: ResponseData, dpar: Dpar, owner: ParameterKey
+) -> tuple[Expr, ChosenPrior]:
+    """A parameter that is one number for all rows."""
+    name, size = owner.name(stem=dpar.name), _size(response, dpar)
+    typical, default = _start_and_prior(response, _stretched(dpar, size))
+    weak = f"exponential({number(1 / typical, 2)})" if dpar.typical is None else ""
+    if dpar.prior == VAGUE_GAMMA:
+        weak = f"exponential({number(0.2 / size, 2) if size > 20 else 0.05})"
+    support = replace(dpar.support, upper=2 * typical) if dpar.prior == BELOW_OUTCOMES else dpar.support
+    prior = builder.priors.choose_single(dpar.name, owner, default=default, support=support, weak=weak)
+    builder.graph.prior_names.setdefault(f"prior_{name}", name)
+    builder.record_priors([name], [prior])
+    parameter = Parameter(_graph_key(name), prior.distribution, None, (name,), typical, typical or 1.0, in_term=True)
+    return _report(builder, response, dpar, owner, builder.graph.add(parameter)), prior
+
+
+def predictor_key(response: ResponseData, name: str) -> ParameterKey:
+    if name in response.formula.formulas.nlpars:
+        return replace(response.key, nlpar=name)
+    return replace(response.key, dpar="" if name == "mu" else name)
+
+
+def predictor_info(response: ResponseData, name: str, singles: Mapping[str, Expr]) -> PredictorInfo:
     """What the terms of this parameter's predictor need to know of it."""
-    if name in response.formulas.nlpars:
-        return Place(replace(response.address, nlpar=name), Scale(spread=_scale(response).spread, known=False))
-    dpar, address = response.dpar(name), replace(response.address, dpar="" if name == "mu" else name)
-    found = _main_place(response, dpar, address) if dpar.main else _further_place(response, dpar, address)
-    return replace(found, valid=_valid_values(dpar))
+    key = predictor_key(response, name)
+    if key.nlpar:
+        return PredictorInfo(key, Scale(spread=_scale(response).spread, known=False))
+    dpar = response.dpar(name)
+    info = _main_info(response, dpar, key, singles) if dpar.main else _further_info(response, dpar, key)
+    return replace(info, valid=_valid_values(dpar))
 
 
-def _main_place(response: "Response", dpar: Dpar, address: Address) -> Place:
+def _main_info(response: ResponseData, dpar: Dpar, key: ParameterKey, singles: Mapping[str, Expr]) -> PredictorInfo:
     family, mains, scale = response.family, response.mains, _scale(response, dpar=dpar)
     if len(mains) > 1 and family.outcome == "number":  # a mixture's components start apart
         scale = replace(scale, centre=scale.centre + scale.width * (2 * mains.index(dpar.name) / (len(mains) - 1) - 1))
-    has_sigma = "sigma" in response.singles and response.dpar("sigma").support.lower >= 0
-    return Place(
-        address,
+    return PredictorInfo(
+        key,
         scale,
         dpar.intercept_prior,
-        thresholds=len(response.outcome.categories) - 1 if family.outcome == "ordered" else 0,
-        sigma=response.singles["sigma"] if has_sigma and "se" not in response.additions else None,
-        has_residuals=dpar.link.name == "identity" and family.name in ("gaussian", "student") and not family.state,
+        thresholds=len(response.categories) - 1 if family.outcome == "ordered" else 0,
+        residual_sd=singles.get(family.residual_sd) if family.residual_sd and "se" not in response.additions else None,
+        has_residuals=family.has_symmetric_noise and dpar.link.name == "identity",
     )
 
 
-def _further_place(response: "Response", dpar: Dpar, address: Address) -> Place:
+def _further_info(response: ResponseData, dpar: Dpar, key: ParameterKey) -> PredictorInfo:
     dpar = _stretched(dpar, _size(response, dpar))
     typical, default = _start_and_prior(response, dpar)
     scale = Scale(curve_spread=_scale(response).spread)
     if dpar.link.name == "identity":
-        return Place(address, replace(scale, centre=typical, width=0.3 * typical or 1.0), default)
+        return PredictorInfo(key, replace(scale, centre=typical, width=0.3 * typical or 1.0), default)
     default = "flat" if dpar.prior == BELOW_OUTCOMES else dpar.intercept_prior
-    return Place(address, replace(scale, centre=float(dpar.link.forward(typical)), width=0.5), default)
+    return PredictorInfo(key, replace(scale, centre=float(dpar.link.forward(typical)), width=0.5), default)
 
 
 def _valid_values(dpar: Dpar) -> tuple[float, float]:

@@ -10,9 +10,10 @@ from credibly.kernel import small_matrices as m
 from credibly.kernel.expr import Value, placeholder
 from credibly.model.normal_expectation import NormalInputs
 from credibly.model.observation import Observation
+from credibly.model.request import Purpose
 from credibly.regression.response import Response
+from credibly.regression.rows import Rows
 from credibly.regression.terms.group import GroupTerm
-from credibly.regression.terms.term import View
 
 
 @dataclass(eq=False)
@@ -25,18 +26,22 @@ class Averaged(Distribution):
         return self.value
 
 
-def _loadings(terms: Mapping[str, Sequence[GroupTerm]], view: View) -> dict[str, list[Value]]:
+def _loadings(terms: Mapping[str, Sequence[GroupTerm]], rows: Rows) -> dict[str, list[Value]]:
     """How each predictor's group terms load on independent standard normals."""
     groupings = dict.fromkeys(term.grouping for own in terms.values() for term in own)
-    sets = [(each.effects, grouping.spread(view.frame)) for grouping in groupings for each in grouping.sets]
+    sets = [(each.effects, grouping.relative_sd(rows)) for grouping in groupings for each in grouping.sets]
     loadings = {}
     for name, own in terms.items():
-        loads = {id(vector): load for term in own for vector, load in zip(term.vectors, term.loads(view), strict=True)}
-        rows = [
-            ([m.times(loads.get(id(vector), 0), spread) for vector in effects.vectors], effects.factor)
-            for effects, spread in sets
+        multipliers = {
+            coefficient.independent.payload: multiplier
+            for term in own
+            for coefficient, multiplier in zip(term.coefficients, term.multipliers(rows), strict=True)
+        }
+        by_set = [
+            ([m.times(multipliers.get(vector.payload, 0), sd) for vector in effects.vectors], effects.factor)
+            for effects, sd in sets
         ]
-        loadings[name] = [m.dot(row[k:], m.column(factor, k, k)) for row, factor in rows for k in range(len(row))]
+        loadings[name] = [m.dot(row[k:], m.column(factor, k, k)) for row, factor in by_set for k in range(len(row))]
     return loadings
 
 
@@ -54,38 +59,37 @@ def _gentle_links(response: Response) -> dict[str, Link]:
     }
 
 
-def predicted(response: Response, view: View) -> Observation:
-    """The response's observation as the view's request asks for it."""
-    request = view.request
-    assert request is not None
-    involved = response.involved(response.wanted(request))
+def predicted(response: Response, rows: Rows) -> Observation:
+    """The response's observation as the rows' request asks for it."""
+    request = rows.request
+    involved = response.data.involved(response.wanted(request))
     terms = {
         name: averaged
         for name in involved
-        if (averaged := [term for term in response.predictors[name].groups if term.is_averaged_over(request)])
+        if (averaged := [term for term in response.predictors[name].groups if request.averages_over(term.spec.name)])
     }
     if not terms:
-        return response.observation(view)
-    if request.purpose in ("predict", "log_lik"):
+        return response.observation(rows)
+    if request.purpose.is_about_single_outcomes:
         raise ArgumentError(
             "re_formula='marginal' is for means. For outcomes in new groups, give the rows new labels and pass "
             "allow_new_levels=True."
         )
-    if response.serial and request.incl_autocor and "mu" in involved:
+    if response.row_covariance and request.incl_autocor and "mu" in involved:
         raise ArgumentError(
-            f"re_formula='marginal' leaves out each series' own past, so with {response.serial.label} it needs "
+            f"re_formula='marginal' leaves out each series' own past, so with {response.row_covariance.label} it needs "
             "incl_autocor=False. To keep the past, pass re_formula=None, for the fitted groups."
         )
     keys = {name: f"{name}#predictor" for name in terms}
     predictors = NormalInputs(
-        {keys[name]: response.value(name, view, {}) for name in terms},
-        {keys[name]: loading for name, loading in _loadings(terms, view).items()},
+        {keys[name]: response.predictor_value(name, rows) for name in terms},
+        {keys[name]: loading for name, loading in _loadings(terms, rows).items()},
         {keys[name]: link for name, link in _gentle_links(response).items() if name in keys},
     )
-    observation = response.observation(view, {name: placeholder(key, len(view.frame)) for name, key in keys.items()})
+    observation = response.observation(rows, {name: placeholder(key, len(rows)) for name, key in keys.items()})
     names = dict.fromkeys(term.spec.name for own in terms.values() for term in own)
     observation = replace(observation, averaged_over=tuple(names))
-    if request.purpose != "linpred":
+    if request.purpose is Purpose.EPRED:
         mean = Averaged(predictors.expectation(observation.distribution.mean()))
         return replace(observation, distribution=mean, linear={}, parameters={})
     return replace(

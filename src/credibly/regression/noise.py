@@ -9,27 +9,31 @@ from credibly.errors import DataError, ModelError, listing
 from credibly.model.priors import Fixed, is_improper
 from credibly.regression.predictor import LinearPredictor
 from credibly.regression.response import Response
-from credibly.regression.separation import Rows
-from credibly.regression.terms.population import Population, column_spreads
+from credibly.regression.scale import column_spreads
+from credibly.regression.separation import Selection
+from credibly.regression.terms.population import Population
 
 
-def require_noise(response: Response, rows: Rows) -> None:
+def require_noise(response: Response, sd: str, rows: Selection) -> None:
     """A residual scale needs residuals, unless its prior keeps it from zero, and some to spare if its prior is flat."""
-    prior, main = response.single_priors["sigma"].distribution, response.predictors["mu"]
+    prior, main = response.single_priors[sd].distribution, response.predictors["mu"]
     if isinstance(prior, Fixed) or not isinstance(main, LinearPredictor):
         return
     for group in main.groups:
-        if group.design.intercept and len(group.grouping.labels) == len(response.frame) and not group.spec.membership:
+        # Levels that are related to each other differ from independent noise, even with one row each.
+        independent = not (group.spec.membership or group.covariance)
+        has_a_level_for_each_row = independent and len(group.grouping.levels) == len(response.training)
+        if group.design.intercept and has_a_level_for_each_row:
             raise DataError(
                 f"Each level of {group.spec.name!r} has one row, so the spread between levels can't be told apart from "
                 "sigma. Leave the group term out or, if each row has a known standard error, use `y | se(s)`."
             )
-    term, y = main.population, response.y
+    term, y = main.population, response.data.y
     if response.family.link.name != "identity" or not response.family.support.holds(-1.0) or np.isnan(y).any():
         return
     y = (y if term.offset is None else y - term.offset)[rows]
-    choices = [*(term.slopes.priors if term.slopes else ()), *([term.intercept_prior] if term.intercept_prior else ())]
-    flat = sum(is_improper(choice.distribution) for choice in choices)
+    priors = [*(term.slopes.priors if term.slopes else ()), *([term.intercept_prior] if term.intercept_prior else ())]
+    flat = sum(is_improper(each.distribution) for each in priors)
     if is_improper(prior) and len(y) <= flat + 1:
         raise ModelError(
             f"{len(y)} rows are too few for flat priors on sigma and {flat} coefficients. State a prior on sigma."
@@ -41,7 +45,7 @@ def require_noise(response: Response, rows: Rows) -> None:
         )
 
 
-def require_noise_in_each_group(response: Response, rows: Rows, columns: np.ndarray) -> None:
+def require_noise_in_each_group(response: Response, rows: Selection, columns: np.ndarray) -> None:
     """Under flat priors on these columns, each group of rows with a sigma of its own needs outcomes that differ."""
     if not response.family.support.holds(-1.0) or {"se", "cens"} & set(response.additions.calls):
         return
@@ -50,10 +54,10 @@ def require_noise_in_each_group(response: Response, rows: Rows, columns: np.ndar
     )
     if len(firsts) > columns.shape[1] + 1:
         return
-    y = response.y[rows]
+    y = response.data.y[rows]
     constant = (np.bincount(groups, y != y[firsts][groups]) == 0) & (np.bincount(groups) > 1)
     for first in firsts[constant]:
-        row = response.frame.table.rows[rows][first] + 1
+        row = response.data.frame.table.rows[rows][first] + 1
         raise ModelError(
             f"{response.label!r} is {y[first]:g} in every row of the group that row {row} is in, so that group's sigma "
             "runs off to zero. Check the column, or state a prior such as cb.prior('normal(0, 1)', 'b', dpar='sigma')."
@@ -64,7 +68,7 @@ def _keeps_from_zero(prior: Distribution) -> bool:
     return prior.bounds()[0] > 0 or (isinstance(prior, Truncated) and isinstance(prior.base, LogNormal | InverseGamma))
 
 
-def _fits_exactly(term: Population, y: np.ndarray, rows: Rows) -> bool:
+def _fits_exactly(term: Population, y: np.ndarray, rows: Selection) -> bool:
     """With rows to spare, that is: as many coefficients as rows always fit, and leave sigma to its prior."""
     count = len(term.names) + term.centred
     if len(y) <= count:

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,13 @@ from credibly.errors import DataError
 from credibly.formula import Call, Name, Table, column_names, read_table
 from credibly.formula.index import index_from_state, index_of, index_state
 from credibly.formula.labels import label_number
+from credibly.records import Record, Stored
 
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    index: pd.Index  # a label for every row, dropped ones included
-    read_options: dict[str, Any] = field(default_factory=dict)  # how `read_data` read the file, if it did
+    index: Annotated[pd.Index, Stored("index", index_state, index_from_state)]  # for every row, dropped ones included
+    read_options: Annotated[dict[str, Record], Stored("read_options", dict, dict)]  # how `read_data` read the file
     table: object = None  # all the columns, for an update that adds one; never saved
 
     @classmethod
@@ -34,19 +35,12 @@ class Origin:
                 continue
             codes = map(label_number, missing.get(name, ()) if isinstance(missing, Mapping) else missing)
             codes_outside = [code for code in codes if not np.nanmin(known) <= code <= np.nanmax(known)]
-            given = read_table(newdata, [name], [Call("is.na", (Name(name),))])[name]  # It may hold Inf.
-            if isinstance(given, np.ndarray) and (coded := np.isin(given, codes_outside)).any():
+            values = read_table(newdata, [name], [Call("is.na", (Name(name),))])[name]  # It may hold Inf.
+            if isinstance(values, np.ndarray) and (coded := np.isin(values, codes_outside)).any():
                 raise DataError(
-                    f"{name!r} has {given[coded][0]:g} in row {coded.argmax() + 1} of the new data, which stood for "
+                    f"{name!r} has {values[coded][0]:g} in row {coded.argmax() + 1} of the new data, which stood for "
                     "a missing value in the fitted file. Fill in the value or leave the row out."
                 )
-
-    def state(self) -> dict[str, Any]:
-        return {"index": index_state(self.index), "read_options": self.read_options}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(index_from_state(state["index"]), state["read_options"])
 
 
 def _snapshot(data: object) -> object:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from credibly.distributions.base import BINARY
+from credibly.distributions.base import BINARY, Distribution
+from credibly.draws.labels import Label
 from credibly.errors import DataError, DataWarning, FormulaError, listing, warn
 from credibly.families.family import Family
 from credibly.formula import Factor, Frame, Name, Node, bare_name, deparse, label_text, match_levels, unique_names
@@ -19,6 +19,7 @@ from credibly.regression.surv import either_end, either_end_nodes, is_surv
 from credibly.regression.transformation import before_transformation
 
 MOST_CATEGORIES = 100
+Outcomes = np.ndarray | tuple[np.ndarray, ...]  # one a row, or for a family such as multinomial, one for each column
 
 
 def matrix_columns(node: Node, columns: Sequence[str]) -> list[str]:
@@ -30,14 +31,14 @@ def matrix_columns(node: Node, columns: Sequence[str]) -> list[str]:
 
 
 class Outcome:
-    """`categories` are the labels that 0 and 1 stand for, or the positions 1, 2, ..., or the columns of a matrix."""
+    """The left side of a formula, without its additions."""
 
     def __init__(self, node: Node, family: Family, columns: Sequence[str], *, may_be_missing: bool) -> None:
         self.node, self.family, self.may_be_missing, self.label = node, family, may_be_missing, deparse(node)
-        self.categories: tuple[Any, ...] = ()
+        self.column_labels: tuple[Label, ...] = ()
         self.nodes: Sequence[Node] = with_gaps(node) if may_be_missing else (node,)
         if family.outcome == "columns":
-            self.categories, self.nodes = zip(*self._matrix(columns), strict=True)
+            self.column_labels, self.nodes = zip(*self._matrix(columns), strict=True)
         elif is_surv(node):
             self.nodes = either_end_nodes(node)
         elif is_call(node, "cbind"):
@@ -61,9 +62,9 @@ class Outcome:
             )
         return parts
 
-    def learn(self, frame: Frame) -> tuple[Any, ...]:
+    def learn_categories(self, frame: Frame) -> tuple[Label, ...]:
         if self.family.outcome == "columns":
-            return self.categories
+            return self.column_labels
         if self.family.outcome == "number":
             return self._events(frame) if self.family.support == BINARY else ()
         present = frame.factor(self.node).levels
@@ -80,11 +81,11 @@ class Outcome:
             return categories if ordered else present
         return categories
 
-    def _declared(self, frame: Frame) -> tuple[Any, ...]:
+    def _declared(self, frame: Frame) -> tuple[Label, ...]:
         column = frame.table[self.node.name] if isinstance(self.node, Name) else None
         return column.levels if isinstance(column, Factor) and column.declared else frame.factor(self.node).levels
 
-    def _ordered(self, frame: Frame) -> tuple[Any, ...]:
+    def _ordered(self, frame: Frame) -> tuple[Label, ...]:
         if frame.factor(self.node).ordered:
             check_order(self.node, frame)
             return self._declared(frame)
@@ -105,7 +106,7 @@ class Outcome:
             return tuple(range(1 if 1 <= numbers.min() <= 3 else int(numbers.min()), int(numbers.max()) + 1))
         return tuple(levels[at] for at in np.argsort(numbers))
 
-    def _events(self, frame: Frame) -> tuple[Any, ...]:
+    def _events(self, frame: Frame) -> tuple[Label, ...]:
         column = frame.column(self.node)
         if not isinstance(column, Factor):
             ends = (column.min(), column.max())
@@ -125,46 +126,46 @@ class Outcome:
             )
         return column.levels
 
-    def read(self, frame: Frame) -> Any:
+    def read(self, frame: Frame, categories: tuple[Label, ...]) -> Outcomes:
         """An array, with NaN for a missing value, or one for each column."""
         if self.family.outcome == "columns":
             return tuple(map(frame.numbers, self.nodes))
         if is_surv(self.node):
             return either_end(self.node, frame)
-        if not self.categories:
+        if not categories:
             return read_with_gaps(frame, self.node) if self.may_be_missing else frame.numbers(self.node)
         factor = frame.factor(self.node)
-        codes = match_levels(factor.levels, self.categories)[factor.codes]
+        codes = match_levels(factor.levels, categories)[factor.codes]
         if (codes < 0).any():
             first = int(np.argmin(codes))
             raise DataError(
                 f"{self.label!r} is {label_text(factor.levels[factor.codes[first]])!r} in row "
-                f"{frame.table.rows[first] + 1}, but the fit knows only {listing(self.categories)}."
+                f"{frame.table.rows[first] + 1}, but the fit knows only {listing(categories)}."
             )
         return codes + (0.0 if self.family.outcome == "number" else 1.0)
 
-    def untransformed(self, frame: Frame) -> Untransformed:
+    def untransformed(self, frame: Frame, categories: tuple[Label, ...]) -> Untransformed:
         """The labels in place of their positions, or the values before any one-to-one transformation."""
         if self.family.outcome == "columns":
-            by_label = dict(zip(self.categories, self.read(frame), strict=True))
+            by_label = dict(zip(categories, map(frame.numbers, self.nodes), strict=True))
             return Untransformed(np.column_stack([by_label[label] for label in sorted(by_label)]))
         if is_surv(self.node):
-            return Untransformed(self.read(frame))
-        if not self.categories:
+            return Untransformed(either_end(self.node, frame))
+        if not categories:
             return before_transformation(frame, self.node)
         factor = frame.factor(self.node)
         numbers = np.array([label_number(level) for level in factor.levels])
         labels = np.array(list(map(label_text, factor.levels))) if np.isnan(numbers).any() else numbers
         return Untransformed(labels[factor.codes])
 
-    def family_for_categories(self) -> Family:
+    def family_for(self, categories: tuple[Label, ...]) -> Family:
         """A family of unordered categories has a parameter for each but the first, which it takes as one tuple."""
         family, (mu, *others) = self.family, self.family.parameters
         if family.outcome not in ("nominal", "columns"):
             return family
-        names = unique_names([f"mu{bare_name(label_text(label))}" for label in self.categories[1:]])
+        names = unique_names([f"mu{bare_name(label_text(label))}" for label in categories[1:]])
 
-        def distribution(link: Any, **arguments: Any) -> Any:
+        def distribution(link: object, **arguments: object) -> Distribution:
             return family.distribution(mu=tuple(arguments.pop(name) for name in names), **arguments)
 
         return replace(

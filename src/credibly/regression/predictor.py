@@ -1,6 +1,6 @@
 """What predicts a parameter: a sum of terms, or arithmetic over other predictors."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,18 +10,20 @@ from credibly.formula import Call, Formula, Name, Node, deparse, limits, variabl
 from credibly.formula.evaluation import check_functions
 from credibly.formula.nodes import children, walk
 from credibly.kernel.expr import Value
-from credibly.model.definition import Request
 from credibly.model.expressions import trace
+from credibly.model.request import Request
 from credibly.model.structure import Coefficient, Equation, Part
+from credibly.regression.builder import Builder
+from credibly.regression.predictor_info import PredictorInfo
+from credibly.regression.rows import Rows
 from credibly.regression.terms.autocorrelation import Autocorrelation
 from credibly.regression.terms.category_specific import CategorySpecific
-from credibly.regression.terms.context import Context
 from credibly.regression.terms.gaussian_process import GaussianProcess
 from credibly.regression.terms.group import GroupTerm
 from credibly.regression.terms.population import Population
 from credibly.regression.terms.products import Products
 from credibly.regression.terms.smooth import SmoothTerm
-from credibly.regression.terms.term import Place, SpecialTerm, Term, View
+from credibly.regression.terms.term import OTHER, SpecialTerm, Term, TermState
 
 MOST_IN_ARITHMETIC = 2000  # names, numbers and operations, all of which become code
 SPECIAL_TERMS: tuple[type[SpecialTerm], ...] = (
@@ -44,23 +46,32 @@ class LinearPredictor:
         self.terms: list[Term] = [self.population, *special, *self.groups]
         self.nodes = [node for term in self.terms for node in term.nodes]
 
-    def declare(self, context: Context, place: Place) -> None:
-        self.population.declare(context, place)
-        self.place = replace(place, scale=self.population.scale)
-        for term in self.terms[1:]:
-            term.declare(context, self.place)
+    def declare(self, states: Mapping[str, TermState], builder: Builder, info: PredictorInfo) -> None:
+        population, *others = self.terms
+        population.declare(states[population.label], builder, info)
+        self.info = replace(info, scale=self.population.scale)
+        for term in others:
+            term.declare(states[term.label], builder, self.info)
 
     def needs(self, request: Request) -> Sequence[Node]:
         return [node for term in self.terms for node in term.needs(request)]
 
-    def value(self, view: View, others: Callable[[str], Value]) -> Value:
-        return sum(term.contribution(view) for term in self.terms)
+    def evaluate(self, rows: Rows, others: Callable[[str], Value]) -> Value:
+        return sum(sum(term.evaluate(rows).values()) for term in self.terms)
+
+    def parts(self, rows: Rows) -> dict[str, Value]:
+        """What each vector of effects adds, under its key, and all the rest under `OTHER`."""
+        parts: dict[str, Value] = {OTHER: 0}
+        for term in self.terms:
+            for key, value in term.evaluate(rows).items():
+                parts[key] = parts.get(key, 0) + value
+        return parts
 
     def equation(self, name: str, link: str) -> Equation:
         pieces = [piece for term in self.terms for piece in term.described()]
         coefficients = tuple(piece for piece in pieces if isinstance(piece, Coefficient))
         parts = tuple(piece for piece in pieces if isinstance(piece, Part))
-        return Equation(name, link, coefficients, parts, centred=self.population.centred)
+        return Equation(name, link, coefficients, parts, centred=self.population.centred, nodes=tuple(self.nodes))
 
 
 class NonLinearPredictor:
@@ -82,19 +93,19 @@ class NonLinearPredictor:
             else:
                 waiting += children(node)
 
-    def declare(self, context: Context, place: Place) -> None:
-        self.place = place
+    def declare(self, states: Mapping[str, TermState], builder: Builder, info: PredictorInfo) -> None:
+        self.info = info
 
     def needs(self, request: Request) -> Sequence[Node]:
         return self.nodes
 
-    def value(self, view: View, others: Callable[[str], Value]) -> Value:
-        known: dict[Node, Value] = {node: view.frame.numbers(node) for node in self.nodes}
+    def evaluate(self, rows: Rows, others: Callable[[str], Value]) -> Value:
+        known: dict[Node, Value] = {node: rows.frame.numbers(node) for node in self.nodes}
         with np.errstate(all="ignore"):
             return trace(self.expression, {}, known | {Name(name): others(name) for name in self.uses})
 
     def equation(self, name: str, link: str) -> Equation:
-        return Equation(name, link, expression=deparse(self.expression))
+        return Equation(name, link, expression=deparse(self.expression), nodes=tuple(self.nodes))
 
 
 def _is_for_data(node: Node) -> bool:

@@ -1,10 +1,10 @@
 """A prior as the user states it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import inf, isnan
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from credibly.distributions.base import NUMBER, Distribution
 from credibly.errors import PriorError
 from credibly.families.catalogue import FAMILIES
 from credibly.model.priors import R2D2, DirichletPrior, Lkj, is_improper, read_prior, within
+from credibly.records import Stored
 from credibly.streams import stream
 
 if TYPE_CHECKING:
@@ -30,15 +31,15 @@ ONE_FOR_EACH: dict[type, tuple[str, ...]] = {DirichletPrior: ("alpha",), R2D2: (
 class Prior:
     """A prior's text, the parameters that it is for, and their bounds. Make one with `credibly.prior`."""
 
-    text: str
-    class_: str = "b"
-    coef: str = ""
-    group: str = ""
-    resp: str = ""
-    dpar: str = ""
-    nlpar: str = ""
-    lb: float | None = None
-    ub: float | None = None
+    text: Annotated[str, Stored("prior")]
+    class_: Annotated[str, Stored("class")] = "b"
+    coef: Annotated[str, Stored("coef")] = ""
+    group: Annotated[str, Stored("group")] = ""
+    resp: Annotated[str, Stored("resp")] = ""
+    dpar: Annotated[str, Stored("dpar")] = ""
+    nlpar: Annotated[str, Stored("nlpar")] = ""
+    lb: Annotated[float | None, Stored("lb")] = None
+    ub: Annotated[float | None, Stored("ub")] = None
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -83,6 +84,9 @@ class Prior:
         return f"prior({self.text!r}, {self.class_!r}{options})"
 
 
+Priors: TypeAlias = Prior | Sequence[Prior] | None
+
+
 def bounded(text: str, lb: float | None, ub: float | None, lower: float, upper: float, label: str) -> Distribution:
     """The prior between the user's bounds and the parameter's own."""
     stated = read_prior(text)
@@ -106,7 +110,7 @@ def prior(
     resp: str | None = None,
     lb: float | None = None,
     ub: float | None = None,
-    **unknown: Any,
+    **unknown: object,
 ) -> Prior:
     """State a prior in Stan's notation, such as "normal(0, 10)", or "flat", or "constant(1)".
 
@@ -122,19 +126,19 @@ def prior(
         if bound is not None and (not isinstance(bound, Real) or isnan(bound)):
             raise PriorError(f"`{name}` must be a number, not {bound!r}.")
     lb, ub = (None if bound is None else float(bound) for bound in (lb, ub))
-    given = {"coef": coef, "group": group, "resp": resp, "dpar": None if dpar == "mu" else dpar, "nlpar": nlpar}
-    selectors: dict[str, Any] = {name: str(value) for name, value in given.items() if value is not None}
-    stated = Prior(text, class_, **selectors, lb=lb, ub=ub)
+    selectors = (coef, group, resp, None if dpar == "mu" else dpar, nlpar)
+    coef, group, resp, dpar, nlpar = ("" if value is None else str(value) for value in selectors)
+    stated = Prior(text, class_, coef, group, resp, dpar, nlpar, lb, ub)
     # The class's range is left for the model to apply: a custom family's `nu` or `sigma` may have any.
     if isinstance(bounded(text, lb, ub, -inf, inf, repr(stated)), Lkj):
         return replace(stated, class_=STAN_CLASSES.get(class_, class_))
     return stated
 
 
-def as_priors(given: Any) -> tuple[Prior, ...]:
+def as_priors(stated: object) -> tuple[Prior, ...]:
     """One prior, none, or lists of them."""
-    if given is None or isinstance(given, Prior):
-        return (given,) if given else ()
-    if not isinstance(given, list | tuple):
-        raise PriorError(f"`prior` takes cb.prior('normal(0, 10)', 'b') or a list of such, not {given!r:.60}.")
-    return tuple(each for item in given for each in as_priors(item))
+    if stated is None or isinstance(stated, Prior):
+        return (stated,) if stated else ()
+    if not isinstance(stated, list | tuple):
+        raise PriorError(f"`prior` takes cb.prior('normal(0, 10)', 'b') or a list of such, not {stated!r:.60}.")
+    return tuple(each for item in stated for each in as_priors(item))

@@ -1,79 +1,71 @@
 """Match the user's priors to a model's parameters, and keep the table of what each one got."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
 import pandas as pd
 
 from credibly.distributions.base import NUMBER, REAL, Distribution, Support
-from credibly.errors import PriorError, listing, suggestion
-from credibly.model.definition import PRIOR_COLUMNS
+from credibly.errors import PriorError, listing, nearest, suggestion
+from credibly.model.definition import PRIOR_COLUMNS, PriorText
 from credibly.model.priors import SLOPES, Fixed, read_prior
+from credibly.model.variables import ParameterKey
 from credibly.regression.prior import TERM_CLASSES, Prior, bounded
 
 
 @dataclass(frozen=True)
-class Address:
-    """Which predictor a parameter belongs to. The main one of a single response has no name."""
-
-    resp: str = ""
-    dpar: str = ""
-    nlpar: str = ""
-
-    @property
-    def prefix(self) -> str:
-        return "_".join(filter(None, (self.dpar, self.resp, self.nlpar)))
-
-    def name(self, *parts: str, stem: str = "") -> str:
-        """brms's name: the stem, then this predictor's prefix, then the parts."""
-        return "_".join(filter(None, (stem, self.prefix, *parts)))
-
-
-@dataclass(frozen=True)
-class Choice:
-    """The prior that a parameter got, and the row that it came from."""
+class ChosenPrior:
+    """The prior that a parameter got."""
 
     distribution: Distribution
-    row: Prior
-    slot: Prior  # the narrowest row for this parameter
+    row: Prior  # the row of the table that it came from
+    own_row: Prior  # the narrowest row that there is for this parameter, with no text
     support: Support = REAL  # the parameter's own range, which no prior chose
-    stated: bool = False  # whether the row is the user's
+    by_user: bool = False
+
+    def as_text(self) -> PriorText:
+        lb, ub = ("" if end is None else f"{end:g}" for end in (self.row.lb, self.row.ub))
+        return PriorText(self.row.text, lb, ub, self.by_user, self.support)
 
 
-class PriorSheet:
+class PriorTable:
     """Terms ask for each parameter's prior. The narrowest of the user's that fits wins, and else the default."""
 
-    def __init__(self, priors: Sequence[Prior], defaults: dict[str, str]) -> None:
+    def __init__(self, priors: Sequence[Prior], defaults: Mapping[str, str] | None) -> None:
+        """`defaults` are those that the model got when it first met its data, or None if that is now."""
         self.user: dict[tuple[str, ...], Prior] = {}
         for each in priors:
             if self.user.setdefault(each.key, each) != each:
                 raise PriorError(f"{self.user[each.key]!r} and {each!r} are for the same parameter. Keep one.")
-        self.defaults = defaults  # as first worked out, so that a saved fit keeps its own
-        self.fresh = not defaults  # false for a model that is built again, as a saved one is
+        self.defaults, self._is_new = dict(defaults or {}), defaults is None
         # Priors whose class is also the name of a family's parameter, and whether that parameter took them.
         self._namesakes: dict[Prior, bool] = {}
         self.rows: dict[tuple[str, ...], tuple[Prior, str]] = {}
         self._weak: dict[tuple[str, ...], Prior] = {}
         self._read: dict[tuple[str, float | None, float | None, Support], Distribution] = {}
 
+    def _default(self, row: Prior, worked_out: str) -> str:
+        key = f"{row.class_}|{row.coef}|{row.group}|{row.resp}|{row.dpar}|{row.nlpar}"
+        return self.defaults.setdefault(key, worked_out) if self._is_new else self.defaults[key]
+
     def choose(
         self,
         class_: str,
-        address: Address,
+        owner: ParameterKey,
         *,
         group: str = "",
         coef: str = "",
         default: str = "",
         support: Support = REAL,
         weak: str = "",
-        describes: str = NUMBER,
+        describes: Sequence[str] = (NUMBER,),
         narrow: bool = False,
-    ) -> Choice:
+    ) -> ChosenPrior:
         """`weak` is what `weak_priors` offers. A `narrow` default is for this parameter alone, not for its class."""
-        general = Prior("", class_, resp=address.resp, dpar=address.dpar, nlpar=address.nlpar)
+        general = Prior("", class_, resp=owner.resp, dpar=owner.dpar, nlpar=owner.nlpar)
         path = list(dict.fromkeys([general, replace(general, group=group), replace(general, group=group, coef=coef)]))
-        default = self.defaults.setdefault("|".join(path[-1 if narrow else 0].key), default)
+        default = self._default(path[-1 if narrow else 0], default)
         current, source = replace(general, text="" if narrow else default), "default"
         for row in path:
             if narrow and row is path[-1] and not current.text:
@@ -89,32 +81,34 @@ class PriorSheet:
             self.rows[row.key] = replace(row, text=current.text, lb=lower, ub=upper), source
             source = "(vectorized)"
         if weak:
-            self.offer(replace(path[-1], text=weak))
+            self.offer_weak(replace(path[-1], text=weak))
         distribution = self._distribution(current, support, describes, default)
-        return Choice(distribution, current, path[-1], support, any(row.key in self.user for row in path))
+        return ChosenPrior(distribution, current, path[-1], support, any(row.key in self.user for row in path))
 
-    def choose_single(self, name: str, address: Address, *, default: str, support: Support, weak: str) -> Choice:
+    def choose_single(
+        self, name: str, owner: ParameterKey, *, default: str, support: Support, weak: str
+    ) -> ChosenPrior:
         """For a family's parameter, whose class is its name. Where terms have that class too, `dpar` tells it apart."""
-        own = replace(address, dpar=name) if name in TERM_CLASSES else address
-        plain = self.stated(name, address)
-        if own == address or not plain or read_prior(plain.text).describes != NUMBER:
+        own = replace(owner, dpar=name) if name in TERM_CLASSES else owner
+        plain = self.stated(name, owner)
+        if own == owner or not plain or read_prior(plain.text).describes != NUMBER:
             return self.choose(name, own, default=default, support=support, weak=weak)
         self._namesakes[plain] = borrowed = not self.stated(name, own)
         narrowed = replace(plain, dpar=name)
         self.user.setdefault(narrowed.key, narrowed)
-        choice = self.choose(name, own, default=default, support=support, weak=weak)
+        chosen = self.choose(name, own, default=default, support=support, weak=weak)
         if borrowed:
             del self.user[narrowed.key]
-        return choice
+        return chosen
 
-    def offer(self, weak: Prior) -> None:
+    def offer_weak(self, weak: Prior) -> None:
         self._weak[weak.key] = weak
 
     @property
     def weak(self) -> list[Prior]:
         return list(self._weak.values())
 
-    def _distribution(self, prior: Prior, support: Support, describes: str, default: str) -> Distribution:
+    def _distribution(self, prior: Prior, support: Support, describes: Sequence[str], default: str) -> Distribution:
         stating = (prior.text, prior.lb, prior.ub, support)
         if stating not in self._read:
             self._read[stating] = bounded(*stating[:3], support.lower, support.upper, repr(prior))
@@ -124,22 +118,23 @@ class PriorSheet:
                 f"{prior!r} is for all the ordinary slopes of a formula together. Give each coefficient of a special "
                 "term, such as mo() or s(), a prior of its own with `coef`."
             )
-        if read.describes not in describes.split("|"):
+        if read.describes not in describes:
             example = default or "normal(0, 1)"
-            raise PriorError(f"{prior!r} is a prior for {read.describes}, not {describes}. Try {example!r}.")
+            raise PriorError(
+                f"{prior!r} is a prior for {read.describes}, not {' or '.join(describes)}. Try {example!r}."
+            )
         if isinstance(read, Fixed) and not support.holds(read.value):
             raise PriorError(f"{prior!r} can't be used: the parameter must be {support}.")
         return read
 
-    def stated(self, class_: str, address: Address) -> Prior | None:
+    def stated(self, class_: str, owner: ParameterKey) -> Prior | None:
         """The user's prior for a whole class."""
-        return self.user.get(Prior("", class_, resp=address.resp, dpar=address.dpar, nlpar=address.nlpar).key)
+        return self.user.get(Prior("", class_, resp=owner.resp, dpar=owner.dpar, nlpar=owner.nlpar).key)
 
     def matched(self, droppable: Sequence[Prior]) -> tuple[Prior, ...]:
         """The user's priors that found a parameter. Only the droppable ones may have failed to."""
         for plain, borrowed in self._namesakes.items():
-            # A saved fit keeps the meaning that it was sampled with, which is both.
-            if borrowed and plain.key in self.rows and self.fresh:
+            if borrowed and plain.key in self.rows:
                 raise PriorError(
                     f"{plain!r} could be for the family's parameter {plain.class_!r}, or for the formula's terms of "
                     f"that class. For the parameter, write {replace(plain, dpar=plain.class_)!r}. Once it has its own, "
@@ -169,10 +164,8 @@ class PriorSheet:
                 name = selector.rstrip("_")
                 if not wanted:
                     return f"Say which {name} it is for: {listing(known)}."
-                near = suggestion(wanted, known)
-                exists = (
-                    f"The model has {listing(known)}. {near * near.startswith('Did')}" if known else "It takes none."
-                )
+                near = "" if nearest(wanted, known) is None else suggestion(wanted, known)
+                exists = f"The model has {listing(known)}. {near}" if known else "It takes none."
                 return f"There is no {name} {wanted!r} for it. {exists}".strip()
         return ""
 

@@ -5,41 +5,75 @@ from dataclasses import replace
 
 import numpy as np
 
-from credibly.distributions.base import NON_NEGATIVE, Distribution
+from credibly.distributions.base import NON_NEGATIVE
 from credibly.errors import ArgumentError, listing, suggestion
 from credibly.families.outcomes import require
 from credibly.formula import Name, column_names, columns_used, deparse, read_table
 from credibly.formula.columns import stored
 from credibly.formula.table import Table
 from credibly.kernel.small_matrices import Lower
-from credibly.model.definition import Request
 from credibly.model.observation import Observation
+from credibly.model.request import Purpose, Request
 from credibly.regression.marginal import predicted
 from credibly.regression.rescor import joined
 from credibly.regression.response import Response
-from credibly.regression.terms.group import GroupTerm, kept_terms
-from credibly.regression.terms.term import View
+from credibly.regression.response_data import ResponseData
+from credibly.regression.rows import PredictionDraws, Rows
 from credibly.streams import stream
 
-Given = MutableMapping[str, np.ndarray]
+
+def answer(
+    request: Request,
+    responses: Sequence[Response],
+    rescor_factor: Lower | None,
+    draws: MutableMapping[str, np.ndarray],
+    rng: np.random.Generator,
+) -> Sequence[Observation]:
+    chosen = named(responses, request.resp)
+    if len(chosen) > 1 and not all(_has_one_number_a_row(each.data, request) for each in chosen):
+        labels = listing(each.label for each in responses)
+        raise ArgumentError(f"The responses' predictions differ in shape. Choose one with `resp`: {labels}.")
+    groups = [term for each in responses for predictor in each.predictors.values() for term in predictor.groups]
+    if (request.kept_effects or frozenset()).difference(*(term.group_effects for term in groups)):
+        raise ArgumentError(f"re_formula={request.re_formula!r} has a term that the model's formula lacks.")
+    for response in chosen:
+        _require_parameter(response, request)
+    rows = _rows(request, chosen, PredictionDraws(draws, request.ndraws, rng, int(rng.integers(2**63))))
+    observations = [predicted(response, rows) for response in chosen]
+    if not (rescor_factor and len(chosen) > 1 and request.purpose.is_about_single_outcomes):
+        return observations
+    is_forecast = request.newdata is not None and request.purpose is Purpose.PREDICT
+    if is_forecast and any(each.row_covariance for each in chosen):
+        raise ArgumentError("Responses with correlated residuals are forecast one at a time. Choose one with `resp`.")
+    return [joined(observations, rescor_factor)]
 
 
-def _one_number_a_row(response: Response, request: Request) -> bool:
-    if request.dpar is not None or request.purpose in ("log_lik", "weights", "outcome"):
-        return True
-    if request.purpose in ("linpred", "epred"):
-        return response.family.outcome == "number" and (request.purpose == "epred" or response.mains == ["mu"])
-    return response.family.outcome != "columns"
-
-
-def _chosen(responses: Sequence[Response], request: Request) -> list[Response]:
+def named(responses: Sequence[Response], resp: str | None) -> list[Response]:
+    """The response of this name, or all of them."""
+    if chosen := [each for each in responses if resp is None or resp in (each.label, each.key.resp)]:
+        return chosen
     labels = [each.label for each in responses]
-    chosen = [each for each in responses if request.resp is None or request.resp in (each.label, each.address.resp)]
-    if not chosen:
-        raise ArgumentError(f"The model has no response {request.resp!r}. {suggestion(str(request.resp), labels)}")
-    if len(chosen) > 1 and not all(_one_number_a_row(each, request) for each in chosen):
-        raise ArgumentError(f"The responses' predictions differ in shape. Choose one with `resp`: {listing(labels)}.")
-    return chosen
+    raise ArgumentError(f"The model has no response {resp!r}. {suggestion(str(resp), labels)}")
+
+
+def row_weights(response: ResponseData, newdata: object) -> np.ndarray:
+    frame = response.frame
+    if newdata is None:
+        return response.columns.get("weights", np.ones(len(frame)))
+    nodes = [response.additions.arguments["weights"]["x"]] if "weights" in response.additions else []
+    if not nodes or not set(columns_used(nodes, frame.table)) <= set(column_names(newdata)):
+        return np.ones(len(frame.on(newdata, [])))
+    frame = frame.on(newdata, nodes)
+    require(NON_NEGATIVE, weights := frame.numbers(nodes[0]), f"The weight {deparse(nodes[0])!r}", frame.table.rows)
+    return weights
+
+
+def _has_one_number_a_row(response: ResponseData, request: Request) -> bool:
+    if request.dpar is not None or request.purpose is Purpose.LOG_LIK:
+        return True
+    if request.purpose is Purpose.PREDICT:
+        return response.family.outcome != "columns"
+    return response.family.outcome == "number" and (request.purpose is Purpose.EPRED or len(response.mains) == 1)
 
 
 def _require_parameter(response: Response, request: Request) -> None:
@@ -50,58 +84,27 @@ def _require_parameter(response: Response, request: Request) -> None:
         raise ArgumentError(f"{response.label!r} has no non-linear parameter {request.dpar!r}. {hint}")
 
 
-def _weights(response: Response, newdata: object) -> Observation:
-    weights, frame = response.data.get("weights"), response.frame
-    if newdata is not None:
-        nodes = [response.additions.arguments["weights"]["x"]] if weights is not None else []
-        given = set(columns_used(nodes, frame.table)) <= set(column_names(newdata))
-        frame = frame.on(newdata, nodes if given else [])
-        weights = frame.numbers(nodes[0]) if nodes and given else None
-        if weights is not None:
-            require(NON_NEGATIVE, weights, f"The weight {deparse(nodes[0])!r}", frame.table.rows)
-    return Observation(response.label, len(frame), Distribution(), weights=weights)
-
-
-def _view(request: Request, chosen: Sequence[Response], given: Given, rng: np.random.Generator) -> View:
+def _rows(request: Request, chosen: Sequence[Response], draws: PredictionDraws) -> Rows:
     """The rows that the request is about, with its changes made."""
-    fitted, changes, seed = chosen[0].frame, request.changes, int(rng.integers(2**63))
+    training, changes = chosen[0].training, request.changes
+    fitted = training.frame
     if request.newdata is None and (changes.values or changes.shifts):
         request = replace(request, newdata=fitted.table, fitted_rows=True)
     if request.newdata is None:
-        return View(fitted, request, given, rng, request.ndraws, seed=seed)
+        return training.predicting(request, draws)
     nodes = [node for response in chosen for node in response.needs(request)]
     names = columns_used(nodes, fitted.table.names)
     table = read_table(request.newdata, [name for name in names if name not in changes.values], nodes)
     # Other rows get other random numbers, or the difference of two predictions would lose its noise.
-    rng.bit_generator.state = stream(seed, [stored(table[name]) for name in table.names]).bit_generator.state
+    own_stream = stream(draws.seed, [stored(table[name]) for name in table.names])
+    draws.rng.bit_generator.state = own_stream.bit_generator.state
     columns = {name: table[name] for name in table.names}
     values = read_table({name: [value] for name, value in changes.values.items()} or table, changes.values)
     columns |= {name: values[name][np.zeros(len(table), np.intp)] for name in values.names}
     table = Table(columns, table.rows, table.integers | values.integers)
-    view = View(fitted.on(table, nodes), request, given, rng, request.ndraws, seed=seed)
+    frame, unshifted = fitted.on(table, nodes), None
     if shifts := {name: shift for name, shift in changes.shifts.items() if name in table}:
-        columns |= {name: view.frame.numbers(Name(name)) + shift for name, shift in shifts.items()}
-        shifted = fitted.on(Table(columns, table.rows), nodes, anchor=table if changes.for_slope else None)
-        return replace(view, frame=shifted, unshifted=view.frame)
-    return view
-
-
-def answer(
-    request: Request, responses: Sequence[Response], factor: Lower | None, given: Given, rng: np.random.Generator
-) -> Sequence[Observation]:
-    """`factor` is that of the residual correlations, if there are any."""
-    chosen = _chosen(responses, request)
-    if request.purpose == "weights":
-        return [_weights(response, request.newdata) for response in chosen]
-    offered = (term.offers() for response in responses for term in response.terms if isinstance(term, GroupTerm))
-    if (kept_terms(request.re_formula) or set()).difference(*offered):
-        raise ArgumentError(f"re_formula={request.re_formula!r} has a term that the model's formula lacks.")
-    for response in chosen:
-        _require_parameter(response, request)
-    view = _view(request, chosen, given, rng)
-    observations = [predicted(response, view) for response in chosen]
-    if not (factor and len(chosen) > 1 and request.purpose in ("predict", "log_lik")):
-        return observations
-    if request.newdata is not None and request.purpose == "predict" and any(each.serial for each in chosen):
-        raise ArgumentError("Responses with correlated residuals are forecast one at a time. Choose one with `resp`.")
-    return [joined(observations, factor)]
+        columns |= {name: frame.numbers(Name(name)) + shift for name, shift in shifts.items()}
+        anchor = table if changes.for_slope else None
+        frame, unshifted = fitted.on(Table(columns, table.rows), nodes, anchor=anchor), frame
+    return Rows(frame, False, request, draws, unshifted=unshifted)

@@ -11,20 +11,22 @@ from credibly.distributions.real import Symmetric
 from credibly.errors import FormulaError
 from credibly.kernel.small_matrices import Lower
 from credibly.model.observation import Observation
-from credibly.regression.response import Response
+from credibly.regression.response_data import ResponseData
 from credibly.regression.specification import rescor_obstacle
 
-HEADING = "Residual Correlations"
 
-
-def wants_rescor(responses: Sequence[Response], stated: bool | None) -> bool:
+def wants_rescor(responses: Sequence[ResponseData], stated: bool | None) -> bool:
     """Unless stated, the families alone decide. Nothing else switches the correlations off."""
-    possible = len(responses) > 1 and {response.family.name for response in responses} in ({"gaussian"}, {"student"})
+    families = [response.family for response in responses]
+    alike = len({family.distribution for family in families}) == 1
+    possible = len(families) > 1 and alike and all(family.has_symmetric_noise for family in families)
     if not (possible if stated is None else stated):
         return False
-    obstacle = rescor_obstacle([response.specification for response in responses])
+    obstacle = rescor_obstacle([response.formula.stated for response in responses])
     if obstacle or not possible:
-        default = "Several gaussian or student responses have correlated residuals by default. " * (stated is None)
+        default = (
+            "Several gaussian or student responses have correlated residuals by default. " if stated is None else ""
+        )
         raise FormulaError(
             f"{default}Residual correlations need "
             f"{obstacle if possible else 'two or more responses, all gaussian or all student'}. For a model in which "
@@ -39,7 +41,7 @@ def joined(observations: Sequence[Observation], factor: Lower) -> Observation:
     margins = tuple(cast(Symmetric, each.distribution) for each in observations)  # as `wants_rescor` saw to
     distribution, weights = Correlated(margins, tuple(map(tuple, factor))), None
     if any(each.weights is not None for each in observations):
-        own = np.array([np.ones(first.size) if each.weights is None else each.weights for each in observations])
+        own = np.array([each.weights_or_ones() for each in observations])
         weights = own.max(axis=0)
         if (absent := own < weights).any():
             # An imputed value on which a mean depends can't be integrated out, so the row is conditional on it.

@@ -41,6 +41,12 @@ def to_tenths(value: float) -> float:
     return math.copysign((down if below < above or (below == above and down % 2 == 0) else up) / 10, value)
 
 
+def column_spreads(columns: np.ndarray) -> np.ndarray:
+    """The root mean square of each column, or 1 where that is 0."""
+    spreads = np.sqrt(np.einsum("ij,ij->j", columns, columns) / len(columns))
+    return np.where(spreads > 0, spreads, 1.0)
+
+
 def _root_mean_square(values: np.ndarray) -> float:
     return float(np.sqrt(np.mean(values**2)))
 

@@ -6,50 +6,48 @@ from itertools import combinations
 
 import numpy as np
 
-from credibly.inference.pilot import at_centre
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import placeholder
 from credibly.model.graph import ModelGraph
 from credibly.model.observation import Observation
 from credibly.regression.response import Response
-from credibly.regression.terms.term import View
 
-Rows = np.ndarray | slice
-Escapes = Callable[[slice], np.ndarray]
+Selection = np.ndarray | slice
+Directions = Callable[[slice], np.ndarray]
 PROBES = np.array([-400.0, -200, 0, 200, 400])  # steps along a predictor, in its own widths
 PROBE = placeholder("(probe)")
 MOST_IN_EVERY_SPLIT = 4  # predictors of categories, up to which every subset is probed
 
 
-class Prober:
+class LikelihoodLimits:
     """Reads off the likelihood itself which way each row would let a predictor run, so it serves any family.
 
-    Each `Escapes` gives, for some of the rows: 1 or -1 where the likelihood only rises as the predictor runs off that
-    way, NaN where it has no effect, and else 0.
+    Each `Directions` gives, for some of the rows: 1 or -1 where the likelihood only rises as the predictor runs off
+    that way, NaN where it has no effect, and else 0.
     """
 
-    def __init__(self, response: Response, observation: Observation, graph: ModelGraph, rows: Rows) -> None:
+    def __init__(self, response: Response, observation: Observation, graph: ModelGraph, rows: Selection) -> None:
         self.response, self.observation, self.graph, self.rows = response, observation, graph, rows
 
-    def along(self, *names: str) -> Escapes:
+    def along(self, *names: str) -> Directions:
         """These predictors move together."""
-        scale = self.response.predictors[names[0]].place.scale
-        probed = self.response.observation(View(self.response.frame), dict.fromkeys(names, PROBE))
-        return self._escapes(probed, scale.centre + scale.width * PROBES)
+        scale = self.response.predictors[names[0]].info.scale
+        probed = self.response.observation(self.response.training, dict.fromkeys(names, PROBE))
+        return self._directions(probed, scale.centre + scale.width * PROBES)
 
-    def at_each_threshold(self) -> Iterator[Escapes]:
+    def at_each_threshold(self) -> Iterator[Directions]:
         """One threshold of an ordinal model moves alone, as cs() lets it."""
         distribution = self.observation.distribution
         thresholds = distribution.arguments()["thresholds"]
         for at, threshold in enumerate(thresholds):
             moved = {"thresholds": (*thresholds[:at], threshold - PROBE, *thresholds[at + 1 :])}
-            yield self._escapes(replace(self.observation, distribution=replace(distribution, **moved)), PROBES)
+            yield self._directions(replace(self.observation, distribution=replace(distribution, **moved)), PROBES)
 
-    def _escapes(self, probed: Observation, probes: np.ndarray) -> Escapes:
+    def _directions(self, probed: Observation, probes: np.ndarray) -> Directions:
         def signs(some: slice) -> np.ndarray:
             chosen = np.arange(probed.size)[self.rows][some]
-            given = at_centre(self.graph) | {PROBE.payload: probes}
-            log_lik = evaluate([replace(probed.take(chosen), weights=None).log_lik()], given)[0]
+            values = self.graph.at_centre() | {PROBE.payload: probes}
+            log_lik = evaluate([replace(probed.take(chosen), weights=None).log_lik()], values)[0]
             farthest, far, middle, *upward = np.broadcast_to(log_lik, (len(chosen), len(probes))).T
             with np.errstate(invalid="ignore"):
                 down, up = ((np.abs(a - b) < 0.01) & (a >= middle - 1e-9) for a, b in ((farthest, far), upward))

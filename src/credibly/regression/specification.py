@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Annotated, TypeAlias
 
 from credibly.errors import ArgumentError, FormulaError
-from credibly.families.catalogue import family_from_state, family_state, read_family
+from credibly.families.catalogue import DEFAULT_FAMILY, family_from_state, family_state, read_family
 from credibly.families.family import Family
 from credibly.formula import deparse, parse, update_formula
 from credibly.formula.formula import split_left, split_sides
 from credibly.formula.nodes import is_call, variables_in
+from credibly.records import Stored
 from credibly.regression.surv import is_surv
 
 UNSUPPORTED_OPTIONS = {
@@ -27,17 +28,18 @@ UNSUPPORTED_OPTIONS = {
     "unused": "Missing values in other columns drop no rows. To drop those rows, use data.dropna(subset=[...]).",
     "flist": "Give each further formula as an argument: bf('y ~ x', 'sigma ~ x').",
 }
+Families: TypeAlias = str | Family | list[str | Family] | tuple[str | Family, ...]  # one for all responses, or one each
 
 
 @dataclass(frozen=True)
 class BrmsFormula:
     """A response's formula, with formulas or fixed values for other parameters. Make one with `credibly.bf`."""
 
-    formula: str
-    more: tuple[str, ...] = ()
-    nl: bool = False
-    family: Family | None = None
-    fixed: tuple[tuple[str, float], ...] = ()
+    formula: Annotated[str, Stored("formula")]
+    more: Annotated[tuple[str, ...], Stored("more")] = ()
+    nl: Annotated[bool, Stored("nl")] = False
+    family: Annotated[Family | None, Stored("family", family_state, family_from_state)] = None
+    fixed: Annotated[tuple[tuple[str, float], ...], Stored("fixed")] = ()
 
     def lines(self) -> list[str]:
         return [self.formula, *self.more, *(f"{name} = {value!r}" for name, value in self.fixed)]
@@ -77,10 +79,10 @@ class BrmsFormula:
 class Specification:
     """The formulas of one response or several. Make one with `credibly.mvbf`."""
 
-    parts: tuple[BrmsFormula, ...]
-    rescor: bool | None = None
+    parts: Annotated[tuple[BrmsFormula, ...], Stored("parts")]
+    rescor: Annotated[bool | None, Stored("rescor")] = None
 
-    def with_family(self, family: Any, *, override: bool = False) -> "Specification":
+    def with_family(self, family: Families, *, override: bool = False) -> "Specification":
         """`family` is one for all, or a list with one for each. A part's own stays, unless this overrides it."""
         families = list(family) if isinstance(family, list | tuple) else [family] * len(self.parts)
         if len(families) != len(self.parts):
@@ -93,39 +95,21 @@ class Specification:
             self, parts=tuple(replace(part, family=each) for part, each in zip(self.parts, read, strict=True))
         )
 
-    def updated(self, change: Any, columns: Sequence[str]) -> "Specification":
+    def updated(self, change: "Formula", columns: Sequence[str]) -> "Specification":
         if isinstance(change, Specification):
-            return change.with_family(
-                [part.family for part in self.parts] if len(change.parts) == len(self.parts) else "gaussian"
-            )
+            families = [part.family or DEFAULT_FAMILY for part in self.parts]
+            return change.with_family(families if len(change.parts) == len(families) else DEFAULT_FAMILY)
         as_specification(change)
         return replace(self, parts=tuple(part.updated(change, columns) for part in self.parts))
-
-    def state(self) -> dict[str, Any]:
-        parts = [vars(part) | {"family": part.family and family_state(part.family)} for part in self.parts]
-        return {"parts": parts, "rescor": self.rescor}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Specification":
-        parts = (
-            bf(
-                part["formula"],
-                *part["more"],
-                nl=part["nl"],
-                family=family_from_state(part["family"]),
-                **dict(part["fixed"]),
-            )
-            for part in state["parts"]
-        )
-        saved = cls(tuple(parts), state["rescor"])
-        # Format 1 fitted independent residuals wherever it couldn't correlate them, with rescor unstated.
-        return replace(saved, rescor=False) if saved.rescor is None and rescor_obstacle(saved.parts) else saved
 
     def __add__(self, other: "BrmsFormula | Specification") -> "Specification":
         return mvbf(self, other)
 
     def __repr__(self) -> str:
         return "\n".join(map(repr, self.parts))
+
+
+Formula: TypeAlias = str | BrmsFormula | Specification
 
 
 def bf(formula: str, *more: str, nl: bool = False, family: str | Family | None = None, **fixed: float) -> BrmsFormula:
@@ -148,7 +132,7 @@ def bf(formula: str, *more: str, nl: bool = False, family: str | Family | None =
     return BrmsFormula(formula, more, bool(nl), None if family is None else read_family(family), values)
 
 
-def mvbf(*formulas: "str | BrmsFormula | Specification", rescor: bool | None = None) -> Specification:
+def mvbf(*formulas: Formula, rescor: bool | None = None) -> Specification:
     """Several responses. `rescor` correlates their residuals, and is the default if all are gaussian or all student."""
     if not formulas or rescor not in (None, True, False):
         raise ArgumentError("mvbf() takes one formula for each response, and rescor=True or False.")
@@ -169,12 +153,13 @@ def rescor_obstacle(parts: Sequence[BrmsFormula]) -> str:
     if len({additions.get("weights") for _, additions in lefts}) > 1:
         return "the same weights() for every response"
     predicted = variables_in(left for part in parts for line in part.more if (left := split_sides(line)[0]))
-    if "nu" in predicted or any("nu" in dict(part.fixed) for part in parts):
-        return "one estimated nu for all responses"
+    for part in parts:
+        if part.family and (name := part.family.tail_weight) and (name in predicted or name in dict(part.fixed)):
+            return f"one estimated {name} for all responses"
     return ""
 
 
-def as_specification(formula: Any) -> Specification:
+def as_specification(formula: object) -> Specification:
     if isinstance(formula, Specification):
         return formula
     if not isinstance(formula, str | BrmsFormula):

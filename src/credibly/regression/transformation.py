@@ -13,7 +13,7 @@ from credibly.regression.gaps import read_with_gaps
 
 LOG_BASES = {"log": np.e, "log1p": np.e, "log2": 2.0, "log10": 10.0}
 # The derivative of each function of one argument, from that argument x and the result y.
-SLOPES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray | float]] = {
+DERIVATIVES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray | float]] = {
     **dict.fromkeys(("(", "I", "+"), lambda x, y: 1.0),
     "-": lambda x, y: -1.0,
     "log": lambda x, y: 1 / x,
@@ -41,16 +41,16 @@ def log_base(frame: Frame, node: Node) -> float | None:
 
 def before_transformation(frame: Frame, node: Node) -> Untransformed:
     """The innermost expression of which this one is a known one-to-one function."""
-    slope = np.ones(len(frame))
+    derivative = np.ones(len(frame))
     with np.errstate(all="ignore"), suppress(DataError):  # an inner value may be infinite, as in exp(-1 / y) at 0
         while isinstance(node, Call) and (step := _step(frame, node)):
-            node, slope = step[0], slope * step[1]
-    return Untransformed(read_with_gaps(frame, node), slope)
+            node, derivative = step[0], derivative * step[1]
+    return Untransformed(read_with_gaps(frame, node), derivative)
 
 
 def _step(frame: Frame, call: Call) -> tuple[Node, np.ndarray | float] | None:
     """The one argument that varies by row, and the call's derivative with respect to it."""
-    known = call.function in (*SLOPES, "scale", "*", "/", "^")
+    known = call.function in (*DERIVATIVES, "scale", "*", "/", "^")
     varying = [node for node in call.args if known and frame.varies(node)]
     if len(varying) != 1 or any(frame.varies(node) for _, node in call.keywords):
         return None
@@ -58,8 +58,8 @@ def _step(frame: Frame, call: Call) -> tuple[Node, np.ndarray | float] | None:
     x, first = read_with_gaps(frame, inner), inner is call.args[0]
     if call.function == "scale":
         return inner, np.nanstd(y) / np.nanstd(x)
-    if call.function in SLOPES and len(call.args) == 1 and not call.keywords:
-        return inner, SLOPES[call.function](x, y)
+    if call.function in DERIVATIVES and len(call.args) == 1 and not call.keywords:
+        return inner, DERIVATIVES[call.function](x, y)
     others = [*(node for node in call.args if node is not inner), *(node for _, node in call.keywords)]
     constant = frame.numbers(others[0])
     match call.function, first:

@@ -22,7 +22,7 @@ from credibly.fit.observed import coded_outcomes
 from credibly.fit.prediction import Options
 from credibly.fitting import Fit
 from credibly.formula import label_text
-from credibly.model.definition import MARGINAL, Changes
+from credibly.model.request import MARGINAL, Changes
 from credibly.model.structure import Coefficient, Equation, Structure
 from credibly.report import scales
 from credibly.report.scales import Scale

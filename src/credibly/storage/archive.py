@@ -4,25 +4,24 @@ import hashlib
 import json
 import zipfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from credibly.atomic import replacing
 from credibly.errors import CrediblyError, FileError
 from credibly.memory import require_memory
-from credibly.storage.migrations import migrated
+from credibly.records import Record
 
-FORMAT, VERSION, DOCUMENT = "credibly fit", 2, "fit.json"
+FORMAT, DOCUMENT = "credibly fit", "fit.json"
 MOST_INFLATION, SMALL = 20, 2**24  # credibly compresses nothing, but a user may zip the file again
 LARGEST_DOCUMENT = 2**28
 
 
-def _split(state: Any) -> tuple[Any, list[np.ndarray]]:
-    """The state as plain JSON values, and the arrays that those refer to by number."""
+def _split(record: Record) -> tuple[Record, list[np.ndarray]]:
+    """The record as plain JSON values, and the arrays that those refer to by number."""
     arrays: list[np.ndarray] = []
 
-    def refer(value: Any) -> Any:
+    def refer(value: Record) -> Record:
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray):
@@ -30,10 +29,10 @@ def _split(state: Any) -> tuple[Any, list[np.ndarray]]:
         arrays.append(np.asarray(value, order="C"))
         return {"$array": len(arrays) - 1}
 
-    return json.loads(json.dumps(state, default=refer)), arrays
+    return json.loads(json.dumps(record, default=refer)), arrays
 
 
-def _digest(plain: Any, arrays: list[np.ndarray]) -> str:
+def _digest(plain: Record, arrays: list[np.ndarray]) -> str:
     digest = hashlib.sha256(
         json.dumps([plain, [[each.dtype.str, each.shape] for each in arrays]], sort_keys=True).encode()
     )
@@ -42,15 +41,15 @@ def _digest(plain: Any, arrays: list[np.ndarray]) -> str:
     return digest.hexdigest()
 
 
-def digest(state: Any) -> str:
-    return _digest(*_split(state))
+def digest(record: Record) -> str:
+    return _digest(*_split(record))
 
 
-def write(path: Path, state: dict[str, Any]) -> None:
-    plain, arrays = _split(state)
+def write(path: Path, version: int, record: Record) -> None:
+    plain, arrays = _split(record)
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": version,
         "arrays": len(arrays),
         "sha256": _digest(plain, arrays),
         "fit": plain,
@@ -62,7 +61,8 @@ def write(path: Path, state: dict[str, Any]) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def read(path: Path) -> dict[str, Any]:
+def read(path: Path, newest: int) -> tuple[int, Record]:
+    """The file's format version, which may be at most `newest`, and the fit's record."""
     try:
         if path.exists() and not path.is_file():
             raise FileError(f"{path} is a folder or a device. Name a file.")
@@ -71,7 +71,7 @@ def read(path: Path) -> dict[str, Any]:
         raise FileError(f"{path} can't be read: {error.strerror}.") from None
     try:
         with file, zipfile.ZipFile(file) as archive:
-            return _read(archive, path)
+            return _read(archive, path, newest)
     except CrediblyError:
         raise
     except Exception as error:  # damaged bytes fail in a dozen ways, in zipfile, zlib, json and NumPy
@@ -84,7 +84,7 @@ def damaged(path: Path, cause: object) -> FileError:
     )
 
 
-def _read(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
+def _read(archive: zipfile.ZipFile, path: Path, newest: int) -> tuple[int, Record]:
     members = archive.infolist()
     unpacked, packed = sum(each.file_size for each in members), path.stat().st_size
     if unpacked > SMALL + MOST_INFLATION * packed or archive.getinfo(DOCUMENT).file_size > LARGEST_DOCUMENT:
@@ -93,9 +93,9 @@ def _read(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
     document = json.loads(archive.read(DOCUMENT))
     if document["format"] != FORMAT:
         raise damaged(path, "it names another format")
-    if document["version"] > VERSION:
+    if document["version"] > newest:
         raise FileError(
-            f"{path} was saved by a newer credibly (format {document['version']}; this one reads up to {VERSION}). "
+            f"{path} was saved by a newer credibly (format {document['version']}; this one reads up to {newest}). "
             "It was left as it is: upgrade credibly to open it."
         )
     names = (f"arrays/{number}.npy" for number in range(document["arrays"]))
@@ -103,7 +103,9 @@ def _read(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
     if _digest(document["fit"], arrays) != document["sha256"]:
         raise damaged(path, "its contents have changed since it was saved")
 
-    def joined(item: dict[str, Any]) -> Any:
+    def joined(item: dict[str, Record]) -> Record:
         return arrays[item["$array"]] if item.keys() == {"$array"} else item
 
-    return migrated(json.loads(json.dumps(document["fit"]), object_hook=joined), document["version"])
+    if document["version"] not in range(1, newest + 1):
+        raise damaged(path, "it names no version of the format")
+    return document["version"], json.loads(json.dumps(document["fit"]), object_hook=joined)

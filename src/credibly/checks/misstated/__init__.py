@@ -15,6 +15,7 @@ from credibly.checks.misstated.outgrown import outgrown_defaults
 from credibly.checks.misstated.stated import Misstated, stated_priors
 from credibly.draws import Draws
 from credibly.model.definition import ModelDefinition
+from credibly.model.variables import Role
 from credibly.regression.regression import Regression
 
 __all__ = ["Misstated", "misstated_priors", "prior_problems"]
@@ -35,10 +36,8 @@ def misstated_priors(model: ModelDefinition, draws: Draws, *, thorough: bool) ->
         found += pressed_bounds(model, priors, explained, thorough=thorough)
         found += outgrown_defaults(model, draws) if isinstance(model, Regression) else ()
     centred = " An intercept's prior is for a row with average predictors."
-    found = [
-        replace(each, next_step=each.next_step + centred * (model.graph.classes.get(each.name) == "Intercept"))
-        for each in found
-    ]
+    intercepts = {name for each in model.graph.variables if each.role is Role.CENTRED_INTERCEPT for name in each.names}
+    found = [replace(each, next_step=each.next_step + centred) if each.name in intercepts else each for each in found]
     return sorted(found, key=lambda each: not each.problem)
 
 

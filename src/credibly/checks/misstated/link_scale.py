@@ -133,7 +133,7 @@ def _of_non_linear(
         waiting += node.args if isinstance(node, Call) and node.function == "+" else ()
     alone = [node.name for node in waiting if isinstance(node, Name) and node.name in predictor.uses]
     if link.name in SCALES and len(alone) == 1:
-        name = replace(response.address, nlpar=alone[0]).name("Intercept", stem="b")
+        name = replace(response.key, nlpar=alone[0]).name("Intercept", stem="b")
         yield from [_OnLink(priors[name], link)] if name in priors else ()
 
 
@@ -147,8 +147,8 @@ def _of_formulas(model: Regression, priors: Mapping[str, Stated]) -> Iterator[_O
             if not isinstance(predictor, LinearPredictor):
                 continue
             terms = predictor.population
-            intercept = terms.address.name(stem="Intercept")
-            names = [terms.address.name(label, stem="b") for label in terms.names]
+            intercept = terms.key.name(stem="Intercept")
+            names = [terms.key.name(label, stem="b") for label in terms.names]
             if link.name not in SCALES or priors.keys().isdisjoint([intercept, *names]):
                 continue
             if intercept in priors:

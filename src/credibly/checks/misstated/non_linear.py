@@ -13,7 +13,6 @@ from credibly.model.priors import is_improper
 from credibly.regression.predictor import LinearPredictor, NonLinearPredictor
 from credibly.regression.regression import Regression
 from credibly.regression.response import Response
-from credibly.regression.terms.term import View
 from credibly.wording import joined, number
 
 
@@ -29,17 +28,17 @@ def _distance(variable: Stated) -> float:
 def _typical(response: Response, name: str, values: Mapping[str, float]) -> float:
     """The predictor's median over the rows, with these coefficients and no other terms."""
     parts = {}
-    for used in response.involved([name]):
+    for used in response.data.involved([name]):
         if isinstance(predictor := response.predictors[used], LinearPredictor):
             terms = predictor.population
-            parts[used] = terms.columns @ [values[terms.address.name(label, stem="b")] for label in terms.names]
-    return float(np.median(evaluate([response.value(name, View(response.frame), parts)], {})[0]))
+            parts[used] = terms.columns @ [values[terms.key.name(label, stem="b")] for label in terms.names]
+    return float(np.median(evaluate([response.predictor_value(name, response.training, parts)], {})[0]))
 
 
 def _judged(response: Response, dpar: Dpar, priors: Mapping[str, Stated]) -> Misstated | None:
-    link, used = link_of(dpar), [response.predictors[name] for name in response.involved([dpar.name])]
+    link, used = link_of(dpar), [response.predictors[name] for name in response.data.involved([dpar.name])]
     terms = [each.population for each in used if isinstance(each, LinearPredictor)]
-    names = [each.address.name(label, stem="b") for each in terms for label in each.names]
+    names = [each.key.name(label, stem="b") for each in terms for label in each.names]
     distances = {name: distance for name in names if name in priors and (distance := _distance(priors[name]))}
     if not distances:
         return None
@@ -53,7 +52,7 @@ def _judged(response: Response, dpar: Dpar, priors: Mapping[str, Stated]) -> Mis
         return None
     scale, is_log = SCALES[link.name], link.name == "log"
     finding = (
-        f"The non-linear formula for {replace(response.address, dpar=dpar.name).prefix} is on the {scale} scale, but "
+        f"The non-linear formula for {replace(response.key, dpar=dpar.name).prefix} is on the {scale} scale, but "
         f"the priors on {joined(distances)} suit the outcome's own. They make it about {number(expected, 3)}, which "
         f"the model reads as {f'exp({number(expected, 3)})' if is_log else f'{link.inverse(expected):.0%}'}. So "
         f"{worst.name} is estimated at {number(estimates[worst.name], 3)}, though its prior is {worst.text}."

@@ -17,10 +17,10 @@ FAR_OUT = 2.0  # the estimate over the larger of the prior's mean and its scale
 def outgrown_defaults(model: Regression, draws: Draws) -> Iterator[Misstated]:
     for response in model.responses:
         for own, choice in response.single_priors.items():
-            name, prior = response.address.name(stem=own), getattr(choice.distribution, "base", None)
-            if choice.stated or not isinstance(prior, Gamma) or name not in draws:
+            name, prior = response.key.name(stem=own), getattr(choice.distribution, "base", None)
+            if choice.by_user or not isinstance(prior, Gamma) or name not in draws:
                 continue
-            if not (response.dpar(own).size or prior.shape < 1):  # that of nu is meant to hold it down
+            if not (response.data.dpar(own).size or prior.shape < 1):  # that of nu is meant to hold it down
                 continue
             # The factor exp(-rate * x) moves a posterior's mean by the rate times its variance.
             mean, sd = draws[name].mean(), draws[name].std()
@@ -29,6 +29,6 @@ def outgrown_defaults(model: Regression, draws: Draws) -> Iterator[Misstated]:
                     f"The default prior {choice.row.text} on {name} holds it down to {number(mean, 3)}, where the data "
                     "point to a larger value. The other estimates' intervals may be wrong too."
                 )
-                where = f", resp={response.address.resp!r}" * bool(response.address.resp)
+                where = f", resp={response.key.resp!r}" * bool(response.key.resp)
                 wide = f"lognormal({number(np.log(mean), 2)}, 5)"
                 yield Misstated(name, True, finding, f"Give it a wider one, as in cb.prior({wide!r}, {own!r}{where}).")

@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from credibly.distributions.base import REAL, Distribution, Support
+from credibly.distributions.base import Distribution, Support
 from credibly.draws import Draws
 from credibly.errors import CrediblyError
 from credibly.inference.density import Density
+from credibly.inference.reparameterise import reparameterised
 from credibly.kernel.rows import RowChoice
 from credibly.model.blocks import Parameter
-from credibly.model.definition import ModelDefinition
-from credibly.regression.regression import Regression
+from credibly.model.definition import ModelDefinition, PriorText
 from credibly.sampler.chain import Plan
 from credibly.sampler.chains import run_chains
 from credibly.sampler.nuts import STATISTICS
@@ -38,20 +38,20 @@ class Stated:
     name: str
     block: Parameter
     at: int  # its place in the block
-    support: Support  # its own range, where the model declares one
-    model: ModelDefinition
+    written: PriorText
     all_draws: Draws
 
     @property
     def text(self) -> str:
         """The prior as it was written."""
-        if isinstance(self.model, Regression):
-            row = self.model.choices[self.name].row
-            text, ends = row.text, ["" if end is None else f"{end:g}" for end in (row.lb, row.ub)]
-        else:
-            text, *ends = self.model.prior_table().set_index("class").loc[self.block.key, ["prior", "lb", "ub"]]
-        bounds = " and ".join(f"{name} = {end}" for name, end in zip(("lb", "ub"), ends, strict=True) if end)
-        return (text or "flat") + f" with {bounds}" * bool(bounds)
+        written = self.written
+        bounds = " and ".join(f"{name} = {end}" for name, end in (("lb", written.lb), ("ub", written.ub)) if end)
+        return (written.text or "flat") + (f" with {bounds}" if bounds else "")
+
+    @property
+    def support(self) -> Support:
+        """Its own range, where the model declares one."""
+        return self.written.support
 
     @property
     def draws(self) -> np.ndarray:
@@ -67,14 +67,13 @@ class Stated:
 
 
 def stated_priors(model: ModelDefinition, draws: Draws) -> dict[str, Stated]:
-    """A `Model` has no default priors, and declares no ranges."""
-    choices = model.choices if isinstance(model, Regression) else None
+    written = model.prior_texts()
     return {
-        name: Stated(name, block, at, REAL if choices is None else choices[name].support, model, draws)
+        name: Stated(name, block, at, written[name], draws)
         for block in model.graph.blocks
         if type(block) is Parameter and block.stated
         for at, name in enumerate(block.names)
-        if (choices is None or (name in choices and choices[name].stated)) and name in draws and at != block.ignored
+        if name in written and written[name].by_user and name in draws and at != block.ignored
     }
 
 
@@ -95,7 +94,7 @@ def under_priors(
         return replace(block, prior=priors[block.key], typical=typical, width=width)
 
     try:
-        graph = model.posterior()
+        graph = reparameterised(model.posterior())
         blocks = [changed(b) if isinstance(b, Parameter) and b.key in priors else b for b in graph.blocks]
         density = Density(replace(graph, blocks=blocks))
         target, start = density.target, density.target.centre
@@ -107,5 +106,5 @@ def under_priors(
         run_chains(target, SHORT_RUN, np.random.SeedSequence(0), table, threads=1, choose_starts=lambda _: start[None])
     except CrediblyError:
         return {}
-    names = (name for each in graph.reported() for name in each.names)
+    names = graph.names()
     return {name: row for name, row in zip(names, table, strict=False) if np.ptp(row)}

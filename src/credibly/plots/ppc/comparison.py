@@ -12,7 +12,7 @@ from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, sugge
 from credibly.fit.observed import Observed, observed_rows, stacked_outcomes
 from credibly.fit.prediction import Options, Prediction
 from credibly.fit.predictive import as_pandas
-from credibly.fit.weights import row_weights
+from credibly.model.request import Purpose
 from credibly.plots.curves import Window, evenly_spaced, share_outside, window_around
 from credibly.plots.response import outcome_labels
 from credibly.plots.text import levels_of, value_labels
@@ -100,7 +100,7 @@ class Comparison:
         """A row of weight 3 stands for three rows, each with a simulated outcome of its own."""
         if self.response.weights is None:
             return
-        weights = row_weights(self.fit, self.data if self.is_new else None, self.label)[0][self.rows]
+        weights = self.fit.model.row_weights(self.data if self.is_new else None, self.label)[0][self.rows]
         if not repeat:
             self.rows = self.rows[weights > 0]
             self.notes.append("Rows count once each, unless their weight is 0.")
@@ -139,7 +139,9 @@ class Comparison:
         options: Options = {"draw_ids": ids, "resp": self.label, "seed": int(self.rng.integers(2**62))}
         newdata = self.data if self.is_new else None
         return (
-            Prediction.plan(self.fit, "predict", newdata, options, self.fit.posterior_predict).taking(self.rows).array()
+            Prediction.plan(self.fit, Purpose.PREDICT, newdata, options, self.fit.posterior_predict)
+            .taking(self.rows)
+            .array()
         )
 
     def window(self, observed: np.ndarray, simulated: np.ndarray, what: str = "simulated values") -> Window:

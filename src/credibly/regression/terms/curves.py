@@ -1,7 +1,7 @@
 """What smooths and Gaussian processes share: inputs, a `by` variable, and weights on basis functions."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,17 +9,21 @@ from credibly.errors import DataError
 from credibly.formula import Call, Factor, Frame, clean_name, columns_used, deparse, label_text
 from credibly.kernel.expr import Expr, Value, placeholder
 from credibly.memory import require_memory
-from credibly.model.levels import Effects
+from credibly.model.levels import Effects, LevelSet
+from credibly.model.variables import ParameterKey, Role
+from credibly.regression.builder import Builder
 from credibly.regression.calls import call_arguments, require_column
-from credibly.regression.terms.context import Context, Rank
-from credibly.regression.terms.term import LevelSet, SpecialTerm
-from credibly.regression.terms.timeline import ROWS_ARE_STEPS
+from credibly.regression.terms.term import SpecialTerm, State
 
 MOST_BY_LEVELS = 100
 MOST_DENSE_WEIGHTS = 300
 
 
-class Curve(SpecialTerm):
+class Curve(SpecialTerm[State]):
+    """A factor as `by` gives a curve for each of its levels, which the frame has learned. A number scales one curve."""
+
+    has_baseline_level: ClassVar[bool]  # whether an ordered factor's first level goes without a curve, as in brms
+
     def __init__(self, call: Call, options: Sequence[str], example: str) -> None:
         super().__init__(call)
         self.options = call_arguments(call, options, example, inputs=True)
@@ -27,60 +31,52 @@ class Curve(SpecialTerm):
         self.nodes = [*self.inputs, *([self.by] if self.by else [])]
         self.stem = clean_name(call.function + "".join(map(deparse, call.args)))
 
-    def require_columns(self, context: Context) -> None:
-        if ROWS_ARE_STEPS in context.memory:  # a fit of format 1 opens as it was sampled
-            return
+    def check_inputs(self, frame: Frame) -> None:
         for node in self.inputs:
-            require_column(context.frame, node, self.label, "an input", "Give each option by name, as in k = 5.")
+            require_column(frame, node, self.label, "an input", "Give each option by name, as in k = 5.")
         if self.by:
-            require_column(context.frame, self.by, self.label, "`by`", "For a single curve, leave `by` out.")
+            require_column(frame, self.by, self.label, "`by`", "For a single curve, leave `by` out.")
+        if (factor := self.by_factor(frame)) is not None and len(factor.levels) > MOST_BY_LEVELS:
+            raise DataError(f"{self.label} would have {len(factor.levels)} curves, and the limit is {MOST_BY_LEVELS}.")
 
     def points(self, frame: Frame) -> np.ndarray:
         return np.column_stack([frame.days(node) for node in self.inputs])
 
-    def learn_copies(self, frame: Frame) -> None:
-        """A factor gives a curve for each of its levels. Their names end in `suffixes`."""
-        self.frame, self.by_factor, self.suffixes = frame, False, [""]
-        if self.by is not None:
-            column = frame.predictor(self.by)
-            self.by_factor, self.suffixes = isinstance(column, Factor), [clean_name(deparse(self.by))]
-            if isinstance(column, Factor):
-                if len(column.levels) > MOST_BY_LEVELS:
-                    raise DataError(
-                        f"{self.label} would have {len(column.levels)} curves, and the limit is {MOST_BY_LEVELS}."
-                    )
-                # As in brms, the first level of an ordered factor is the baseline, with no curve of its own.
-                self.skipped = int(column.ordered and self.call.function != "gp")
-                self.suffixes = [
-                    self.suffixes[0] + clean_name(label_text(level)) for level in column.levels[self.skipped :]
-                ]
+    def by_factor(self, frame: Frame) -> Factor | None:
+        return column if self.by and isinstance(column := frame.predictor(self.by), Factor) else None
+
+    def _levels_with_curves(self, factor: Factor) -> range:
+        return range(int(factor.ordered and self.has_baseline_level), len(factor.levels))
+
+    def suffixes(self, frame: Frame) -> list[str]:
+        """What each curve's names end in."""
+        by, factor = clean_name(deparse(self.by)) if self.by else "", self.by_factor(frame)
+        if factor is None:
+            return [by]
+        return [by + clean_name(label_text(factor.levels[code])) for code in self._levels_with_curves(factor)]
 
     def multipliers(self, frame: Frame) -> list[np.ndarray]:
         """What each curve is multiplied by in each row."""
-        if self.by is None:
-            return [np.ones(len(frame))]
-        column = frame.predictor(self.by)
-        if isinstance(column, Factor):
-            return [(column.codes == code) * 1.0 for code in range(self.skipped, len(column.levels))]
-        return [frame.numbers(self.by)]
+        if (factor := self.by_factor(frame)) is not None:
+            return [(factor.codes == code) * 1.0 for code in self._levels_with_curves(factor)]
+        return [frame.numbers(self.by) if self.by else np.ones(len(frame))]
 
     def require_room(self, frame: Frame, functions: int) -> None:
         """For curves of this many basis functions each, and the copies that building them takes."""
-        columns = functions * len(self.suffixes)
+        columns = functions * len(self.suffixes(frame))
         what = f"{self.label}, with {len(frame):,} rows and {columns:,} columns,"
         require_memory(3 * len(frame) * columns, what, "Lower k.")
 
-    def weights(self, context: Context, key: str, columns: np.ndarray, sd: Value = 1, scales: Value = 1) -> Expr:
-        """Independent normal weights for these columns. Each is standardised as a group's level is."""
-        vector, numbers = placeholder(key, columns.shape[1]), range(1, columns.shape[1] + 1)
-        effects = Effects((vector,), [[sd]], local=columns.shape[1] > MOST_DENSE_WEIGHTS)
-        context.sets.append(LevelSet(effects, [self], lambda: [columns.T], scales=scales))
-        context.graph.report(vector, [f"{key}[{number}]" for number in numbers], Rank.LEVEL)
-        context.graph.index(key, context.graph.variables[-1].names, numbers)
-        return vector
+    def categorical(self, frame: Frame) -> Sequence[str]:
+        return columns_used([self.by], frame.table) if self.by and self.by_factor(frame) is not None else ()
 
-    def effects(self) -> Sequence[tuple[str, ...]]:
-        return [columns_used(self.nodes, self.frame.table)]
 
-    def categorical(self) -> Sequence[Any]:
-        return columns_used([self.by], self.frame.table) if self.by and self.by_factor else ()
+def declare_weights(
+    builder: Builder, key: str, owner: ParameterKey, columns: np.ndarray, sd: Value = 1, scales: Value = 1
+) -> Expr:
+    """Independent normal weights for these columns. Each is standardised as a group's level is."""
+    vector = placeholder(key, columns.shape[1])
+    effects = Effects((vector,), [[sd]], local=columns.shape[1] > MOST_DENSE_WEIGHTS)
+    builder.graph.level_sets.append(LevelSet(effects, lambda: [columns.T], scales=scales))
+    builder.graph.report_array(vector, Role.BASIS_WEIGHT, owner=owner)
+    return vector

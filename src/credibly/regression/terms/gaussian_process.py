@@ -1,24 +1,29 @@
 """Gaussian processes, gp(x), by the Hilbert-space approximation (Solin and Särkkä 2020)."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
 from credibly.bases.gp import GpBasis, enough_basis, learn_gp
 from credibly.distributions.base import POSITIVE
 from credibly.errors import FormulaError, ReliabilityWarning, warn
-from credibly.formula import Call, Frame, clean_name, deparse
+from credibly.formula import Call, clean_name, deparse
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr, Value, matvec
-from credibly.records import from_record, to_record
+from credibly.model.blocks import Given
+from credibly.model.graph import Hint
+from credibly.model.variables import Role
+from credibly.records import Stored
+from credibly.regression.builder import Builder
 from credibly.regression.calls import one_number, switch, whole_number, word
-from credibly.regression.terms.context import Context, Rank
-from credibly.regression.terms.curves import Curve
-from credibly.regression.terms.term import Place, View
+from credibly.regression.predictor_info import PredictorInfo
+from credibly.regression.rows import Rows, TrainingData
+from credibly.regression.terms.curves import Curve, declare_weights
+from credibly.regression.terms.term import TermState
 
-HEADING = "Gaussian Process Hyperparameters"
 SMOOTHNESS = {"exp_quad": math.inf, "matern52": 2.5, "matern32": 1.5}
 FIRST_K = (20, 10, 6)  # by the number of inputs, where k is left out
 PROBING_K = (160, 14, 6)
@@ -39,17 +44,21 @@ def root_spectrum(frequencies: np.ndarray, sd: Value, lengths: list[Value], smoo
 
 
 @dataclass(frozen=True, eq=False)
+class GaussianProcessState(TermState):
+    stored_kind = "gaussian process"
+    bases: Annotated[tuple[GpBasis, ...], Stored("bases")]  # one for each level of a `by` factor, or else just one
+
+
+@dataclass(frozen=True, eq=False)
 class _Process:
-    key: str
     basis: GpBasis
-    columns: np.ndarray
     lengths: list[Expr]
-    scales: Value
-    weights: Expr
+    scales: Value  # the prior sd of each basis function's weight
+    weights: Expr  # standard normal, before those scales
 
 
-class GaussianProcess(Curve):
-    functions = ("gp",)
+class GaussianProcess(Curve[GaussianProcessState]):
+    functions, has_baseline_level = ("gp",), False
 
     def __init__(self, call: Call) -> None:
         super().__init__(call, ("k", "c", "by", "cov", "iso", "scale", "gr"), "gp(x, k = 20, c = 5/4, by = f)")
@@ -61,78 +70,89 @@ class GaussianProcess(Curve):
         self.cov = word(options["cov"], self.label, SMOOTHNESS) if "cov" in options else "exp_quad"
         self.iso, self.scale, self.gr = (switch(call, options, name, default=True) for name in ("iso", "scale", "gr"))
 
-    def _columns(self, basis: GpBasis, frame: Frame, multiplier: np.ndarray) -> np.ndarray:
-        rows = multiplier != 0
-        columns = np.zeros((len(frame), len(basis.frequencies)))
-        if rows.any():
-            columns[rows] = basis.matrix(self.points(frame)[rows]) * multiplier[rows, None]
-        return columns
+    def learn(self, data: TrainingData) -> GaussianProcessState:
+        frame = data.frame
+        self.check_inputs(frame)
+        points = self.points(frame)
+        by_level = self.by_factor(frame) is not None
+        subsets = (points[multiplier > 0] if by_level else points for multiplier in self.multipliers(frame))
+        return GaussianProcessState(
+            tuple(learn_gp(own, k=self.k, c=self.c, label=self.label, scale=self.scale, gr=self.gr) for own in subsets)
+        )
 
-    def declare(self, context: Context, place: Place) -> None:
-        self.require_columns(context)
-        self.learn_copies(context.frame)
+    def declare(self, state: GaussianProcessState, builder: Builder, predictor: PredictorInfo) -> None:
+        self.state, frame = state, builder.data.frame
+        self.require_room(frame, max(basis.k for basis in state.bases) ** len(self.inputs))
+        curves = zip(self.suffixes(frame), state.bases, self._columns(builder.data.rows), strict=True)
         self.processes = [
-            self._declare_one(context, place, self.stem + suffix, multiplier)
-            for suffix, multiplier in zip(self.suffixes, self.multipliers(context.frame), strict=True)
+            self._declare_one(builder, predictor, self.stem + suffix, basis, columns)
+            for suffix, basis, columns in curves
         ]
 
-    def _declare_one(self, context: Context, place: Place, label: str, multiplier: np.ndarray) -> _Process:
-        def learn() -> dict[str, Any]:
-            points = self.points(self.frame)[multiplier > 0 if self.by_factor else slice(None)]
-            return to_record(learn_gp(points, k=self.k, c=self.c, label=self.label, scale=self.scale, gr=self.gr))
-
-        address, graph = place.address, context.graph
-        key = address.name(label, stem="basis")
-        basis, inputs = from_record(GpBasis, context.recall(key, learn)), len(self.inputs)
-        self.require_room(self.frame, basis.k**inputs)
-        sd = context.spread(address.name(label, stem="sdgp"), "sdgp", place, 0.7 * place.scale.width, coef=label)
-        graph.report(sd, [sd.payload], Rank.CURVE, HEADING, [f"sdgp({address.name(label)})"])
+    def _declare_one(
+        self, builder: Builder, predictor: PredictorInfo, label: str, basis: GpBasis, columns: np.ndarray
+    ) -> _Process:
+        key, graph, inputs = predictor.key, builder.graph, len(self.inputs)
+        sd = builder.sd(key.name(label, stem="sdgp"), "sdgp", predictor, 0.7 * predictor.scale.width, coef=label)
+        graph.report(sd, Role.GP_SD, labels=[f"sdgp({key.name(label)})"], owner=key, coefs=[label])
         lengths = []
         for along in [None] if self.iso or inputs == 1 else range(inputs):
             coef = label if along is None else label + clean_name(deparse(self.inputs[along]))
             default = "inv_gamma({:.6f}, {:.6f})".format(*basis.lengthscale_prior(along))
-            choice = context.priors.choose("lscale", address, coef=coef, default=default, support=POSITIVE, narrow=True)
-            lengths.append(context.scalar(address.name(coef, stem="lscale"), choice, 0.1 * basis.extent))
-            graph.ease(
-                lengths[-1].payload, knee=0.03 * basis.extent, cliff=True
-            )  # on the log scale, too long a one meets a cliff
-            graph.report(lengths[-1], [lengths[-1].payload], Rank.CURVE, HEADING, [f"lscale({address.name(coef)})"])
+            prior = builder.priors.choose("lscale", key, coef=coef, default=default, support=POSITIVE, narrow=True)
+            length = builder.scalar(key.name(coef, stem="lscale"), prior, 0.1 * basis.extent)
+            # The density drops abruptly once the length scale is too long for the data, above all on the log scale.
+            graph.hints[length.payload] = Hint(softplus_scale=0.03 * basis.extent, falls_steeply=True)
+            graph.report(length, Role.GP_LENGTH_SCALE, labels=[f"lscale({key.name(coef)})"], owner=key, coefs=[coef])
+            lengths.append(length)
         scales = root_spectrum(basis.frequencies, sd, lengths * (inputs // len(lengths)), SMOOTHNESS[self.cov])
-        columns = self._columns(basis, self.frame, multiplier)
-        weights = self.weights(context, address.name(label, stem="zgp"), columns, scales=scales)
-        return _Process(key, basis, columns, lengths, scales, weights)
+        weights = declare_weights(builder, key.name(label, stem="zgp"), key, columns, scales=scales)
+        return _Process(basis, lengths, scales, weights)
 
-    def parts(self, view: View) -> dict[str, Value]:
-        return {
-            each.weights.payload: matvec(
-                each.columns if view.frame is self.frame else self._columns(each.basis, view.frame, multiplier),
-                each.scales * each.weights,
+    def evaluate(self, rows: Rows) -> Mapping[str, Value]:
+        pairs = zip(self.processes, self._columns(rows), strict=True)
+        return {each.weights.payload: matvec(columns, each.scales * each.weights) for each, columns in pairs}
+
+    def _columns(self, rows: Rows) -> list[np.ndarray]:
+        """For each curve, its basis functions at each row."""
+
+        def of_curve(basis: GpBasis, multiplier: np.ndarray) -> np.ndarray:
+            used, columns = multiplier != 0, np.zeros((len(rows), len(basis.frequencies)))
+            if used.any():
+                columns[used] = basis.matrix(self.points(rows.frame)[used]) * multiplier[used, None]
+            return columns
+
+        return rows.once(self.state, lambda: list(map(of_curve, self.state.bases, self.multipliers(rows.frame))))
+
+    # Where k was left out, the basis grows until it is fine enough for the length scales found.
+
+    def probe(self) -> GaussianProcessState | None:
+        """A coarse basis takes rapid variation for noise, and so asks for no finer one. A fine one is tried once."""
+        if "k" in self.options or any((basis.k, basis.c) != (self.k, self.c) for basis in self.state.bases):
+            return None
+        k = PROBING_K[len(self.inputs) - 1]
+        return GaussianProcessState(tuple(replace(basis, k=k) for basis in self.state.bases)) if k > self.k else None
+
+    def refined(self, draws: Given, probe_mode: Given | None) -> GaussianProcessState | None:
+        if "k" in self.options:
+            return None
+        bases = []
+        for process in self.processes:
+            from_probe = process.basis if probe_mode is None else self._enough(process, probe_mode)
+            bases.append(from_probe if from_probe.k > process.basis.k else self._enough(process, draws))
+        return None if tuple(bases) == self.state.bases else GaussianProcessState(tuple(bases))
+
+    def _enough(self, process: _Process, values: Given) -> GpBasis:
+        """A basis that is fine enough for these length scales. It is the present one if that will do."""
+        basis, most = process.basis, int(MOST_CHOSEN ** (1 / len(self.inputs)) + 1e-9)
+        lengths = np.quantile([values[length.payload] for length in process.lengths], [0.1, 0.5], axis=1).ravel()
+        k, c = enough_basis(lengths, basis, self.cov)
+        c = self.c if "c" in self.options else c
+        if k > basis.k >= most:
+            warn(
+                f"{self.label} may miss fine detail: it needs k = {k}, and at most {most} is chosen. State k.",
+                ReliabilityWarning,
             )
-            for each, multiplier in zip(self.processes, self.multipliers(view.frame), strict=True)
-        }
-
-    def probe(self) -> dict[str, Any]:
-        """Where k was left out and hasn't changed yet: a fine basis. To a coarse one, quick waves look like noise."""
-        k = PROBING_K[len(self.inputs) - 1] if "k" not in self.options else 0
-        first = k > self.k and all((each.basis.k, each.basis.c) == (self.k, self.c) for each in self.processes)
-        return {each.key: to_record(replace(each.basis, k=k)) for each in self.processes if first}
-
-    def probed(self, given: Any) -> dict[str, Any]:
-        return {key: state for key, state in self.refinement(given).items() if state["k"] > self.k}
-
-    def refinement(self, given: Any) -> dict[str, Any]:
-        """Where k was left out: a larger basis, if the length scales found need one."""
-        changes = {}
-        for each in self.processes if "k" not in self.options else ():
-            lengths = np.quantile([given[length.payload] for length in each.lengths], [0.1, 0.5], axis=1).ravel()
-            k, c = enough_basis(lengths, each.basis, self.cov)
-            most, c = int(MOST_CHOSEN ** (1 / len(self.inputs)) + 1e-9), self.c if "c" in self.options else c
-            if k > each.basis.k >= most:
-                warn(
-                    f"{self.label} may miss fine detail: it needs k = {k}, and at most {most} is chosen. State k.",
-                    ReliabilityWarning,
-                )
-            elif k > each.basis.k or c > 1.1 * each.basis.c:
-                k = min(max(math.ceil(1.2 * k), each.basis.k), most)
-                changes[each.key] = to_record(replace(each.basis, k=k, c=c))
-        return changes
+        elif k > basis.k or c > 1.1 * basis.c:
+            return replace(basis, k=min(max(math.ceil(1.2 * k), basis.k), most), c=c)
+        return basis

@@ -1,118 +1,143 @@
 """Group-level terms, such as (1 + x | g)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
-from credibly.errors import ArgumentError, FormulaError, listing
-from credibly.formula import GroupSpec, Node, read_formula
-from credibly.kernel.expr import Value, placeholder
-from credibly.model.definition import MARGINAL, Request
+import numpy as np
+
+from credibly.errors import DataError, FormulaError, listing
+from credibly.formula import Design, Frame, GroupSpec, Node
+from credibly.formula.terms import term_label
+from credibly.kernel.expr import Value
+from credibly.model.request import GroupEffect, Request
 from credibly.model.structure import Part
-from credibly.regression.terms.context import Context, Rank
+from credibly.model.variables import Role
+from credibly.records import Stored
+from credibly.regression.builder import Builder
+from credibly.regression.predictor_info import PredictorInfo
+from credibly.regression.rows import Rows, TrainingData
+from credibly.regression.scale import column_spreads
 from credibly.regression.terms.correlations import require_few_enough
-from credibly.regression.terms.grouping import Grouping
-from credibly.regression.terms.population import column_spreads, read_as_categories
-from credibly.regression.terms.term import Place, Term, View
+from credibly.regression.terms.group_levels import GroupLevels
+from credibly.regression.terms.grouping import Grouping, VaryingCoefficient, levels_of_rows
+from credibly.regression.terms.level_covariance import LevelCovariance, LevelCovarianceState
+from credibly.regression.terms.population import read_as_categories
+from credibly.regression.terms.term import Term, TermState
 
-NO_GROUPS = ("NA", "~0", "~1")
+LEVEL_COVARIANCES: tuple[type[LevelCovariance], ...] = ()
 
 
-class GroupTerm(Term):
+@dataclass(frozen=True, eq=False)
+class GroupState(TermState):
+    stored_kind = "group"
+    design: Annotated[Design, Stored("design")]
+    levels: Annotated[GroupLevels, Stored("levels")]
+    covariance: Annotated[LevelCovarianceState | None, Stored("covariance")]
+
+
+def _level_covariance(spec: GroupSpec) -> LevelCovariance | None:
+    kinds = {kind.option: kind for kind in LEVEL_COVARIANCES}
+    for option, _ in spec.options:
+        if option not in kinds:
+            raise FormulaError(f"gr({option} = ...) isn't supported. gr() takes {listing(['cor', 'id', *kinds])}.")
+    return next((kinds[option](value, spec.name) for option, value in spec.options), None)
+
+
+class GroupTerm(Term[GroupState]):
     def __init__(self, spec: GroupSpec) -> None:
-        self.spec, self.nodes = spec, spec.nodes
-        for keyword, _ in spec.options:
-            raise FormulaError(f"gr({keyword} = ...) isn't supported. gr() takes cor and id.")
+        self.spec, self.nodes, self.covariance = spec, spec.nodes, _level_covariance(spec)
+        varying = ["1" if spec.predictor.intercept else "0", *map(term_label, spec.predictor.terms)]
+        self.label = f"({' + '.join(varying)} | {spec.name})"
+        self.matrices = self.covariance.matrices if self.covariance else ()
 
-    def declare(self, context: Context, place: Place) -> None:
-        spec, frame, self.address = self.spec, context.frame, place.address
-        if spec.name not in context.pools:
-            context.pools[spec.name] = Grouping(spec, frame)
-        grouping = context.pools[spec.name]
-        assert isinstance(grouping, Grouping)
-        if grouping.spec.membership != spec.membership:
+    def learn(self, data: TrainingData) -> GroupState:
+        name, (levels, codes) = self.spec.name, levels_of_rows(self.spec, data.rows)
+        if len(levels) < 2:
+            raise DataError(
+                f"The group {name!r} has only one level, {listing(levels.labels)}, so its effect can't be told "
+                "apart from the population's. Leave the group term out."
+            )
+        design = Design.learn(self.spec.predictor, data.frame)
+        covariance = self.covariance and self.covariance.learn(data, levels.labels, np.bincount(codes.ravel()))
+        return GroupState(design, levels, covariance)
+
+    def declare(self, state: GroupState, builder: Builder, predictor: PredictorInfo) -> None:
+        spec, owner, self.design = self.spec, predictor.key, state.design
+        self.grouping = builder.shared((Grouping, spec.name), lambda: self._new_grouping(state, builder))
+        if self.grouping.spec.membership != spec.membership:
             raise FormulaError(f"The terms that vary by {spec.name!r} must all have the same weights.")
-        self.design = context.design(f"design_{spec.name}_{len(grouping.terms)}", spec.predictor)
-        require_few_enough(len(self.design.names) * spec.correlated, spec.name)
-        self.grouping, self.columns = grouping, self.design.matrix(frame)
-        for earlier in grouping.terms:
-            if earlier.address == self.address and (twice := set(earlier.design.names) & set(self.design.names)):
-                raise FormulaError(
-                    f"{listing(twice)} varies by {spec.name!r} in two terms. Each has an intercept unless it starts "
-                    "with 0 +."
-                )
-        grouping.terms.append(self)
-        self.vectors, self.sds = [], []
-        for coef, spread in zip(self.design.names, column_spreads(self.columns), strict=True):
-            label, typical = self.address.name(coef), 0.5 * place.scale.width / spread
-            name = f"sd_{spec.name}__{label}"
-            self.sds.append(context.spread(name, "sd", place, typical, group=spec.name, coef=coef))
-            context.graph.report(self.sds[-1], [name], Rank.SD, grouping.heading, [f"sd({label})"])
-            self.vectors.append(placeholder(f"r_{spec.name}__{label}", len(grouping.labels)))
+        if self.grouping.spec.options != spec.options:
+            raise FormulaError(
+                f"The terms that vary by {spec.name!r} must all relate its levels in the same way. For effects of two "
+                "kinds, copy the column under another name, and give each term its own."
+            )
+        require_few_enough(len(self.design.names) if spec.correlated else 1, spec.name)
+        earlier = {each.name for each in self.grouping.coefficients if each.owner == owner}
+        if twice := earlier.intersection(self.design.names):
+            raise FormulaError(
+                f"{listing(twice)} varies by {spec.name!r} in two terms. Each has an intercept unless it starts "
+                "with 0 +."
+            )
+        columns = self._columns(builder.data.rows)
+        self.coefficients: list[VaryingCoefficient] = []
+        for coef, column, spread in zip(self.design.names, columns.T, column_spreads(columns), strict=True):
+            label, typical = owner.name(coef), 0.5 * predictor.scale.width / spread / self.grouping.level_sd
+            sd = builder.sd(f"sd_{spec.name}__{label}", "sd", predictor, typical, group=spec.name, coef=coef)
+            builder.graph.report(sd, Role.GROUP_SD, labels=[f"sd({label})"], owner=owner, group=spec.name, coefs=[coef])
+            correlated_with = (spec.id or self) if spec.correlated else (self, coef)
+            self.coefficients.append(self.grouping.add(builder, owner, coef, column, sd, correlated_with))
 
-    @cached_property
-    def _term_of_coef(self) -> list[frozenset[Node]]:
-        terms = [frozenset(term.nodes) for term in self.design.terms for _ in self.design.names[term.columns]]
-        return [frozenset()] * self.design.intercept + terms
+    def _new_grouping(self, state: GroupState, builder: Builder) -> Grouping:
+        if self.covariance:
+            self.covariance.declare(state.covariance, builder, state.levels.labels)
+        return Grouping(self.spec, state.levels, self.covariance)
 
-    def chosen(self, request: Request | None) -> list[int]:
-        """The coefficients that the request's `re_formula` keeps."""
-        whole = request is None or self.spec.name in request.fitted_groups
-        wanted = None if whole or request is None else kept_terms(request.re_formula)
-        group = frozenset(self.spec.factors)
-        return [at for at, term in enumerate(self._term_of_coef) if wanted is None or (group, term) in wanted]
-
-    def described(self) -> Sequence[Part]:
-        return [Part("group", self.spec.name, self.design.names, self.spec.correlated)]
-
-    def categorical(self) -> Sequence[str]:
-        return [*self.spec.factors, *read_as_categories(self.design, self.grouping.frame)]
-
-    def offers(self) -> set[tuple[frozenset[str], frozenset[Node]]]:
-        return {(frozenset(self.spec.factors), term) for term in self._term_of_coef}
-
-    def is_averaged_over(self, request: Request) -> bool:
-        return request.re_formula == MARGINAL and self.spec.name not in request.fitted_groups
-
-    def needs(self, request: Request) -> Sequence[Node]:
-        if self.is_averaged_over(request):
-            return self.nodes if self.spec.membership else self.spec.predictor.nodes
-        chosen = self.chosen(request)
-        return () if not chosen else self.grouping.nodes if self._only_intercept(chosen) else self.nodes
-
-    def _only_intercept(self, chosen: list[int]) -> bool:
-        return self.design.intercept and chosen == [0]
-
-    def loads(self, view: View) -> list[Value]:
-        """What each row multiplies each coefficient by."""
-        columns = self.columns if view.frame is self.grouping.frame else self.design.matrix(view.frame)
-        return [1 if at == 0 and self.design.intercept else column for at, column in enumerate(columns.T)]
-
-    def parts(self, view: View) -> dict[str, Value]:
-        if not (chosen := self.chosen(view.request)):
+    def evaluate(self, rows: Rows) -> Mapping[str, Value]:
+        if not (kept := self._kept(rows.request)):
             return {}
-        codes, count = self.grouping.levels_of(view)
-        loads = [1] if self._only_intercept(chosen) else self.loads(view)
-        memberships = list(zip(codes, self.grouping.weights(view.frame), strict=True))
-        vectors = {at: placeholder(self.vectors[at].payload, count) for at in chosen}
+        codes, effects = self.grouping.on(rows)
+        multipliers = [1] if self._is_only_intercept(kept) else self.multipliers(rows)
+        memberships = list(zip(codes, self.grouping.weights(rows.frame), strict=True))
         return {
-            vector.payload: sum(loads[at] * weight * vector[levels] for levels, weight in memberships)
-            for at, vector in vectors.items()
+            self.coefficients[at].independent.payload: sum(
+                multipliers[at] * weight * effects[self.coefficients[at]][levels] for levels, weight in memberships
+            )
+            for at in kept
         }
 
+    def _columns(self, rows: Rows) -> np.ndarray:
+        return rows.once(self.design, lambda: self.design.matrix(rows.frame))
 
-def kept_terms(re_formula: str | None) -> set[tuple[frozenset[str], frozenset[Node]]] | None:
-    """The group and the term of each effect that `re_formula` names, or None for all."""
-    if re_formula is None:
-        return None
-    if not isinstance(re_formula, str):
-        raise ArgumentError("`re_formula` is None for all group terms, 'NA' for none, or text such as '~ (1 | g)'.")
-    if re_formula.replace(" ", "") in (*NO_GROUPS, MARGINAL):
-        return set()
-    formula = read_formula(re_formula if "~" in re_formula else f"~ {re_formula}")
-    if not formula.groups or formula.predictor.terms:
-        raise ArgumentError(f"re_formula={re_formula!r} must hold only group terms, as in '~ (1 | g)', or be 'NA'.")
-    return {
-        (frozenset(spec.factors), frozenset(term))
-        for spec in formula.groups
-        for term in [()] * spec.predictor.intercept + list(spec.predictor.terms)
-    }
+    def multipliers(self, rows: Rows) -> list[Value]:
+        """What each row multiplies each coefficient by."""
+        return [1 if at == 0 and self.design.intercept else column for at, column in enumerate(self._columns(rows).T)]
+
+    @cached_property
+    def group_effects(self) -> list[GroupEffect]:
+        """For each coefficient, what `re_formula` would name it by."""
+        terms = [frozenset(term.nodes) for term in self.design.terms for _ in self.design.names[term.columns]]
+        terms = [frozenset(), *terms] if self.design.intercept else terms
+        return [(frozenset(self.spec.factors), term) for term in terms]
+
+    def _kept(self, request: Request) -> list[int]:
+        """The positions of the coefficients that the request's `re_formula` keeps."""
+        wanted = None if self.spec.name in request.fitted_groups else request.kept_effects
+        return [at for at, effect in enumerate(self.group_effects) if wanted is None or effect in wanted]
+
+    def _is_only_intercept(self, kept: list[int]) -> bool:
+        return self.design.intercept and kept == [0]
+
+    def needs(self, request: Request) -> Sequence[Node]:
+        if request.averages_over(self.spec.name):
+            return self.nodes if self.spec.membership else self.spec.predictor.nodes
+        if not (kept := self._kept(request)):
+            return ()
+        return self.grouping.nodes if self._is_only_intercept(kept) else self.nodes
+
+    def described(self) -> Sequence[Part]:
+        return [Part("group", self.spec.name, self.design.names, self.spec.correlated, self.spec.nodes)]
+
+    def categorical(self, frame: Frame) -> Sequence[str]:
+        return [*self.spec.factors, *read_as_categories(self.design, frame)]

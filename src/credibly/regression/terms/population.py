@@ -1,7 +1,8 @@
 """Population-level terms: the intercept, slopes and offsets."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
@@ -10,21 +11,20 @@ from credibly.errors import PriorError
 from credibly.formula import Design, Frame, Name, Predictor, as_factor, columns_used, deparse, label_text
 from credibly.kernel.expr import Expr, Value, matvec, placeholder
 from credibly.model.blocks import Parameter
-from credibly.model.levels import Effects
+from credibly.model.levels import Effects, LevelSet
 from credibly.model.priors import R2D2, SLOPES, Horseshoe
 from credibly.model.structure import Coefficient, Part
+from credibly.model.variables import Role
+from credibly.records import Stored
+from credibly.regression.builder import Builder
 from credibly.regression.order import check_order
-from credibly.regression.prior_table import Choice
-from credibly.regression.scale import Scale, number
-from credibly.regression.terms.context import COEFFICIENTS, Context, Rank
+from credibly.regression.predictor_info import PredictorInfo
+from credibly.regression.prior_table import ChosenPrior
+from credibly.regression.rows import Rows, TrainingData
+from credibly.regression.scale import number
 from credibly.regression.terms.shrinkage import prior_sds
-from credibly.regression.terms.term import LevelSet, Place, Slopes, Term, View
-
-
-def column_spreads(columns: np.ndarray) -> np.ndarray:
-    """The root mean square of each column, or 1 where that is 0."""
-    spreads = np.sqrt(np.einsum("ij,ij->j", columns, columns) / len(columns))
-    return np.where(spreads > 0, spreads, 1.0)
+from credibly.regression.terms.slopes import declare_slopes
+from credibly.regression.terms.term import OTHER, Term, TermState
 
 
 def read_as_categories(design: Design, frame: Frame) -> list[str]:
@@ -38,149 +38,134 @@ def read_as_categories(design: Design, frame: Frame) -> list[str]:
     ]
 
 
-def _weak_sds(columns: np.ndarray, scale: Scale, typical: np.ndarray) -> np.ndarray:
-    """Wide enough for one column to explain all the variation, or for 1 sd of it to move log odds by 5."""
-    spreads, head = column_spreads(columns), columns[:: max(len(columns) // 500, 1)]
-    deviations = np.sqrt(np.maximum(spreads**2 - columns.mean(axis=0) ** 2, 0))
-    varies, low, high = deviations > 1e-7 * spreads, head.min(axis=0), head.max(axis=0)
-    deviations = np.where(varies, deviations, spreads)
-    indicators = ((head == low) | (head == high)).all(axis=0) & (high - low <= 1)
-    sds = 2.5 * scale.width / deviations if scale.in_units else np.where(indicators, 2.5, 2.5 / deviations)
-    # A column of ones is an intercept at zero, which has to make up for the other columns' distance from zero.
-    return np.hypot(np.hypot(sds, typical), np.where(varies, 0, np.linalg.norm((sds * spreads)[varies]) / spreads))
+@dataclass(frozen=True, eq=False)
+class PopulationState(TermState):
+    stored_kind = "population"
+    design: Annotated[Design, Stored("design")]
+    means: Annotated[np.ndarray, Stored("means")]  # taken off the slopes' columns; zeros if they aren't centred
+
+    def columns(self, rows: Rows) -> np.ndarray:
+        """The slopes' columns. A centred intercept's own is left out."""
+
+        def centred() -> np.ndarray:
+            columns = self.design.matrix(rows.frame)[:, len(self.design.names) - len(self.means) :]
+            columns -= self.means
+            return columns
+
+        return rows.once(self, centred)
 
 
-def declare_slopes(
-    context: Context,
-    place: Place,
-    stem: str,
-    labels: Sequence[str],
-    columns: np.ndarray,
-    *,
-    key: str = "",
-    suffix: str = "",
-    level: float = 0.0,
-) -> tuple[Expr, Slopes]:
-    """Coefficients of class b for these columns, which together have to reach `level`."""
-    address, scale, spreads = place.address, place.scale, column_spreads(columns)
-    head, typical = columns[:: max(len(columns) // 500, 1)], np.zeros(len(labels))
-    if level:
-        typical = np.linalg.lstsq(head / spreads, np.full(len(head), level), rcond=1e-6)[0] / spreads
-    weak = [f"normal(0, {number(sd, 2)})" * scale.known for sd in _weak_sds(columns, scale, typical)]
-    choices = [
-        context.priors.choose("b", address, coef=label, weak=text) for label, text in zip(labels, weak, strict=True)
-    ]
-    names = [address.name(label, stem=stem) + suffix for label in labels]
-    widths = scale.width / spreads / np.sqrt(len(names))
-    start = typical if scale.known else None
-    vector = context.vector(address.name(key, stem=stem), names, choices, start, widths, address.name(stem=stem))
-    rank = Rank.SLOPE if stem == "b" else Rank.SPECIAL_SLOPE
-    context.graph.report(vector, names, rank, COEFFICIENTS, [address.name(label) + suffix for label in labels])
-    return vector, Slopes(labels, columns, choices)
-
-
-class Population(Term):
+class Population(Term[PopulationState]):
     """With an intercept, columns are centred, and the intercept's prior is for the predictor at their means."""
+
+    label = "population"
 
     def __init__(self, syntax: Predictor, *, centre: bool = True) -> None:
         self.syntax, self.nodes = syntax, syntax.nodes
         self.centred = centre and syntax.intercept and not syntax.raw_intercept
         self.vector: Expr | None = None
-        self.at_means: Value = 0
-        self.at_zero: Value = 0
-        self.intercept_prior: Choice | None = None
+        self.at_means: Value = 0  # the intercept with the predictors at their means, which is sampled
+        self.at_zero: Value = 0  # the one with them at zero, which is reported
+        self.intercept_prior: ChosenPrior | None = None
 
-    def declare(self, context: Context, place: Place) -> None:
-        self.frame, self.address, self.scale = frame, address, scale = context.frame, place.address, place.scale
-        self.design = context.design(address.name(stem="design"), self.syntax)
-        if context.priors.fresh:  # polynomial contrasts rest on the levels' order
-            codings = (coding for term in self.design.terms for coding in term.codings)
-            for node in dict.fromkeys(
-                coding.node for coding in codings if coding.contrasts is not None and len(coding.levels or ()) > 2
-            ):
-                check_order(node, frame)
-        self.names, columns = self.design.names[self.centred :], self.design.matrix(frame)[:, self.centred :]
-        self.means = context.recall(address.name(stem="means"), lambda: columns.mean(axis=0) * self.centred)
-        columns -= self.means
-        self.columns, self.offset = columns, self.design.offset(frame)
+    def learn(self, data: TrainingData) -> PopulationState:
+        design = Design.learn(self.syntax, data.frame)
+        codings = (coding for term in design.terms for coding in term.codings)
+        polynomial = (each.node for each in codings if each.contrasts is not None and len(each.levels or ()) > 2)
+        for node in dict.fromkeys(polynomial):  # such contrasts rest on the levels' order
+            check_order(node, data.frame)
+        columns = design.matrix(data.frame)[:, self.centred :]
+        state = PopulationState(design, columns.mean(axis=0) if self.centred else np.zeros(columns.shape[1]))
+        columns -= state.means
+        data.rows.once(state, lambda: columns)  # so that a large matrix is built only once
+        return state
+
+    def declare(self, state: PopulationState, builder: Builder, predictor: PredictorInfo) -> None:
+        self.state, self.key, self.scale = state, predictor.key, predictor.scale
+        self.names, self.columns = state.design.names[self.centred :], state.columns(builder.data.rows)
+        self.offset = self._offset(builder.data.rows)
         shift = 0.0 if self.offset is None else float(self.offset.mean())
-        has_intercept = self.centred and not place.thresholds
+        has_intercept = self.centred and not predictor.thresholds
         if has_intercept:
-            self._declare_intercept(context, place, shift)
-        stated = context.priors.stated("b", address)
+            self._declare_intercept(builder, predictor, shift)
+        stated = builder.priors.stated("b", self.key)
         if self.names and stated and stated.distribution().describes == SLOPES:
-            self._declare_shrunk(context, place)
+            self._declare_shrunk(builder, predictor)
         elif self.names:
-            level = 0.0 if self.centred else scale.centre - shift
-            self.vector, self.slopes = declare_slopes(context, place, "b", self.names, columns, level=level)
+            level = 0.0 if self.centred else self.scale.centre - shift
+            self.vector, self.slopes = declare_slopes(
+                builder, predictor, self.names, self.columns, key="", stem="b", role=Role.SLOPE, level=level
+            )
         if has_intercept:
-            name = address.name("Intercept", stem="b")
-            self.at_zero = context.graph.derive(name, self.at_means - self.moved())
-            context.graph.report(self.at_zero, [name], Rank.INTERCEPT, COEFFICIENTS, [address.name("Intercept")])
-        if not scale.known and self.slopes:  # a non-linear parameter's own prior is all that tells its size
+            self.at_zero = builder.graph.derive(self.key.name("Intercept", stem="b"), self.at_means - self.centring())
+            labels = [self.key.name("Intercept")]
+            builder.graph.report(self.at_zero, Role.INTERCEPT, labels=labels, owner=self.key, coefs=["Intercept"])
+        if not self.scale.known and self.slopes:  # a non-linear parameter's own prior is all that tells its size
             first = Parameter("", self.slopes.priors[0].distribution, None, ("",))
             width = 1.0 if first.improper() else float(first.typical_values()[1])
-            self.scale = replace(scale, width=0.3 * width or 1.0)
+            self.scale = replace(self.scale, width=0.3 * width or 1.0)
 
-    def moved(self) -> Value:
+    def centring(self) -> Value:
         """The predictor at the columns' means, less its value where they are zero."""
-        return 0 if self.vector is None else (self.means * self.vector).sum()
+        return 0 if self.vector is None else (self.state.means * self.vector).sum()
 
-    def _declare_intercept(self, context: Context, place: Place, shift: float) -> None:
-        scale, name = place.scale, place.address.name(stem="Intercept")
-        location = scale.location - shift * scale.follows_response
-        default = place.intercept_prior or f"student_t(3, {number(location, 14)}, {number(scale.spread)})"
+    def _declare_intercept(self, builder: Builder, predictor: PredictorInfo, shift: float) -> None:
+        """`shift` is the offset's mean, which the intercept has to make up for."""
+        scale = predictor.scale
+        location = scale.location - shift if scale.follows_response else scale.location
+        default = predictor.intercept_prior or f"student_t(3, {number(location, 14)}, {number(scale.spread)})"
         decimals = 2 - int(np.floor(np.log10(scale.width)))
         weak = f"normal({number(round(scale.centre - shift, decimals))}, {number(2.5 * scale.width, 2)})"
-        self.intercept_prior = choice = context.priors.choose("Intercept", place.address, default=default)
-        lb, ub = (end - shift if np.isfinite(end) else None for end in place.valid)
-        context.priors.offer(replace(choice.slot, text=weak, lb=lb, ub=ub))
-        self.at_means = context.scalar(name, choice, scale.centre - shift, scale.width)
-        context.graph.report(self.at_means, [name], Rank.CENTRED_INTERCEPT)
+        self.intercept_prior = prior = builder.priors.choose("Intercept", self.key, default=default)
+        lb, ub = (end - shift if np.isfinite(end) else None for end in predictor.valid)
+        builder.priors.offer_weak(replace(prior.own_row, text=weak, lb=lb, ub=ub))
+        self.at_means = builder.scalar(self.key.name(stem="Intercept"), prior, scale.centre - shift, scale.width)
+        builder.graph.report(self.at_means, Role.CENTRED_INTERCEPT, owner=self.key, coefs=["Intercept"])
 
-    def _declare_shrunk(self, context: Context, place: Place) -> None:
-        address, graph = place.address, context.graph
-        choices = [
-            context.priors.choose("b", address, coef=name, describes=f"{SLOPES}|{NUMBER}") for name in self.names
-        ]
-        prior = choices[0].distribution
-        if not isinstance(prior, Horseshoe | R2D2) or any(choice.row.coef for choice in choices):
+    def _declare_shrunk(self, builder: Builder, predictor: PredictorInfo) -> None:
+        key, graph, coefs = self.key, builder.graph, self.names
+        priors = [builder.priors.choose("b", key, coef=coef, describes=[SLOPES, NUMBER]) for coef in coefs]
+        prior = priors[0].distribution
+        if not isinstance(prior, Horseshoe | R2D2) or any(each.row.coef for each in priors):
             raise PriorError("A shrinkage prior is for all the slopes together, so none can have a prior of its own.")
-        sds = graph.derive(address.name(stem="sdb"), prior_sds(context, place, prior, len(self.names)))
-        graph.report(sds, [address.name(name, stem="sdb") for name in self.names], Rank.SHRINKAGE)
-        self.vector = placeholder(address.name(stem="b"), len(self.names))
-        names = [address.name(name, stem="b") for name in self.names]
-        graph.report(self.vector, names, Rank.SLOPE, COEFFICIENTS, [address.name(name) for name in self.names])
-        context.sets.append(LevelSet(Effects((self.vector,), [[sds]]), [self], lambda: [self.columns.T]))
+        sds = graph.derive(key.name(stem="sdb"), prior_sds(builder, predictor, prior, len(coefs)))
+        graph.report(sds, Role.SLOPE_SD, [key.name(coef, stem="sdb") for coef in coefs], owner=key, coefs=coefs)
+        self.vector = placeholder(key.name(stem="b"), len(coefs))
+        names, labels = ([key.name(coef, stem=stem) for coef in coefs] for stem in ("b", ""))
+        graph.report(self.vector, Role.SLOPE, names, labels=labels, owner=key, coefs=coefs)
+        graph.level_sets.append(LevelSet(Effects((self.vector,), [[sds]]), lambda: [self.columns.T]))
 
-    def parts(self, view: View) -> dict[str, Value]:
-        columns, offset = self.columns, self.offset
-        if view.frame is not self.frame:
-            columns, offset = self.design.matrix(view.frame)[:, self.centred :], self.design.offset(view.frame)
-            columns -= self.means
-        level = self.at_means if view.sampling or not self.centred else self.at_zero + self.moved()
-        parts = {"": level + (0 if offset is None else offset)}
-        return parts if self.vector is None else parts | {self.vector.payload: matvec(columns, self.vector)}
+    def _offset(self, rows: Rows) -> np.ndarray | None:
+        return rows.once((self.state, "offset"), lambda: self.state.design.offset(rows.frame))
+
+    def evaluate(self, rows: Rows) -> Mapping[str, Value]:
+        # A prediction starts from b_Intercept, since a user's own table of draws may have no other.
+        level = self.at_means if rows.for_sampler or not self.centred else self.at_zero + self.centring()
+        offset = self._offset(rows)
+        parts = {OTHER: level if offset is None else level + offset}
+        if self.vector is not None:
+            parts[self.vector.payload] = matvec(self.state.columns(rows), self.vector)
+        return parts
 
     def described(self) -> Sequence[Coefficient | Part]:
-        design, address = self.design, self.address
-        has_intercept = design.intercept and not (self.centred and self.intercept_prior is None)
-        found = [Coefficient(address.name("Intercept", stem="b"), "Intercept", kind="intercept")] * has_intercept
+        design, found = self.state.design, list[Coefficient | Part]()
+        if design.intercept and not (self.centred and self.intercept_prior is None):
+            found.append(Coefficient(self.key.name("Intercept", stem="b"), "Intercept", kind="intercept"))
         for term in design.terms:
             (coding, *others), labels = term.codings, design.names[term.columns]
             for at, label in enumerate(labels):
-                known = Coefficient(address.name(label, stem="b"), label, term.label, term.variables)
+                known = Coefficient(self.key.name(label, stem="b"), label, term.label, term.variables, nodes=term.nodes)
                 if not others and coding.levels and coding.contrasts is None:
-                    against = label_text(coding.levels[0]) * (len(labels) < len(coding.levels))
+                    against = label_text(coding.levels[0]) if len(labels) < len(coding.levels) else ""
                     level = label_text(coding.levels[at - len(labels)])
                     known = replace(known, kind="level" if against else "cell", level=level, reference=against)
                 elif not others and not coding.levels and isinstance(coding.node, Name):
                     known = replace(known, kind="number")
                 found.append(known)
-        return [*found, *(Part("offset", deparse(node)) for node in design.offsets)]
+        return [*found, *(Part("offset", deparse(node), nodes=(node,)) for node in design.offsets)]
 
-    def effects(self) -> Sequence[tuple[str, ...]]:
-        return [term.variables for term in self.design.terms]
+    def effects(self, frame: Frame) -> Sequence[tuple[str, ...]]:
+        return [term.variables for term in self.state.design.terms]
 
-    def categorical(self) -> Sequence[str]:
-        return read_as_categories(self.design, self.frame)
+    def categorical(self, frame: Frame) -> Sequence[str]:
+        return read_as_categories(self.state.design, frame)

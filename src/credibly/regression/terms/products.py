@@ -2,43 +2,56 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
 from credibly.errors import FormulaError
-from credibly.formula import Frame, Node, Predictor, clean_name, columns_used, deparse, unique_names
+from credibly.formula import Design, Frame, Node, Predictor, clean_name, columns_used, deparse, unique_names
 from credibly.formula.nodes import is_call
 from credibly.kernel.expr import Value
-from credibly.model.definition import Request
-from credibly.model.structure import Part
-from credibly.regression.terms.context import Context
+from credibly.model.request import Request
+from credibly.records import Stored
+from credibly.regression.builder import Builder
+from credibly.regression.predictor_info import PredictorInfo
+from credibly.regression.rows import Rows, TrainingData
 from credibly.regression.terms.latent import Incomplete, Noisy
 from credibly.regression.terms.monotonic import Monotonic
-from credibly.regression.terms.population import declare_slopes, read_as_categories
-from credibly.regression.terms.term import Place, SpecialTerm, View
+from credibly.regression.terms.population import read_as_categories
+from credibly.regression.terms.slopes import declare_slopes
+from credibly.regression.terms.special_factor import SpecialFactor, StepRange
+from credibly.regression.terms.term import OTHER, SpecialTerm, TermState
 
 MOST_COEFFICIENTS = 100  # each has code of its own
-KINDS: dict[str, Any] = {"mo": Monotonic, "me": Noisy, "mi": Incomplete}
+KINDS: dict[str, type[SpecialFactor]] = {"mo": Monotonic, "me": Noisy, "mi": Incomplete}
 
 
-class Products(SpecialTerm):
+@dataclass(frozen=True, eq=False)
+class ProductState(TermState):
+    stored_kind = "product"
+    design: Annotated[Design, Stored("design")]  # of the ordinary columns
+    ranges: Annotated[tuple[StepRange | None, ...], Stored("ranges")]  # for each special factor
+
+
+class Products(SpecialTerm[ProductState]):
     functions = tuple(KINDS)
 
     def __init__(self, factors: Sequence[Node], siblings: Sequence[tuple[Node, ...]]) -> None:
         """`siblings` are the ordinary parts of the earlier terms that have the same special ones."""
         self.factors, self.label = factors, ":".join(map(deparse, factors))
         self.calls = [node for node in factors if is_call(node, *KINDS)]
+        self.call, self.special = self.calls[0], self._special_factors()
         self.plain = plain = tuple(node for node in factors if node not in self.calls)
         # A factor gets contrasts where an earlier term holds the rest of this one, and else a column for each level.
         margins = tuple(each for each in siblings if each and set(each) < set(plain))
         self.syntax = Predictor(() in siblings or len(plain) != 1, False, (*margins, plain) if plain else ())
-        self.nodes = [*(node for each in self._made() for node in each.nodes), *plain]
+        self.nodes = [*(node for each in self.special for node in each.nodes), *plain]
 
     @classmethod
-    def among(cls, specials: Sequence[Sequence[Node]]) -> Sequence[SpecialTerm]:
+    def among(cls, specials: Sequence[Sequence[Node]]) -> Sequence["Products"]:
         siblings: dict[frozenset[Node], list[tuple[Node, ...]]] = defaultdict(list)
         found = []
         for factors in specials:
@@ -47,8 +60,36 @@ class Products(SpecialTerm):
                 siblings[calls].append(found[-1].plain)
         return found
 
-    def _made(self) -> list[Any]:
+    def _special_factors(self) -> list[SpecialFactor]:
         return [KINDS[call.function](call) for call in self.calls]
+
+    def learn(self, data: TrainingData) -> ProductState:
+        design = Design.learn(self.syntax, data.frame)
+        return ProductState(design, tuple(factor.learn(data.frame) for factor in self.special))
+
+    def declare(self, state: ProductState, builder: Builder, predictor: PredictorInfo) -> None:
+        self.design = state.design
+        if len(coefs := self._names()) > MOST_COEFFICIENTS:
+            raise FormulaError(f"{self.label} has {len(coefs):,} coefficients, and the limit is {MOST_COEFFICIENTS}.")
+        # Each coefficient has its own copies, since each gets its own simplex for a monotonic effect.
+        self.by_coefficient = [self.special, *(self._special_factors() for _ in coefs[1:])]
+        rough = [
+            math.prod(
+                factor.declare(own, builder, predictor, f"{coef}{number}")
+                for number, (factor, own) in enumerate(zip(factors, state.ranges, strict=True), 1)
+            )
+            for coef, factors in zip(coefs, self.by_coefficient, strict=True)
+        ]
+        columns = self._columns(builder.data.frame) * np.array(rough).T
+        self.coefficients, self.slopes = declare_slopes(builder, predictor, coefs, columns, key=self.label)
+
+    def evaluate(self, rows: Rows) -> Mapping[str, Value]:
+        columns: Sequence[Value] = list(self._columns(rows.frame).T) if self.design.terms else [1]
+        products = (
+            column * (slope * math.prod(factor.evaluate(rows) for factor in factors))
+            for slope, column, factors in zip(self.coefficients, columns, self.by_coefficient, strict=True)
+        )
+        return {OTHER: sum(products)}
 
     def _columns(self, frame: Frame) -> np.ndarray:
         return self.design.matrix(frame)[:, self.design.terms[-1].columns if self.plain else slice(None)]
@@ -59,36 +100,17 @@ class Products(SpecialTerm):
         choices = [codings.get(node, [deparse(node)]) for node in reversed(self.factors)]
         return unique_names(clean_name(":".join(reversed(parts))) for parts in product(*choices))
 
-    def declare(self, context: Context, place: Place) -> None:
-        self.frame = frame = context.frame
-        self.design = context.design(place.address.name(self.label), self.syntax)
-        if len(names := self._names()) > MOST_COEFFICIENTS:
-            raise FormulaError(f"{self.label} has {len(names):,} coefficients, and the limit is {MOST_COEFFICIENTS}.")
-        self.made, likenesses = [self._made() for _ in names], []
-        for name, parts in zip(names, self.made, strict=True):
-            likenesses.append(
-                math.prod(part.declare(context, place, f"{name}{at}") for at, part in enumerate(parts, 1))
-            )
-        columns = self._columns(frame) * np.array(likenesses).T
-        self.coefficients, self.slopes = declare_slopes(context, place, "bsp", names, columns, key=self.label)
+    @property
+    def predictors(self) -> Sequence[Node]:
+        return [*(factor.node for factor in self.special), *self.plain]
 
     def needs(self, request: Request) -> Sequence[Node]:
-        incomplete = [part for part in self.made[0] if isinstance(part, Incomplete)]
-        return [*self.nodes, *(part.node for part in incomplete if not part.has_draws(request))]
+        return [*(node for factor in self.special for node in factor.needs(request)), *self.plain]
 
-    def parts(self, view: View) -> dict[str, Value]:
-        columns = self._columns(view.frame).T if self.design.terms else [1]
-        terms = zip(self.coefficients, columns, self.made, strict=True)
-        return {
-            "": sum(column * (slope * math.prod(part.value(view) for part in parts)) for slope, column, parts in terms)
-        }
+    def categorical(self, frame: Frame) -> Sequence[str]:
+        ordered = [factor.node for factor in self.special if factor.is_categorical]
+        return [*columns_used(ordered, frame.table), *read_as_categories(self.design, frame)]
 
-    def described(self) -> Sequence[Part]:
-        return [Part(self.calls[0].function, self.label)]
-
-    def effects(self) -> Sequence[tuple[str, ...]]:
-        return [columns_used([*(part.node for part in self.made[0]), *self.plain], self.frame.table)]
-
-    def categorical(self) -> Sequence[str]:
-        steps = [part.node for part in self.made[0] if isinstance(part, Monotonic)]
-        return [*columns_used(steps, self.frame.table), *read_as_categories(self.design, self.frame)]
+    def summary_lines(self) -> Mapping[str, str]:
+        orders = "\n".join(filter(None, (factor.order() for factor in self.special)))
+        return {"Order": orders} if orders else {}

@@ -10,29 +10,28 @@ from credibly.distributions.real import StudentT
 from credibly.distributions.truncated import Truncated
 from credibly.errors import PriorError
 from credibly.kernel import functions as f
-from credibly.kernel.expr import Value
+from credibly.kernel.expr import Expr, Value
 from credibly.model.blocks import Parameter
 from credibly.model.priors import R2D2, Horseshoe
 from credibly.model.structured import Simplex
-from credibly.regression.terms.context import Context, Rank
-from credibly.regression.terms.term import Place
-
-HEADING = "Shrinkage Parameters"
+from credibly.model.variables import Role
+from credibly.regression.builder import Builder
+from credibly.regression.predictor_info import PredictorInfo
 
 
 def _half_t(df: Value) -> Truncated:
     return Truncated(StudentT(np.float64(df), np.float64(0), np.float64(1)), np.float64(0))
 
 
-def prior_sds(context: Context, place: Place, prior: Horseshoe | R2D2, count: int) -> Value:
+def prior_sds(builder: Builder, predictor: PredictorInfo, prior: Horseshoe | R2D2, count: int) -> Value:
     """Declare the prior's own parameters, and return the sd that they give each slope."""
-    graph, sigma = context.graph, place.sigma if place.sigma is not None and prior.autoscale else 1
+    graph, sigma = builder.graph, predictor.residual_sd if predictor.residual_sd is not None and prior.autoscale else 1
 
     def name(stem: str) -> str:
-        return place.address.name(stem=stem)
+        return predictor.key.name(stem=stem)
 
-    def reported(value: Value) -> Value:
-        graph.report(value, [value.payload], Rank.SHRINKAGE, HEADING)
+    def reported(value: Expr) -> Expr:
+        graph.report(value, Role.SHRINKAGE, owner=predictor.key)
         graph.classes[value.payload] = "b"
         return value
 
@@ -45,7 +44,7 @@ def prior_sds(context: Context, place: Place, prior: Horseshoe | R2D2, count: in
         graph.blocks.append(shares := Simplex(name("R2D2_phi"), np.full(count, prior.cons_D2, dtype=float)))
         return f.exp(0.5 * (f.log(shares.value) + f.log(variance)))
     # Piironen and Vehtari (2017)
-    scale = prior.par_ratio / math.sqrt(len(context.frame)) if prior.par_ratio else np.float64(prior.scale_global)
+    scale = prior.par_ratio / math.sqrt(len(builder.data.rows)) if prior.par_ratio else np.float64(prior.scale_global)
     standard = graph.add(Parameter(name("hs_global#standard"), _half_t(prior.df_global), typical=0.5))
     overall = reported(graph.derive(name("hs_global"), standard * scale * sigma))
     half = np.float64(prior.df_slab / 2)

@@ -1,125 +1,123 @@
-"""The interface of a term, and what it is given to work with."""
+"""The interface of a term: it learns from the training data, declares its parameters, and evaluates on any rows."""
 
-from collections.abc import Callable, MutableMapping, Sequence
-from dataclasses import dataclass, field
-from math import inf
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from credibly.errors import FormulaError
-from credibly.formula import Call, Frame, Node, deparse
+from credibly.formula import Call, Frame, Node, columns_used, deparse
 from credibly.formula.nodes import is_call
 from credibly.kernel.expr import Value
-from credibly.model.definition import Request
-from credibly.model.levels import Effects
+from credibly.model.blocks import Given
+from credibly.model.request import Request
 from credibly.model.structure import Coefficient, Part
-from credibly.regression.prior_table import Address, Choice
-from credibly.regression.scale import Scale
+from credibly.regression.builder import Builder
+from credibly.regression.predictor_info import PredictorInfo
+from credibly.regression.prior_table import ChosenPrior
+from credibly.regression.rows import Rows, TrainingData
+from credibly.regression.terms.row_covariance import RowCovariance
 
-if TYPE_CHECKING:
-    from credibly.regression.terms.context import Context
-
-
-@dataclass(frozen=True)
-class Place:
-    """The predictor that a term is part of."""
-
-    address: Address
-    scale: Scale
-    intercept_prior: str = ""  # in place of the usual default
-    thresholds: int = 0  # how many take the intercept's place
-    sigma: Value = None  # the residual sd, if there is one number for it
-    has_residuals: bool = False  # whether the outcome is the predictor plus noise
-    valid: tuple[float, float] = (-inf, inf)  # the values that its link turns into possible ones
+State = TypeVar("State", bound="TermState")
+OTHER = ""  # the key of the part of a term's value that isn't a vector of effects by level
 
 
 @dataclass(frozen=True, eq=False)
-class LevelSet:
-    """Effects, and how the training rows load on each of their vectors."""
+class TermState:
+    """What a term learned from the training data, such as knots or levels. It is saved with the fit.
 
-    effects: Effects
-    terms: Sequence["Term"]  # the one that each vector belongs to
-    loadings: Callable[[], Sequence[Any]]  # for each vector, a matrix of levels by rows, sparse or dense
-    codes: np.ndarray | None = None  # each row's level, if it has just one
-    scales: Value = 1  # what each level's effect is multiplied by first
+    A subclass sets `stored_kind` to its name in the file, and gives each field a `Stored` key.
+    """
 
 
 @dataclass(frozen=True, eq=False)
 class Slopes:
-    """Columns whose coefficients have priors of their own."""
+    """Columns of the training rows whose coefficients have priors of their own."""
 
     names: Sequence[str]
     columns: np.ndarray
-    priors: Sequence[Choice]
+    priors: Sequence[ChosenPrior]
 
 
-@dataclass
-class View:
-    """The rows to work out a predictor for. In prediction, `given` holds the draws, and terms may add to it."""
+class Term(Generic[State]):
+    """A part of a linear predictor. It is made from the formula alone, and then goes through three steps.
 
-    frame: Frame
-    request: Request | None = None
-    given: MutableMapping[str, np.ndarray] = field(default_factory=dict)
-    rng: Any = None
-    ndraws: int = 1
-    shared: dict[Any, Any] = field(default_factory=dict)  # what several terms need, worked out once
-    independent: bool = False  # whether to leave out what earlier residuals carry over
-    unshifted: Frame | None = None  # the rows before the request's shifts, if it has any
-    seed: int = 0  # for what must be the same whichever rows are asked about, as a new level's effects must
+    `learn` runs once, when a model first meets its data. `declare` runs whenever the model is built, as it is when a
+    saved fit is loaded, so it takes all that gives its parameters their meaning from the state.
+    """
+
+    label: str  # as the formula has it; its state is saved under this
+    nodes: Sequence[Node] = ()  # the expressions that it reads from the table
+    matrices: Sequence[str] = ()  # the entries that it reads from `data2`
+    slopes: Slopes | None = None  # set by `declare`, so that collinear columns can be refused
+
+    def learn(self, data: TrainingData) -> State:
+        """Check the training data, and keep what later rows will have to be read by."""
+        raise NotImplementedError
+
+    def declare(self, state: State, builder: Builder, predictor: PredictorInfo) -> None:
+        """Add the term's parameters, with their priors, to the model."""
+        raise NotImplementedError
+
+    def evaluate(self, rows: Rows) -> Mapping[str, Value]:
+        """What it adds to the predictor: a part for each vector of effects by level, under its key, and `OTHER`."""
+        raise NotImplementedError
+
+    # Other ways to enter the likelihood
+
+    differs_by_threshold: ClassVar[bool] = False
+
+    def by_threshold(self, rows: Rows) -> Sequence[Value]:
+        """What it adds to an ordinal model's predictor at each threshold, if it `differs_by_threshold`."""
+        raise NotImplementedError
 
     @property
-    def sampling(self) -> bool:
-        return self.request is None
+    def row_covariance(self) -> RowCovariance | None:
+        """How it makes the residuals of different rows depend on each other, if it does."""
+        return None
 
+    # For an approximation whose size is chosen while fitting
 
-class Term:
-    """A part of a predictor. The same `contribution` serves sampling and prediction."""
+    def probe(self) -> State | None:
+        """A much finer state, if its own could miss detail altogether."""
+        return None
 
-    nodes: Sequence[Node] = ()  # the expressions that it reads from the data
-    slopes: Slopes | None = None
+    def refined(self, draws: Given, probe_mode: Given | None) -> State | None:
+        """A finer state, if the draws, or the mode found under `probe`, show that it needs one."""
+        return None
 
-    def declare(self, context: "Context", place: Place) -> None:
-        """Learn from the data, and add the term's parameters and variables to the story."""
-        raise NotImplementedError
-
-    def contribution(self, view: View) -> Value:
-        """Its part of the predictor, in terms of the reported variables."""
-        return sum(self.parts(view).values())
-
-    def parts(self, view: View) -> dict[str, Value]:
-        """The contribution in parts: one for each vector of effects by level, under its key, and the rest under ""."""
-        raise NotImplementedError
-
-    def described(self) -> Sequence[Coefficient | Part]:
-        raise NotImplementedError
-
-    def effects(self) -> Sequence[tuple[str, ...]]:
-        """The columns of each of its parts, for plots of their effects."""
-        return ()
-
-    def categorical(self) -> Sequence[str]:
-        """The columns that it reads as categories, whatever their type."""
-        return ()
+    # What other layers ask of it, once it is declared
 
     def needs(self, request: Request) -> Sequence[Node]:
         """The expressions that it reads from new data."""
         return self.nodes
 
-    def probe(self) -> dict[str, Any]:
-        """Changes to the memory that would show detail which its approximation can't see at all."""
+    def described(self) -> Sequence[Coefficient | Part]:
+        raise NotImplementedError
+
+    def effects(self, frame: Frame) -> Sequence[tuple[str, ...]]:
+        """The columns of each of its parts, for plots of their effects."""
+        return ()
+
+    def categorical(self, frame: Frame) -> Sequence[str]:
+        """The columns that it reads as categories, whatever their type."""
+        return ()
+
+    def time_codes(self) -> Mapping[Node, str]:
+        """The expressions that it reads as times written in a code, such as 201912, each with its code."""
         return {}
 
-    def probed(self, given: Any) -> dict[str, Any]:
-        """Changes to the memory that the mode of the probe calls for."""
+    def summary_lines(self) -> Mapping[str, str]:
+        """Lines for the top of the summary, by their labels."""
         return {}
 
-    def refinement(self, given: Any) -> dict[str, Any]:
-        """Changes to the memory that the draws call for, such as a larger basis."""
+    def cache_key(self) -> Mapping[str, np.ndarray]:
+        """What the posterior depends on besides the formula and the values in the complete rows, named for the user."""
         return {}
 
 
-class SpecialTerm(Term):
+class SpecialTerm(Term[State]):
     """A term that a function in the formula asks for. It is made from that call."""
 
     functions: ClassVar[tuple[str, ...]]
@@ -128,7 +126,7 @@ class SpecialTerm(Term):
         self.call, self.label = call, deparse(call)
 
     @classmethod
-    def among(cls, specials: Sequence[Sequence[Node]]) -> Sequence["SpecialTerm"]:
+    def among(cls, specials: Sequence[Sequence[Node]]) -> Sequence["SpecialTerm[State]"]:
         """The terms of this kind, from a formula's special ones. Each of those is the factors of an interaction."""
         found = []
         for factors in specials:
@@ -141,5 +139,13 @@ class SpecialTerm(Term):
                     found.append(cls(node))
         return found
 
+    @property
+    def predictors(self) -> Sequence[Node]:
+        """The expressions along which it changes the prediction."""
+        return self.nodes
+
     def described(self) -> Sequence[Coefficient | Part]:
-        return [Part(self.call.function, self.label)]
+        return [Part(self.call.function, self.label, nodes=tuple(self.predictors))]
+
+    def effects(self, frame: Frame) -> Sequence[tuple[str, ...]]:
+        return [columns_used(self.predictors, frame.table)] if self.predictors else ()
