@@ -45,7 +45,7 @@ def without_prior(fit: AnyFit, name: str, *others: str) -> AnyFit:
 def _whole_log_prior(fit: Posterior, given: DrawsByKey) -> np.ndarray:
     """Worked out again for draws that the user gave, which may have been edited, if they hold all that it needs."""
     if not fit.attempts:
-        lprior = Evaluator([fit.model.graph.log_prior(stated=True)])
+        lprior = Evaluator([fit.model.graph.log_prior(in_lprior=True)])
         if all(key in given.names for key in lprior.inputs):
             return np.broadcast_to(lprior(given)[0], fit.ndraws)
     return fit.draws["lprior"]
@@ -56,7 +56,7 @@ def log_prior(fit: Posterior, priors: Names = None) -> np.ndarray:
     graph, given, total = fit.model.graph, DrawsByKey(fit.model.graph, fit.draws), np.zeros(fit.ndraws)
     if priors is None:
         return _whole_log_prior(fit, given)
-    blocks = [block for block in graph.blocks if block.stated and block.names]
+    blocks = [block for block in graph.blocks if block.in_lprior and block.names]
     classes = {name: graph.classes[name] for block in blocks for name in block.names}
     wanted = {priors} if isinstance(priors, str) else set(priors)
     for name in wanted - set(classes) - set(classes.values()):

@@ -52,7 +52,7 @@ class _PriorDraws:
     def __init__(self, graph: ModelGraph, quantity: Quantity, names: Sequence[str]) -> None:
         self.graph, self.quantity, self.names = graph.ancestors_of(names), quantity, set(names)
         blocks = self.graph.blocks
-        self.direct = self.names <= {name for block in blocks if block.stated for name in block.names}
+        self.direct = self.names <= {name for block in blocks if block.in_lprior for name in block.names}
         if flat := [name for block in blocks for name in block.improper() if self._may_matter(name)]:
             raise ModelError(f"the prior on {listing(flat)} is flat. State a proper one")
         self.count = max(PRIOR_DRAWS // sum(len(block.names) or 1 for block in blocks), 2000)
@@ -75,7 +75,7 @@ class _PriorDraws:
 
     def _independent(self, block: Block) -> bool:
         """Whether one of its parameters keeps its own prior when all else that the quantity reads is given."""
-        keys = set(block.gives())
+        keys = set(block.defines())
         for other in self.graph.blocks:
             if keys.intersection(other.needs()):
                 if not isinstance(other, Derived):

@@ -93,7 +93,7 @@ class DenseLevels(Block):
     pull: Value
     factor: Value
     scales: Value
-    stated = False
+    in_lprior = False
 
     def coordinates(self) -> Sequence[Coordinates]:
         return [Coordinates(self.effects.size, spread=0.5, local=True)]
@@ -104,9 +104,9 @@ class DenseLevels(Block):
         packed: Value = sum(scatter(part, np.arange(size) + at * size, 3 * size) for at, part in enumerate(parts))
         result = STANDARDISE(packed, self.curvature.ravel(), (size + 3) * size)
         z, log_det = result[:size], result[np.array([size])].sum()
-        return {self.gives()[0]: sd * z}, (-0.5 * f.square(z) - 0.5 * f.LOG_2PI).sum() - log_det
+        return {self.defines()[0]: sd * z}, (-0.5 * f.square(z) - 0.5 * f.LOG_2PI).sum() - log_det
 
-    def gives(self) -> Sequence[str]:
+    def defines(self) -> Sequence[str]:
         return [self.effects.vectors[0].payload]
 
     def needs(self) -> Sequence[str]:

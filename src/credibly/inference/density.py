@@ -1,6 +1,6 @@
 """A story's log density over unconstrained coordinates, compiled for the sampler."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -20,7 +20,14 @@ MOST_DENSE = 3000  # a dense metric costs the square of this in each gradient
 class Density:
     """Beside the gradient, the code writes the reported variables and lprior or, if asked, the coordinates."""
 
-    def __init__(self, graph: ModelGraph, *, record_coordinates: bool = False, shortcuts: bool = True) -> None:
+    def __init__(
+        self,
+        graph: ModelGraph,
+        *,
+        also_record: Sequence[Expr] = (),
+        record_coordinates: bool = False,
+        shortcuts: bool = True,
+    ) -> None:
         self.graph = graph
         values: dict[str, Value] = {}
         substitute, log_density = Substitution(values), as_expr(0)
@@ -39,8 +46,8 @@ class Density:
             inputs += raw
         if not inputs:
             raise ModelError("Every parameter is constant, so there is nothing to sample.")
-        lprior = as_expr(graph.log_prior(stated=True))
-        log_density += lprior + graph.log_prior(stated=False)
+        lprior = as_expr(graph.log_prior(in_lprior=True))
+        log_density += lprior + graph.log_prior(in_lprior=False)
         log_density += sum(log_likelihood(observation, shortcuts=shortcuts) for observation in graph.observations)
 
         sizes = np.array([each.size or 1 for each in coordinates])
@@ -58,7 +65,8 @@ class Density:
             centre[place], spread[place], is_scale[place] = each.centre, each.spread, each.is_scale
 
         inputs = [inputs[at] for at in order]
-        reported = [*(as_expr(values[each.key]) for each in graph.reported()), substitute(lprior)]
+        keys = [*(each.key for each in graph.reported()), *(vector.payload for vector in also_record)]
+        reported = [*(as_expr(values[key]) for key in keys), substitute(lprior)]
         extras = inputs if record_coordinates else reported
         compiled = Compiled(substitute(log_density), inputs, extras)
         rows, scales = np.arange(sum(node.size or 1 for node in extras)), np.flatnonzero(is_scale[:dense])

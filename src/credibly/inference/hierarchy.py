@@ -10,7 +10,7 @@ from credibly.kernel import expr as e
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.gradient import gradient
 from credibly.kernel.graph import merged
-from credibly.model.blocks import Block, Given, Parameter
+from credibly.model.blocks import Block, Parameter, Values
 from credibly.model.graph import ModelGraph
 
 MOST_DENSE, MOST_COEFFICIENTS, MOST_PROBES = 300, 50, 32
@@ -36,7 +36,7 @@ def _curvatures(bend: Callable[[np.ndarray], np.ndarray], size: int) -> np.ndarr
 
 
 def _informed(
-    block: Parameter, graph: ModelGraph, coefficients: list[Parameter], given: Given, *, near_mode: bool
+    block: Parameter, graph: ModelGraph, coefficients: list[Parameter], values: Values, *, near_mode: bool
 ) -> Parameter:
     """With the likelihood's curvature in each element, and its pull, which is linear in the coefficients."""
     total = sum(e.total(each.log_lik(), each.size) for each in graph.observations)
@@ -45,7 +45,7 @@ def _informed(
 
     def slopes(key: str, steps: np.ndarray) -> np.ndarray:
         """How the gradient changes with each column of steps."""
-        low, high = (evaluate([slope], {**given, key: given[key] + sign * steps})[0] for sign in (-0.5, 0.5))
+        low, high = (evaluate([slope], {**values, key: values[key] + sign * steps})[0] for sign in (-0.5, 0.5))
         return np.nan_to_num(np.broadcast_to(high - low, (block.size or 1, steps.shape[-1])), posinf=0, neginf=0)
 
     def elements(values: np.ndarray) -> np.ndarray:
@@ -54,14 +54,14 @@ def _informed(
     def bend(columns: np.ndarray) -> np.ndarray:
         return -slopes(block.key, step * (columns if block.size else columns[0])) / step
 
-    step = 1e-5 * max(np.abs(given[block.key]).max(), 1)
+    step = 1e-5 * max(np.abs(values[block.key]).max(), 1)
     curvature = elements(_curvatures(bend, block.size or 1)[:, None])
-    here = np.broadcast_to(evaluate([slope], given)[0], (block.size or 1, 1)) * near_mode
-    pull = np.nan_to_num(elements(here + np.reshape(curvature, (-1, 1)) * given[block.key]), posinf=0, neginf=0)
+    here = np.broadcast_to(evaluate([slope], values)[0], (block.size or 1, 1)) * near_mode
+    pull = np.nan_to_num(elements(here + np.reshape(curvature, (-1, 1)) * values[block.key]), posinf=0, neginf=0)
     for other in coefficients if block.size else ():
-        sizes = 1e-5 * np.maximum(np.abs(np.ravel(given[other.key])), 1)
+        sizes = 1e-5 * np.maximum(np.abs(np.ravel(values[other.key])), 1)
         change = slopes(other.key, np.diag(sizes) if other.size else sizes) / sizes
-        moved = other.value - given[other.key][..., 0]
+        moved = other.value - values[other.key][..., 0]
         pull = pull + (change @ moved if other.size else change[:, 0] * moved)
     return replace(block, curvature=curvature, pull=pull, local=(block.size or 1) > MOST_DENSE)
 
@@ -72,12 +72,12 @@ def standardised(graph: ModelGraph) -> ModelGraph:
     hierarchical: list[Block] = [block for block in parameters if block.rescaled()]
     if not (hierarchical and graph.observations):
         return graph
-    free = [block for block in parameters if block.stated and not (block.below or block.above)]
+    free = [block for block in parameters if block.in_lprior and not (block.below or block.above)]
     coefficients = [block for block in free if (block.size or 1) <= MOST_COEFFICIENTS]
 
-    def rebuilt(given: Given, near_mode: bool) -> ModelGraph:
+    def rebuilt(values: Values, near_mode: bool) -> ModelGraph:
         blocks = [
-            _informed(block, graph, coefficients, given, near_mode=near_mode)
+            _informed(block, graph, coefficients, values, near_mode=near_mode)
             if isinstance(block, Parameter) and block in hierarchical
             else block
             for block in graph.blocks

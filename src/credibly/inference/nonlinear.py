@@ -55,7 +55,7 @@ def _behind(graph: ModelGraph, keys: set[str]) -> list[Block]:
     """The blocks that these keys name, or are derived from."""
     found = []
     for block in reversed(graph.blocks):
-        if keys.intersection(block.gives()):
+        if keys.intersection(block.defines()):
             found.append(block)
             keys = keys.union(block.needs()) if isinstance(block, Derived) else keys
     return found
@@ -82,7 +82,7 @@ def _is_positive(block: Parameter) -> bool:
 
 def coordinates_from_prior(block: Block, rng: np.random.Generator, count: int) -> np.ndarray | None:
     """Draws of the block's coordinates, a column each and the first at the mode. None if it has no such prior."""
-    if not isinstance(block, Parameter) or isinstance(block, Rising) or not block.stated or block.improper():
+    if not isinstance(block, Parameter) or isinstance(block, Rising) or not block.in_lprior or block.improper():
         return None
     if isinstance(block.offset, Expr):
         return None

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from credibly.inference.density import Density
+from credibly.kernel.expr import Expr
 from credibly.model.blocks import draws_shape
 from credibly.model.graph import ModelGraph
 from credibly.sampler.chain import Plan
@@ -19,18 +20,24 @@ NUDGE, SPIKE = 0.1, 2.0  # a step in the levels, and a multiple of a standard no
 ROUGH_RUN = Plan(draws=100, thin=1, warmup=150, acceptance=0.8, max_treedepth=6)
 
 
+def _unreported_effects(graph: ModelGraph) -> list[Expr]:
+    reported = {each.key for each in graph.variables}
+    return [vector for each in graph.level_sets for vector in each.effects.vectors if vector.payload not in reported]
+
+
 def _by_key(graph: ModelGraph, values: np.ndarray) -> dict[str, np.ndarray]:
-    """One draw of the reported variables."""
-    variables = graph.reported()
-    parts = np.split(values, np.cumsum([len(each.names) for each in variables]))
-    return {each.key: part.reshape(draws_shape(each.size, 1)) for each, part in zip(variables, parts, strict=False)}
+    """One draw of the reported variables, and of the effects by level that they are derived from."""
+    sizes = [(each.key, each.size) for each in graph.reported()]
+    sizes += [(vector.payload, vector.size) for vector in _unreported_effects(graph)]
+    parts = np.split(values, np.cumsum([size or 1 for _, size in sizes]))
+    return {key: part.reshape(draws_shape(size, 1)) for (key, size), part in zip(sizes, parts, strict=False)}
 
 
 class _Ascent:
     """A climb from the centre."""
 
     def __init__(self, graph: ModelGraph) -> None:
-        self.graph, self.target = graph, Density(graph).target
+        self.graph, self.target = graph, Density(graph, also_record=_unreported_effects(graph)).target
         self.climber = Climber(self.target, self.target.workspace(), np.zeros(16, np.int64))
         footing = self.climber.footing(self.target.centre, np.random.default_rng(0))
         self.summit = self.climber.climb(footing, iterations=100)

@@ -14,7 +14,7 @@ from credibly.kernel import functions as f
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Value
 from credibly.kernel.linear import project
-from credibly.model.blocks import Block, Given
+from credibly.model.blocks import Block, Values
 from credibly.model.graph import ModelGraph
 from credibly.model.levels import Levels, LevelSet
 from credibly.model.predictors import PredictedParameter, TermSum
@@ -38,13 +38,13 @@ class Channel:
     slopes: dict[TermSum, Any]
 
 
-def _per_row(value: Value, given: Given, rows: int) -> np.ndarray:
-    return np.broadcast_to(evaluate([value], given)[0], (rows, 1))[:, 0]
+def _per_row(value: Value, values: Values, rows: int) -> np.ndarray:
+    return np.broadcast_to(evaluate([value], values)[0], (rows, 1))[:, 0]
 
 
-def _channel(predicted: PredictedParameter, given: Given, near_mode: bool) -> Channel:
+def _channel(predicted: PredictedParameter, values: Values, near_mode: bool) -> Channel:
     def at(value: Value) -> np.ndarray:
-        return _per_row(value, given, predicted.rows)
+        return _per_row(value, values, predicted.rows)
 
     eta, step, factor = at(predicted.value), CURVATURE_STEP * predicted.width, 1
     if predicted.residual_sd is not None:
@@ -100,7 +100,7 @@ class _StandIn:
     channels: Sequence[Channel]
     sums: dict[str, TermSum]  # the one that each key's effects are part of
     turns: dict[str, int]  # when each key's effects are worked out
-    given: Given
+    values: Values
 
     def levels(self, nest: Sequence[LevelSet], later: set[str]) -> Block:
         """`later` holds the keys of the effects that aren't yet known when these are worked out."""
@@ -164,8 +164,8 @@ class _StandIn:
         pull = loading @ channel.pull
         if finest.codes is None:
             # Levels that share rows compete to explain them. Each takes the others as they were at the mode.
-            effects = _per_row(finest.scales * vector, self.given, finest.effects.size)
-            own = channel.slopes[term] * _per_row(term.parts[vector.payload], self.given, len(channel.pull))
+            effects = _per_row(finest.scales * vector, self.values, finest.effects.size)
+            own = channel.slopes[term] * _per_row(term.parts[vector.payload], self.values, len(channel.pull))
             pull = pull - loading @ (channel.curvature * own) + _own_curvature(loading, loading, channel) * effects
         return channel.factor * (pull - self._explained(channel, loading, later))
 
@@ -180,8 +180,8 @@ def standardised(graph: ModelGraph) -> ModelGraph:
     others = [block for block in graph.blocks if not (isinstance(block, Levels) and block.sets[0] in replaced)]
     turns = {vector.payload: at for at, nest in enumerate(nests) for each in nest for vector in each.effects.vectors}
 
-    def rebuilt(given: Given, near_mode: bool) -> ModelGraph:
-        stand_in = _StandIn([_channel(each, given, near_mode) for each in graph.predicted], sums, turns, given)
+    def rebuilt(values: Values, near_mode: bool) -> ModelGraph:
+        stand_in = _StandIn([_channel(each, values, near_mode) for each in graph.predicted], sums, turns, values)
         blocks = list(others)
         for at, nest in enumerate(nests):
             later = {key for key, turn in turns.items() if turn >= at}

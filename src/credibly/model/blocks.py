@@ -18,7 +18,7 @@ from credibly.kernel.graph import inputs_of
 from credibly.kernel.rows import RowChoice
 from credibly.model.priors import Flat, is_improper
 
-Given = Mapping[str, np.ndarray]  # draws by name: (draws,) for a number, and (elements, draws) for a vector
+Values = Mapping[str, np.ndarray]  # draws by name: (draws,) for a number, and (elements, draws) for a vector
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Block:
     key: str
     names: tuple[str, ...] = ()  # the variables that the value under `key` holds, if it states their prior
     size: int | None = None  # how many elements `log_prior` has
-    stated = True  # whether its prior counts in lprior: it doesn't if it rests on other parameters
+    in_lprior = True  # whether its prior counts in lprior: it doesn't if it rests on other parameters
 
     def coordinates(self) -> Sequence[Coordinates]:
         return ()
@@ -51,7 +51,7 @@ class Block:
         """One number, or one for each of `names`."""
         return 0
 
-    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+    def simulate(self, rng: np.random.Generator, values: Values, ndraws: int) -> dict[str, np.ndarray]:
         """Independent draws from the prior."""
         raise NotImplementedError
 
@@ -59,7 +59,7 @@ class Block:
         """The prior of each of `names` on its own, if it rests on no other parameter."""
         return {}
 
-    def gives(self) -> Sequence[str]:
+    def defines(self) -> Sequence[str]:
         """The keys of its values."""
         return [self.key]
 
@@ -94,8 +94,8 @@ class Derived(Block):
     def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
         return {self.key: spread(self.value, self.length) if self.length else self.value}, 0
 
-    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
-        return {self.key: np.broadcast_to(evaluate([self.value], given)[0], draws_shape(self.length, ndraws))}
+    def simulate(self, rng: np.random.Generator, values: Values, ndraws: int) -> dict[str, np.ndarray]:
+        return {self.key: np.broadcast_to(evaluate([self.value], values)[0], draws_shape(self.length, ndraws))}
 
 
 def draws_shape(size: int | None, ndraws: int) -> tuple[int, ...]:
@@ -131,14 +131,14 @@ class Parameter(Block):
 
     def __post_init__(self) -> None:
         self.value = placeholder(self.key, self.size)
-        self.stated = not any(isinstance(value, Expr) for value in self.prior.values())
+        self.in_lprior = not any(isinstance(value, Expr) for value in self.prior.values())
         self.lower, self.upper = self.prior.bounds()
         self.below, self.above = not _is(self.lower, -inf), not _is(self.upper, inf)
 
     def rescaled(self) -> Symmetric | None:
         """A prior whose location or scale is a parameter. Sampling its standard form avoids the funnel between them."""
         base = self.prior.base if isinstance(self.prior, Truncated) else self.prior
-        return base if isinstance(base, Symmetric) and not (self.stated or self.below or self.above) else None
+        return base if isinstance(base, Symmetric) and not (self.in_lprior or self.below or self.above) else None
 
     def unconstrained(self, value: Any) -> Any:
         with np.errstate(all="ignore"):
@@ -157,7 +157,7 @@ class Parameter(Block):
 
     def coordinates(self) -> Sequence[Coordinates]:
         is_scale = self.below and not self.above
-        if not self.stated or (self.typical is None and self.improper()):
+        if not self.in_lprior or (self.typical is None and self.improper()):
             return [Coordinates(self.size, local=self.local, is_scale=is_scale)]
         typical, width = self.typical_values()
         if not (self.below or self.above):
@@ -184,13 +184,13 @@ class Parameter(Block):
         return {self.key: value}, total(log_slope, self.size)
 
     def log_prior(self) -> Value:
-        log_prior = self.prior.log_density(self.value) + (0 if self.stated else self.prior.log_validity())
+        log_prior = self.prior.log_density(self.value) + (0 if self.in_lprior else self.prior.log_validity())
         if self.ignored is None:
             return log_prior
         return scale(np.arange(self.size) != self.ignored, log_prior) if self.size else 0
 
-    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
-        prior = self.prior.evaluated(given)
+    def simulate(self, rng: np.random.Generator, values: Values, ndraws: int) -> dict[str, np.ndarray]:
+        prior = self.prior.evaluated(values)
         if not np.all(prior.log_validity() == 0):
             raise PriorError(f"Other parameters take the prior of {self.key!r} outside its domain. Give them bounds.")
         return {self.key: prior.random(rng, draws_shape(self.size, ndraws))}
@@ -199,7 +199,7 @@ class Parameter(Block):
         return inputs_of(*self.prior.values(), self.offset, self.pull)
 
     def marginals(self) -> dict[str, Distribution]:
-        if not self.stated:
+        if not self.in_lprior:
             return {}
         return {name: self.prior.map(RowChoice(at)) for at, name in enumerate(self.names)}
 
@@ -211,7 +211,7 @@ class Parameter(Block):
         return float(np.sum(np.log(self.upper - self.lower) * np.ones(self.size or 1))) if flat else 0.0
 
     def start(self, wanted: Mapping[str, float], raw: np.ndarray) -> np.ndarray:
-        if not self.stated:
+        if not self.in_lprior:
             return super().start(wanted, raw)
         values = np.array([wanted.get(name, np.nan) for name in self.names])
         chosen = self.unconstrained(values) if self.below or self.above else values

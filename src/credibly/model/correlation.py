@@ -9,7 +9,7 @@ from credibly.distributions.base import Distribution
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr, Value, placeholder, stack
 from credibly.kernel.small_matrices import Lower, cholesky, dot
-from credibly.model.blocks import Block, Coordinates, Given
+from credibly.model.blocks import Block, Coordinates, Values
 from credibly.model.priors import Lkj
 
 
@@ -67,6 +67,6 @@ class Correlation(Block):
     def marginals(self) -> dict[str, Distribution]:
         return dict.fromkeys(self.names, Lkj(self._shapes()[0]))
 
-    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+    def simulate(self, rng: np.random.Generator, values: Values, ndraws: int) -> dict[str, np.ndarray]:
         partials = [Lkj(self._shapes()[j]).random(rng, (ndraws,)) for j, _ in pairs(self.count)]
         return {self.key: np.array(_from_partials(self.count, ((z, np.log1p(-z * z)) for z in partials))[0])}

@@ -9,7 +9,7 @@ import pandas as pd
 from credibly.errors import ArgumentError, ModelError, listing, suggestion
 from credibly.formula import Name
 from credibly.kernel.graph import inputs_of
-from credibly.model.blocks import Given, Parameter
+from credibly.model.blocks import Parameter, Values
 from credibly.model.builder import ModelBuilder
 from credibly.model.columns import Columns
 from credibly.model.definition import PRIOR_COLUMNS, PriorText
@@ -65,7 +65,7 @@ class DeclaredModel(ModelBuilder):
     def probe(self) -> None:
         """It approximates nothing."""
 
-    def refined(self, draws: Given, probe_mode: Given | None) -> None:
+    def refined(self, draws: Values, probe_mode: Values | None) -> None:
         """It approximates nothing."""
 
     def without_prior(self, name: str) -> "DeclaredModel":

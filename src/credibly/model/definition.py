@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from credibly.distributions.base import REAL, Support
-from credibly.model.blocks import Given
+from credibly.model.blocks import Values
 from credibly.model.columns import Columns
 from credibly.model.graph import ModelGraph
 from credibly.model.observation import Observation
@@ -45,7 +45,7 @@ class ModelDefinition(Protocol):
     def probe(self) -> "ModelDefinition | None":
         """The model with a much finer approximation, if its own could miss detail altogether."""
 
-    def refined(self, draws: Given, probe_mode: Given | None) -> "ModelDefinition | None":
+    def refined(self, draws: Values, probe_mode: Values | None) -> "ModelDefinition | None":
         """The model with a finer approximation, if its draws or the mode of its probe show that it needs one."""
 
     def without_prior(self, name: str) -> "ModelDefinition":

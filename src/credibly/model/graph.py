@@ -114,7 +114,7 @@ class ModelGraph:
 
     def in_order(self) -> "ModelGraph":
         """With each block after those that it needs, and otherwise where it was."""
-        owners = {key: block for block in self.blocks for key in block.gives()}
+        owners = {key: block for block in self.blocks for key in block.defines()}
         placed: dict[Block, bool] = {}
 
         def place(block: Block) -> None:
@@ -126,7 +126,7 @@ class ModelGraph:
                 placed[block] = True
             elif not placed[block]:
                 raise ModelError(
-                    f"{block.gives()[0]} rests on itself, through mi() terms that predict each other. Drop one."
+                    f"{block.defines()[0]} rests on itself, through mi() terms that predict each other. Drop one."
                 )
 
         for block in self.blocks:
@@ -137,13 +137,13 @@ class ModelGraph:
         """The blocks that these variables rest on."""
         keys, blocks = {each.key for each in self.variables if not set(names).isdisjoint(each.names)}, []
         for block in reversed(self.blocks):
-            if keys.intersection(block.gives()):
+            if keys.intersection(block.defines()):
                 keys.update(block.needs())
                 blocks.append(block)
         return ModelGraph(blocks[::-1], self.variables)
 
-    def log_prior(self, *, stated: bool) -> Value:
-        return sum(total(block.log_prior(), block.size) for block in self.blocks if block.stated == stated)
+    def log_prior(self, *, in_lprior: bool) -> Value:
+        return sum(total(block.log_prior(), block.size) for block in self.blocks if block.in_lprior == in_lprior)
 
     def require_proper_priors(self, purpose: str) -> None:
         if flat := [name for block in self.blocks for name in block.improper()]:
@@ -164,4 +164,4 @@ class ModelGraph:
     def table(self, draws: Mapping[str, np.ndarray], ndraws: int) -> np.ndarray:
         """The reported variables and then lprior, a row each."""
         rows = [np.broadcast_to(draws[each.key], draws_shape(each.size, ndraws)) for each in self.reported()]
-        return np.vstack([*rows, np.broadcast_to(evaluate([self.log_prior(stated=True)], draws)[0], ndraws)])
+        return np.vstack([*rows, np.broadcast_to(evaluate([self.log_prior(in_lprior=True)], draws)[0], ndraws)])

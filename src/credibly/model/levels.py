@@ -16,7 +16,7 @@ from credibly.kernel import small_matrices as m
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value, gather, scatter, total
 from credibly.kernel.graph import inputs_of
-from credibly.model.blocks import Block, Coordinates, Given
+from credibly.model.blocks import Block, Coordinates, Values
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -36,8 +36,8 @@ class Effects:
     def size(self) -> int:
         return self.vectors[0].size or 1
 
-    def simulate(self, rng: np.random.Generator, given: Given, levels: int, ndraws: int) -> dict[str, np.ndarray]:
-        entries = iter(evaluate([entry for row in self.factor for entry in row], given))
+    def simulate(self, rng: np.random.Generator, values: Values, levels: int, ndraws: int) -> dict[str, np.ndarray]:
+        entries = iter(evaluate([entry for row in self.factor for entry in row], values))
         standard = rng.standard_normal((len(self.vectors), levels, ndraws))
         rows = [m.dot([next(entries) for _ in row], standard) for row in self.factor]
         return {vector.payload: row for vector, row in zip(self.vectors, rows, strict=True)}
@@ -65,7 +65,7 @@ class Levels(Block):
     parents: Sequence[np.ndarray] = ()
     curvature: m.Lower | None = None
     pull: Sequence[Value] = ()
-    stated = False
+    in_lprior = False
 
     def coordinates(self) -> Sequence[Coordinates]:
         return [
@@ -108,13 +108,13 @@ class Levels(Block):
         log_volume = sum(f.log(factor[i][i] * effects.factor[i][i]) for i in range(count))
         return [own + ancestors, own + inherited], log_density + total(each - log_volume, effects.size)
 
-    def gives(self) -> Sequence[str]:
+    def defines(self) -> Sequence[str]:
         return [vector.payload for effects in self.sets for vector in effects.vectors]
 
     def needs(self) -> Sequence[str]:
         rows = [*(row for effects in self.sets for row in effects.factor), *(self.curvature or ()), self.pull]
         return inputs_of(*(entry for row in rows for entry in row))
 
-    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
-        parts = (effects.simulate(rng, given, effects.size, ndraws) for effects in self.sets)
+    def simulate(self, rng: np.random.Generator, values: Values, ndraws: int) -> dict[str, np.ndarray]:
+        parts = (effects.simulate(rng, values, effects.size, ndraws) for effects in self.sets)
         return {key: draws for part in parts for key, draws in part.items()}

@@ -13,7 +13,7 @@ from credibly.distributions.categories import dirichlet_draws, dirichlet_term
 from credibly.errors import ArgumentError, PriorError, listing
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr, Value, as_expr, placeholder, recurrence, scatter
-from credibly.model.blocks import Block, Coordinates, Given, Parameter
+from credibly.model.blocks import Block, Coordinates, Parameter, Values
 
 GAP_KNEE = (
     0.5  # in widths. The sampler moves a smaller gap's log, and a larger gap itself, whose log would meet a cliff
@@ -71,7 +71,7 @@ class Rising(Parameter):
         draws = np.array([each.prior.random(rng, (count,)) for each in self.run])
         return np.sort(draws, axis=0) if self._alike() else draws[:, (np.diff(draws, axis=0) > 0).all(axis=0)]
 
-    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+    def simulate(self, rng: np.random.Generator, values: Values, ndraws: int) -> dict[str, np.ndarray]:
         if self._previous:
             return {}
         draws = self._proposals(rng, ndraws)
@@ -127,5 +127,5 @@ class Simplex(Block):
         rest = self.alphas.sum() - self.alphas
         return {name: Beta(*shapes) for name, *shapes in zip(self.names, self.alphas, rest, strict=False) if shapes[1]}
 
-    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+    def simulate(self, rng: np.random.Generator, values: Values, ndraws: int) -> dict[str, np.ndarray]:
         return {self.key: np.array(dirichlet_draws(rng, list(self.alphas), (ndraws,)))}

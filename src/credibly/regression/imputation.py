@@ -9,7 +9,7 @@ from credibly.distributions.base import Distribution
 from credibly.errors import DataError
 from credibly.kernel.expr import scatter
 from credibly.kernel.graph import inputs_of
-from credibly.model.blocks import Given, Parameter
+from credibly.model.blocks import Parameter, Values
 from credibly.model.priors import Flat
 from credibly.model.variables import Role
 from credibly.regression.builder import Builder
@@ -44,7 +44,7 @@ class Imputed(Parameter):
         between_rows = self.response.row_covariance.parameters() if self.response.row_covariance else ()
         return inputs_of(*self._independent(self.response).values(), *between_rows)
 
-    def simulate(self, rng: np.random.Generator, given: Given, ndraws: int) -> dict[str, np.ndarray]:
+    def simulate(self, rng: np.random.Generator, given: Values, ndraws: int) -> dict[str, np.ndarray]:
         assert self.response is not None
         independent, y = self._independent(self.response), self.response.data.y
         if (between_rows := self.response.row_covariance) is None:

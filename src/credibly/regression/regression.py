@@ -10,7 +10,7 @@ import pandas as pd
 from credibly.errors import FormulaError, PriorError
 from credibly.kernel.expr import Expr
 from credibly.kernel.small_matrices import Lower
-from credibly.model.blocks import Given
+from credibly.model.blocks import Values
 from credibly.model.columns import Columns
 from credibly.model.definition import PriorText
 from credibly.model.graph import ModelGraph
@@ -99,7 +99,7 @@ class Regression:
     def probe(self) -> "Regression | None":
         return self._with_states(lambda term: term.probe())
 
-    def refined(self, draws: Given, probe_mode: Given | None) -> "Regression | None":
+    def refined(self, draws: Values, probe_mode: Values | None) -> "Regression | None":
         return self._with_states(lambda term: term.refined(draws, probe_mode))
 
     def _with_states(self, new_state: Callable[[Term], TermState | None]) -> "Regression | None":

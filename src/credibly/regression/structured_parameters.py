@@ -23,7 +23,7 @@ Arguments = Callable[[Rows, Mapping[str, Value]], dict[str, object]]
 
 
 def _put_in_order(graph: ModelGraph, keys: Sequence[str]) -> None:
-    places = [next(at for at, block in enumerate(graph.blocks) if key in block.gives()) for key in keys]
+    places = [next(at for at, block in enumerate(graph.blocks) if key in block.defines()) for key in keys]
     for at, block in zip(places, Rising.run_of([graph.blocks[at] for at in places]), strict=True):
         graph.blocks[at] = block
 

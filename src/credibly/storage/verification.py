@@ -57,6 +57,6 @@ def _log_lik(fit: Posterior, draws: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def _log_prior(fit: Posterior, draws: np.ndarray) -> np.ndarray:
     """Of the priors on variables that have draws. A shrinkage prior's inner ones have none."""
-    blocks = [block for block in fit.model.graph.blocks if block.stated and block.names]
+    blocks = [block for block in fit.model.graph.blocks if block.in_lprior and block.names]
     log_priors = Evaluator([block.log_prior() for block in blocks])(DrawsByKey(fit.model.graph, fit.draws, draws))
     return sum((np.atleast_2d(each).sum(axis=0) for each in log_priors), np.zeros(len(draws)))

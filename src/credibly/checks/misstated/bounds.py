@@ -72,7 +72,7 @@ def _defined_beyond(model: ModelDefinition, bounds: Sequence[_Bound]) -> list[_B
     if not graph.observations:
         return list(bounds)
     parts = [total(each.log_lik(), each.size) for each in graph.observations]
-    density = Evaluator([sum(parts) + graph.log_prior(stated=False)])
+    density = Evaluator([sum(parts) + graph.log_prior(in_lprior=False)])
     variables = [each for each in graph.variables if each.key in density.inputs]
     if len(variables) < len(set(density.inputs)) or not all(name in draws for v in variables for name in v.names):
         return list(bounds)

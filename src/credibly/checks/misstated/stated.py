@@ -9,16 +9,11 @@ import numpy as np
 from credibly.distributions.base import Distribution, Support
 from credibly.draws import Draws
 from credibly.errors import CrediblyError
-from credibly.inference.density import Density
 from credibly.inference.reparameterise import reparameterised
+from credibly.inference.short_run import short_run
 from credibly.kernel.rows import RowChoice
 from credibly.model.blocks import Parameter
 from credibly.model.definition import ModelDefinition, PriorText
-from credibly.sampler.chain import Plan
-from credibly.sampler.chains import run_chains
-from credibly.sampler.nuts import STATISTICS
-
-SHORT_RUN = Plan(draws=800, thin=1, warmup=200, acceptance=0.85, max_treedepth=6)
 
 
 @dataclass(frozen=True)
@@ -71,7 +66,7 @@ def stated_priors(model: ModelDefinition, draws: Draws) -> dict[str, Stated]:
     return {
         name: Stated(name, block, at, written[name], draws)
         for block in model.graph.blocks
-        if type(block) is Parameter and block.stated
+        if type(block) is Parameter and block.in_lprior
         for at, name in enumerate(block.names)
         if name in written and written[name].by_user and name in draws and at != block.ignored
     }
@@ -96,15 +91,9 @@ def under_priors(
     try:
         graph = reparameterised(model.posterior())
         blocks = [changed(b) if isinstance(b, Parameter) and b.key in priors else b for b in graph.blocks]
-        density = Density(replace(graph, blocks=blocks))
-        target, start = density.target, density.target.centre
-        if draws is not None:
-            own = [name for block in blocks if type(block) is Parameter and block.stated for name in block.names]
-            start = density.start_at({name: float(np.median(draws[name])) for name in own if name in draws}, start)
-            target = replace(target, nonlinear=(), scales=(), heavy_tails=False)
-        table = np.zeros((len(target.rows) + len(STATISTICS), SHORT_RUN.draws))
-        run_chains(target, SHORT_RUN, np.random.SeedSequence(0), table, threads=1, choose_starts=lambda _: start[None])
+        own = [name for block in blocks if type(block) is Parameter and block.in_lprior for name in block.names]
+        start = None if draws is None else {name: float(np.median(draws[name])) for name in own if name in draws}
+        run = short_run(replace(graph, blocks=blocks), start)
     except CrediblyError:
         return {}
-    names = graph.names()
-    return {name: row for name, row in zip(names, table, strict=False) if np.ptp(row)}
+    return {name: row for name, row in run.items() if np.ptp(row)}

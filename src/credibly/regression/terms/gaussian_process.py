@@ -13,7 +13,7 @@ from credibly.errors import FormulaError, ReliabilityWarning, warn
 from credibly.formula import Call, clean_name, deparse
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr, Value, matvec
-from credibly.model.blocks import Given
+from credibly.model.blocks import Values
 from credibly.model.graph import Hint
 from credibly.model.variables import Role
 from credibly.records import Stored
@@ -133,7 +133,7 @@ class GaussianProcess(Curve[GaussianProcessState]):
         k = PROBING_K[len(self.inputs) - 1]
         return GaussianProcessState(tuple(replace(basis, k=k) for basis in self.state.bases)) if k > self.k else None
 
-    def refined(self, draws: Given, probe_mode: Given | None) -> GaussianProcessState | None:
+    def refined(self, draws: Values, probe_mode: Values | None) -> GaussianProcessState | None:
         if "k" in self.options:
             return None
         bases = []
@@ -142,7 +142,7 @@ class GaussianProcess(Curve[GaussianProcessState]):
             bases.append(from_probe if from_probe.k > process.basis.k else self._enough(process, draws))
         return None if tuple(bases) == self.state.bases else GaussianProcessState(tuple(bases))
 
-    def _enough(self, process: _Process, values: Given) -> GpBasis:
+    def _enough(self, process: _Process, values: Values) -> GpBasis:
         """A basis that is fine enough for these length scales. It is the present one if that will do."""
         basis, most = process.basis, int(MOST_CHOSEN ** (1 / len(self.inputs)) + 1e-9)
         lengths = np.quantile([values[length.payload] for length in process.lengths], [0.1, 0.5], axis=1).ravel()

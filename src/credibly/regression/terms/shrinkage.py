@@ -50,5 +50,5 @@ def prior_sds(builder: Builder, predictor: PredictorInfo, prior: Horseshoe | R2D
     half = np.float64(prior.df_slab / 2)
     slab = reported(graph.add(Parameter(name("hs_slab"), InverseGamma(half, half), None, (name("hs_slab"),), 1.0)))
     local = graph.add(Parameter(name("hs_local"), _half_t(prior.df), count, typical=1.0, local=True))
-    graph.blocks[-1].stated = False
+    graph.blocks[-1].in_lprior = False
     return 1 / f.sqrt(1 / f.square(overall * local) + 1 / (np.float64(prior.scale_slab) ** 2 * slab))

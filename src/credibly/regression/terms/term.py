@@ -10,7 +10,7 @@ from credibly.errors import FormulaError
 from credibly.formula import Call, Frame, Node, columns_used, deparse
 from credibly.formula.nodes import is_call
 from credibly.kernel.expr import Value
-from credibly.model.blocks import Given
+from credibly.model.blocks import Values
 from credibly.model.request import Request
 from credibly.model.structure import Coefficient, Part
 from credibly.regression.builder import Builder
@@ -83,7 +83,7 @@ class Term(Generic[State]):
         """A much finer state, if its own could miss detail altogether."""
         return None
 
-    def refined(self, draws: Given, probe_mode: Given | None) -> State | None:
+    def refined(self, draws: Values, probe_mode: Values | None) -> State | None:
         """A finer state, if the draws, or the mode found under `probe`, show that it needs one."""
         return None
 
