@@ -34,7 +34,7 @@ from credibly.records import Record, from_record, to_record
 LONGEST = 10**7
 
 
-class Stated(NamedTuple):
+class UncutPrior(NamedTuple):
     """A parameter's prior, before it is cut to its bounds."""
 
     text: str
@@ -63,7 +63,7 @@ class ModelBuilder:
         self._named: dict[str, Value] = {}
         self._quantities: dict[str, Quantity] = {}  # what the user was handed, with its labels
         self._indexes: dict[str, pd.Index] = {}  # of the outcomes that had one
-        self._priors: dict[str, Stated] = {}
+        self._priors: dict[str, UncutPrior] = {}
         self._families: dict[str, Family] = {}
         self._steps: list[Step] = []
 
@@ -85,30 +85,33 @@ class ModelBuilder:
         if each is listed once. It is then indexed by them, and a Series, a dict or another vector with levels is paired
         with it by label. `lb` and `ub` cut the prior off. So does its use as a scale, a rate or a probability.
         """
-        self._claim(name)
+        self._require_free_name(name)
         values |= {key: value for key, value in (("lb", lb), ("ub", ub)) if value is not None}
         earlier = {key: self._quantities[key] for key in _names_in(prior) if key in self._quantities.keys() - values}
-        given, own = {repr(key): value for key, value in (earlier | values).items()}, f"the parameter {name!r}"
+        by_name, own = {repr(key): value for key, value in (earlier | values).items()}, f"the parameter {name!r}"
         if levels is not None:
             labels = declared_labels(levels)
-            given = {own: Quantity(placeholder(name, len(labels.levels or ())), labels), **given}
+            by_name = {own: Quantity(placeholder(name, len(labels.levels or ())), labels), **by_name}
         elif size is not None:
-            given = {own: Quantity(placeholder(name, whole_number("size", size, 1, LONGEST))), **given}
-        plain, shared = aligned(given, own, declaring=True)
+            by_name = {own: Quantity(placeholder(name, whole_number("size", size, 1, LONGEST))), **by_name}
+        plain, shared = aligned(by_name, own, declaring=True)
         # An earlier vector in another order is recorded as a value, so that building the model again needs no labels.
         moved = [key for key, value in earlier.items() if plain[repr(key)] is not separated(value)[0]]
         if shared and levels is None and size is not None:
             shared = replace(shared, declared=False)  # `size` asks for positions
-        values = {key: plain[repr(key)] for key in (*values, *moved)}
-        self._param(name, prior, size, shared.levels if shared and shared.declared else None, values)
-        return self._handed(name, shared)
+        paired = {key: plain[repr(key)] for key in (*values, *moved)}
+        self._param(name, prior, size, shared.levels if shared and shared.declared else None, paired)
+        self._for_user(name, shared)
+        return self._quantities[name]
 
     def _param(self, name: str, prior: str, size: int | None, levels: Levels, values: Mapping[str, Value]) -> None:
-        self._claim(name)
-        values = self._own({key: checked_value(each, repr(key), ANY_NUMBER) for key, each in values.items()})
+        self._require_free_name(name)
+        values = self._require_own({key: checked_value(each, repr(key), ANY_NUMBER) for key, each in values.items()})
         stated = self._read(prior, values)
         parameter = Parameter(name, stated.cut(name), _length(name, stated, size, levels))
-        self._confine(list(zip(stated.distribution.values(), stated.distribution.domains, strict=False)))
+        self._cut_priors_to_their_uses(
+            list(zip(stated.distribution.values(), stated.distribution.domains, strict=False))
+        )
         parameter.names = tuple(self._report(parameter.value, levels, Role.PARAMETER))
         self._graph.prior_names |= {f"prior_{each}": each for each in parameter.names}
         self._named[name], self._priors[name] = self._graph.add(parameter), stated
@@ -119,16 +122,16 @@ class ModelBuilder:
         """Keep the draws of a quantity that follows from the parameters, such as a difference."""
         value, labels = separated(value)
         self._derived(name, value, labels.levels if labels and labels.declared else None)
-        return self._handed(name, labels)
+        return self._for_user(name, labels)
 
     def _derived(self, name: str, value: Value, levels: Levels) -> None:
-        self._claim(name)
-        value = self._own({name: checked_value(value, repr(name))})[name]
+        self._require_free_name(name)
+        value = self._require_own({name: checked_value(value, repr(name))})[name]
         self._report(self._graph.derive(name, value), levels, Role.DERIVED)
         self._named[name] = value
         self._steps.append(DerivedStep(name, _recorded({"value": value}), levels))
 
-    def _handed(self, name: str, labels: Labels | None) -> Value:
+    def _for_user(self, name: str, labels: Labels | None) -> Value:
         """What the user calculates with. It is kept for the priors that name it."""
         value = self._named[name]
         if isinstance(value, Expr) or labels:
@@ -148,11 +151,11 @@ class ModelBuilder:
         self._observe(name, family, index, plain[outcome], {key: plain[repr(key)] for key in others})
 
     def _observe(
-        self, name: str, family: str | Family, index: pd.Index | None, y: Value, given: Mapping[str, Value]
+        self, name: str, family: str | Family, index: pd.Index | None, y: Value, arguments: Mapping[str, Value]
     ) -> None:
-        parameters = dict(given)
+        parameters = dict(arguments)
         weights = parameters.pop("weights", None)
-        self._claim(name)
+        self._require_free_name(name)
         family = _plain_family(family)
         supports = {dpar.name: dpar.support for dpar in family.parameters} | dict.fromkeys(family.data, COUNT)
         for key in set(parameters) - set(supports):
@@ -164,8 +167,8 @@ class ModelBuilder:
         if weights is not None:
             values["weights"] = checked_value(weights, "'weights'", NON_NEGATIVE)
         first_row = sum(each.size for each in self._graph.observations)
-        observation = _observation(name, family, self._own(values), first_row)
-        self._confine([(values[dpar.name], dpar.support) for dpar in family.parameters])
+        observation = _observation(name, family, self._require_own(values), first_row)
+        self._cut_priors_to_their_uses([(values[dpar.name], dpar.support) for dpar in family.parameters])
         self._graph.observations.append(observation)
         self._families[name] = family
         if index is not None:
@@ -195,7 +198,7 @@ class ModelBuilder:
                 self._param(step.name, step.prior, step.size, step.levels, values)
             else:
                 self._derived(step.name, values["value"], step.levels)
-            self._handed(step.name, Labels(step.levels, declared=True) if step.levels else None)
+            self._for_user(step.name, Labels(step.levels, declared=True) if step.levels else None)
 
     def _lines(self) -> list[str]:
         lines = []
@@ -208,7 +211,7 @@ class ModelBuilder:
                 lines.append(f"{name} ~ {family.name}({', '.join(arguments)})")
         return lines
 
-    def _claim(self, name: str) -> None:
+    def _require_free_name(self, name: str) -> None:
         if not isinstance(name, str) or not name.isidentifier() or name == "lprior" or name.endswith("__"):
             raise ArgumentError(f"A name is letters, digits and underscores, such as 'theta', so {name!r} won't do.")
         if name in self._named or name in self._families:
@@ -216,13 +219,13 @@ class ModelBuilder:
                 f"The model already has something named {name!r}. Choose another name, or start a new Model()."
             )
 
-    def _own(self, values: dict[str, Value]) -> dict[str, Value]:
+    def _require_own(self, values: dict[str, Value]) -> dict[str, Value]:
         for node in ordered(value for value in values.values() if isinstance(value, Expr)):
             if node.op is INPUT and self._named.get(node.payload) is not node:
                 raise ModelError(f"{node.payload!r} is a parameter of another Model(). Declare it in this one.")
         return values
 
-    def _read(self, text: str, values: Mapping[str, Value]) -> Stated:
+    def _read(self, text: str, values: Mapping[str, Value]) -> UncutPrior:
         distribution = read_prior(text, {**self._named, **values})
         if distribution.describes != NUMBER:
             raise PriorError(f"{text!r} is a prior for {distribution.describes}, which a Model() can't hold.")
@@ -235,9 +238,9 @@ class ModelBuilder:
         lower, upper = values.get("lb", np.float64(-inf)), values.get("ub", np.float64(inf))
         if flat and (isinstance(lower, Expr) or isinstance(upper, Expr)):
             raise PriorError("A flat prior can't have a parameter as a bound. Write it as in 'uniform(0, top)'.")
-        return Stated(text, distribution, lower, upper)
+        return UncutPrior(text, distribution, lower, upper)
 
-    def _confine(self, uses: Sequence[tuple[Value, Support]]) -> None:
+    def _cut_priors_to_their_uses(self, uses: Sequence[tuple[Value, Support]]) -> None:
         """Cut the prior of a parameter that is used, as it is, where only part of its range can go."""
         for value, support in uses:
             if (block := self._whole_parameter(value)) is None:
@@ -283,7 +286,7 @@ def _names_in(prior: str) -> Sequence[str]:
     return []
 
 
-def _length(name: str, stated: Stated, size: int | None, levels: Levels) -> int | None:
+def _length(name: str, stated: UncutPrior, size: int | None, levels: Levels) -> int | None:
     sizes = {size_of(value) for value in (*stated.distribution.values(), stated.lower, stated.upper)}
     sizes |= {None if levels is None else len(levels), None if size is None else whole_number("size", size, 1, LONGEST)}
     if len(known := sorted(each for each in sizes if each is not None)) > 1:
@@ -291,11 +294,11 @@ def _length(name: str, stated: Stated, size: int | None, levels: Levels) -> int 
     return known[0] if known else None
 
 
-def _plain_family(given: str | Family) -> Family:
-    family = read_family(given)
+def _plain_family(stated: str | Family) -> Family:
+    family = read_family(stated)
     if family.outcome != "number" or family.shared:
         raise ArgumentError(f"The {family.name} family needs a formula: use brm().")
-    if isinstance(given, str) and isinstance(call := parse(given.lower()), Call) and (call.args or call.keywords):
+    if isinstance(stated, str) and isinstance(call := parse(stated.lower()), Call) and (call.args or call.keywords):
         raise ArgumentError(
             f"A Model() applies no link, so write {family.name!r} alone. Transform the parameter yourself, as in "
             "mu=cb.math.exp(eta) or mu=cb.math.inv_logit(eta)."
@@ -308,7 +311,7 @@ def _observation(name: str, family: Family, values: Mapping[str, Value], first_r
     for key in data:
         if isinstance(values[key], Expr):
             raise ArgumentError(f"{key!r} must be data, not a parameter.")
-    size = np.size(values["y"])
+    size = size_of(values["y"]) or 1
     for key, value in values.items():
         if (length := size_of(value)) not in (None, size):
             raise DataError(

@@ -32,7 +32,7 @@ class Provenance:
     columns: frozenset[str]  # those that the outcomes are computed from
     predictors: frozenset[str]  # the names that its distribution depends on
     untransformed: Callable[[], Untransformed]
-    completed: ByRow  # the outcomes, with a parameter in each gap
+    completed: Value  # under mi(): the outcomes, with a parameter in each gap
 
     def predicts(self, other: "Provenance | None") -> bool:
         return other is not None and not self.columns.isdisjoint(other.predictors)

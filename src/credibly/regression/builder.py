@@ -7,20 +7,19 @@ from typing import Protocol, TypeVar, cast
 import numpy as np
 
 from credibly.distributions.base import POSITIVE, Distribution
+from credibly.distributions.truncated import Truncated
 from credibly.errors import PriorError
 from credibly.formula import Node
-from credibly.kernel.expr import Expr, Value, scatter
+from credibly.kernel.expr import Expr, Numbers, Value, scatter, size_of
 from credibly.model.blocks import Parameter
 from credibly.model.graph import Hint, ModelGraph
-from credibly.model.priors import DirichletPrior, Fixed, Flat
+from credibly.model.priors import DirichletPrior, Fixed
 from credibly.model.structured import Simplex
 from credibly.model.variables import ParameterKey
 from credibly.regression.predictor_info import PredictorInfo
 from credibly.regression.prior_table import ChosenPrior, PriorTable
 from credibly.regression.rows import TrainingData
 from credibly.regression.scale import number
-
-Numbers = np.ndarray | float
 
 
 class SharedByTerms(Protocol):
@@ -94,7 +93,7 @@ class Builder:
     ) -> Expr:
         """A vector with a prior for each element. Priors of one form share a block, however their numbers differ."""
         self.record_priors(names, priors)
-        forms: dict[Hashable, list[int]] = {}
+        forms: dict[tuple[object, ...], list[int]] = {}
         for position, prior in enumerate(priors):
             forms.setdefault(_form(prior.distribution), []).append(position)
         parts: list[Value] = []
@@ -127,7 +126,7 @@ class Builder:
             class_, owner, coef=coef, default=default, describes=[DirichletPrior.describes], narrow=True
         )
         assert isinstance(prior.distribution, DirichletPrior)
-        if np.size(prior.distribution.alpha) not in (1, len(names)):
+        if (size_of(prior.distribution.alpha) or 1) not in (1, len(names)):
             raise PriorError(f"{prior.row!r} needs one number, or one for each of its {len(names)} shares.")
         block = Simplex(key, np.full(len(names), prior.distribution.alpha, dtype=float), tuple(names))
         self.graph.blocks.append(block)
@@ -135,12 +134,13 @@ class Builder:
         return block.value
 
 
-def _form(prior: Distribution) -> Hashable:
+def _form(prior: Distribution) -> tuple[object, ...]:
     if isinstance(prior, Fixed):
-        return (Fixed,)
-    base = prior if isinstance(prior, Flat) else prior.arguments()["base"]
+        return ()
+    base = prior.base if isinstance(prior, Truncated) else prior
+    ends = np.array(prior.bounds())
     # Which ends are cut decides the form of both the transform and the normalising constant.
-    return type(base), *np.isfinite(prior.bounds()), *np.equal(prior.bounds(), base.bounds())
+    return base.__class__, tuple(np.isfinite(ends)), tuple(ends == np.array(base.bounds()))
 
 
 def _stacked(priors: Sequence[Distribution]) -> Distribution:

@@ -69,13 +69,16 @@ def _stretched(dpar: Dpar, size: float) -> Dpar:
     Then the same prior is for the parameter in units of its rough size.
     """
     prior = read_prior(dpar.prior) if size else None
-    if not isinstance(prior, Gamma) or size * prior.rate <= 1:
+    if not isinstance(prior, Gamma):
+        return dpar
+    shape, rate = float(prior.shape), float(prior.rate)
+    if size * rate <= 1:
         return dpar
     on_link = {"log": f"normal({number(np.log(size), 2)}, 2.5)" if dpar.intercept_prior else ""}
     on_link["softplus"] = f"student_t(3, {number(size)}, {number(size)})"  # large values pass through it unchanged
     return replace(
         dpar,
-        prior=f"gamma({number(prior.shape)}, {number(prior.rate / size, 2)})",
+        prior=f"gamma({number(shape)}, {number(rate / size, 2)})",
         intercept_prior=on_link.get(dpar.link.name, ""),
         typical=dpar.typical and size,
     )
@@ -173,7 +176,6 @@ def _valid_values(dpar: Dpar) -> tuple[float, float]:
     ):
         return -np.inf, np.inf
     with np.errstate(all="ignore"):
-        ends = dpar.link.forward(
-            np.array([max(support.lower, reach.lower), min(support.upper, reach.upper)], dtype=float)
-        )
+        natural = np.array([max(support.lower, reach.lower), min(support.upper, reach.upper)], dtype=float)
+        ends = np.asarray(dpar.link.forward(natural))
     return float(np.min(ends)), float(np.max(ends))

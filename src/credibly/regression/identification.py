@@ -114,7 +114,7 @@ def _flat_columns(predictor: LinearPredictor, terms: Sequence[Term], rows: Selec
                     block = block - block.mean(axis=0)
                 _require_variation(own, block, sizes, owner)
             names += own
-            limits += [np.isfinite(slopes.priors[at].distribution.bounds()) @ [1, -1] for at in flat]
+            limits += [np.isfinite(np.array(slopes.priors[at].distribution.bounds())) @ [1, -1] for at in flat]
             blocks.append(block)
     if not blocks:
         return None

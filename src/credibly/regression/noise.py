@@ -65,7 +65,9 @@ def require_noise_in_each_group(response: Response, rows: Selection, columns: np
 
 
 def _keeps_from_zero(prior: Distribution) -> bool:
-    return prior.bounds()[0] > 0 or (isinstance(prior, Truncated) and isinstance(prior.base, LogNormal | InverseGamma))
+    return float(prior.bounds()[0]) > 0 or (
+        isinstance(prior, Truncated) and isinstance(prior.base, LogNormal | InverseGamma)
+    )
 
 
 def _fits_exactly(term: Population, y: np.ndarray, rows: Selection) -> bool:

@@ -70,18 +70,19 @@ def check_order(node: Node, frame: Frame) -> None:
     labels = frame.factor(node).levels
     if len(labels) < 2 or not all(isinstance(label, str) for label in labels):
         return
-    if list(labels) != sorted(labels) and label_order(labels) != list(range(len(labels))):
+    texts = list(map(label_text, labels))
+    if texts != sorted(texts) and label_order(labels) != list(range(len(labels))):
         return
     while isinstance(node, Call) and node.function in (*_CONVERSIONS, "cut"):
         if node.function == "cut" or len(node.args) != 1 or {"levels", "labels"} & dict(node.keywords).keys():
             return
         node = node.args[0]
-    texts, name = list(map(label_text, labels)), deparse(node)
+    name = deparse(node)
     if (evident := evident_order(texts)) == texts:
         return
     column = frame.table[node.name] if isinstance(node, Name) else None
     finding = (
-        f"The categories of {name!r} are in alphabetical order: {' < '.join(texts[:8])}{' < ...' * (len(texts) > 8)}."
+        f"The categories of {name!r} are in alphabetical order: {' < '.join(texts[:8])}{' < ...' if texts[8:] else ''}."
     )
     if evident or len(texts) >= TOO_MANY_FOR_CHANCE or not (isinstance(column, Factor) and column.declared):
         raise DataError(f"{finding} That is what they get when no order is given. {how_to_order(name, texts)}")

@@ -148,7 +148,7 @@ class Outcome:
         """The labels in place of their positions, or the values before any one-to-one transformation."""
         if self.family.outcome == "columns":
             by_label = dict(zip(categories, map(frame.numbers, self.nodes), strict=True))
-            return Untransformed(np.column_stack([by_label[label] for label in sorted(by_label)]))
+            return Untransformed(np.column_stack([by_label[label] for label in sorted(by_label, key=str)]))
         if is_surv(self.node):
             return Untransformed(either_end(self.node, frame))
         if not categories:

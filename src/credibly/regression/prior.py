@@ -93,7 +93,7 @@ def bounded(text: str, lb: float | None, ub: float | None, lower: float, upper: 
     if stated.describes != NUMBER and (lb, ub) != (None, None):
         raise PriorError(f"{label} is a prior for {stated.describes}, which takes no bounds. Leave out lb and ub.")
     for name, value in stated.arguments().items():
-        if np.ndim(value) and name not in ONE_FOR_EACH.get(type(stated), ()):
+        if isinstance(value, np.ndarray) and value.ndim and name not in ONE_FOR_EACH.get(type(stated), ()):
             raise PriorError(f"{label} needs one number as its {name}. For one coefficient's own prior, use `coef`.")
     lower, upper = lower if lb is None else max(lb, lower), upper if ub is None else min(ub, upper)
     return within(stated, np.float64(lower), np.float64(upper), label)

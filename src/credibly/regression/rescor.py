@@ -9,6 +9,7 @@ import numpy as np
 from credibly.distributions.multivariate import Correlated
 from credibly.distributions.real import Symmetric
 from credibly.errors import FormulaError
+from credibly.kernel.expr import Value
 from credibly.kernel.small_matrices import Lower
 from credibly.model.observation import Observation
 from credibly.regression.response_data import ResponseData
@@ -37,24 +38,28 @@ def wants_rescor(responses: Sequence[ResponseData], stated: bool | None) -> bool
 
 def joined(observations: Sequence[Observation], factor: Lower) -> Observation:
     """One observation of all the responses. In each row, those with no weight are integrated out."""
-    first, y = observations[0], [each.y for each in observations]
-    margins = tuple(cast(Symmetric, each.distribution) for each in observations)  # as `wants_rescor` saw to
+    # `wants_rescor` saw to it that each has one outcome a row, and symmetric noise.
+    first, y = observations[0], [cast(Value, each.y) for each in observations]
+    margins = tuple(cast(Symmetric, each.distribution) for each in observations)
     distribution, weights = Correlated(margins, tuple(map(tuple, factor))), None
     if any(each.weights is not None for each in observations):
         own = np.array([each.weights_or_ones() for each in observations])
         weights = own.max(axis=0)
         if (absent := own < weights).any():
             # An imputed value on which a mean depends can't be integrated out, so the row is conditional on it.
-            given = np.zeros_like(absent)
+            conditioned = np.zeros_like(absent)
             for at, each in enumerate(observations):
                 if each.provenance and any(each.provenance.predicts(other.provenance) for other in observations):
-                    given[at], y[at] = absent[at], each.provenance.completed
-            distribution.present, distribution.given = tuple(~absent * 1.0), tuple(given * 1.0) if given.any() else ()
+                    conditioned[at], y[at] = absent[at], each.provenance.completed
+            distribution.present, distribution.given = (
+                tuple(~absent * 1.0),
+                tuple(conditioned * 1.0) if conditioned.any() else (),
+            )
     return replace(
         first,
         name=", ".join(each.name for each in observations),
         distribution=distribution,
-        y=tuple(y),
+        y=None if first.y is None else tuple(y),
         weights=weights,
         columns=tuple(each.name for each in observations),
         provenance=None,

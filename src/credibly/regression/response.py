@@ -15,7 +15,7 @@ from credibly.formula import Node, label_text
 from credibly.formula.nodes import variables_in
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr, Value
-from credibly.model.observation import Observation, Provenance
+from credibly.model.observation import ByRow, Observation, Provenance
 from credibly.model.request import Purpose, Request
 from credibly.regression import dpars
 from credibly.regression.additions import AdditionColumns
@@ -39,7 +39,9 @@ class Response:
         self.data, self.learned, self.training = data, learned, builder.data.rows
         self.label, self.key, self.family = data.label, data.key, data.family
         self.additions, self.predictors = data.additions, data.predictors
-        self.completed = builder.completed.get(data.formula.outcome.node, data.outcomes)  # with parameters in any gaps
+        # Under mi(), the outcomes have a parameter in each gap. A family of several columns has no single ones.
+        known: Value = data.y if isinstance(data.outcomes, np.ndarray) else 0
+        self.completed = builder.completed[data.formula.outcome.node] if "mi" in self.additions else known
         self.fixed = dpars.fixed_values(data)
         self.singles: dict[str, Expr] = {}  # the parameters that are one number for all rows
         self.single_priors: dict[str, ChosenPrior] = {}
@@ -108,9 +110,9 @@ class Response:
         if self.row_covariance and "mu" in linear and request.incl_autocor:
             mean, distribution = self._conditional(rows, parameters, columns)
             linear["mu"] = parameters["mu"] = mean
-        observation = replace(self._described(len(rows)), parameters=parameters, linear=linear)
         if purpose is Purpose.LINPRED:
-            return self._with_main_predictors(observation, rows)
+            return self._linear_predictors(rows, linear, parameters)
+        observation = replace(self._described(len(rows)), parameters=parameters, linear=linear)
         if purpose.needs_outcomes:
             observation = self._for_likelihood(observation, rows, columns)
         return replace(observation, distribution=distribution or self._distribution(rows, parameters, columns))
@@ -165,21 +167,21 @@ class Response:
         model = IndependentModel(self.label, self.family, outcome, mean, around, spread_nodes, training_residuals)
         return self.row_covariance.conditional(rows, model)
 
-    def _with_main_predictors(self, observation: Observation, rows: Rows) -> Observation:
+    def _linear_predictors(self, rows: Rows, linear: ByName, parameters: ByName) -> Observation:
         """Unless one parameter was asked for, a linear predictor has a column for each category or component."""
         data = self.data
         labels: tuple[Label, ...] = data.categories[1:] or tuple(data.mains)
         if self.family.outcome == "ordered":
             labels = tuple(f"{label_text(a)}|{label_text(b)}" for a, b in pairwise(data.categories))
 
-        def main(values: ByName) -> dict[str, Value]:
+        def main(values: ByName) -> Mapping[str, ByRow]:
+            if rows.request.dpar is not None:
+                return values
             if any(term.differs_by_threshold for term in data.terms):
                 return {"mu": tuple(values["mu"] + shift for shift in threshold_shifts(data, rows))}
             return {"mu": values["mu"] if data.mains == ["mu"] else tuple(values[name] for name in data.mains)}
 
-        if rows.request.dpar is None:
-            observation = replace(observation, linear=main(observation.linear), parameters=main(observation.parameters))
-        return replace(observation, columns=labels)
+        return replace(self._described(len(rows)), linear=main(linear), parameters=main(parameters), columns=labels)
 
     # The outcomes
 
@@ -210,7 +212,8 @@ class Response:
     def _for_likelihood(self, observation: Observation, rows: Rows, columns: AdditionColumns) -> Observation:
         weights, censoring = columns.get("weights"), columns.get("cens")
         if rows.for_sampler:
-            return replace(observation, y=self.completed, weights=weights, censoring=censoring)
+            outcomes = self.completed if "mi" in self.additions else self.data.outcomes
+            return replace(observation, y=outcomes, weights=weights, censoring=censoring)
         y = self.data.outcomes if rows.is_training else self.data.read_outcomes(rows.frame, columns)
         if "mi" in self.additions:  # a gap has no likelihood
             weights = ~np.isnan(y) * (1.0 if weights is None else weights)

@@ -73,7 +73,7 @@ def response_scale(
     location, spread, link = 0.0, LEAST_SCALE, LINKS[link_name]
     with np.errstate(all="ignore"):
         if link.scales_priors:
-            linked = link.forward(y if np.isfinite(link.forward(0.0)) else np.where(y == 0, 0.1, y))
+            linked = np.asarray(link.forward(y if np.isfinite(link.forward(0.0)) else np.where(y == 0, 0.1, y)))
             median = float(np.median(linked))
             deviation = MAD_TO_SD * float(np.median(np.abs(linked - median)))
             location = to_tenths(median) if np.isfinite(median) else location

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from credibly.families.ordinal import Ordinal
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import placeholder
 from credibly.model.graph import ModelGraph
@@ -37,11 +38,12 @@ class LikelihoodLimits:
 
     def at_each_threshold(self) -> Iterator[Directions]:
         """One threshold of an ordinal model moves alone, as cs() lets it."""
-        distribution = self.observation.distribution
-        thresholds = distribution.arguments()["thresholds"]
+        ordinal = self.observation.distribution
+        assert isinstance(ordinal, Ordinal)
+        thresholds = ordinal.thresholds
         for at, threshold in enumerate(thresholds):
-            moved = {"thresholds": (*thresholds[:at], threshold - PROBE, *thresholds[at + 1 :])}
-            yield self._directions(replace(self.observation, distribution=replace(distribution, **moved)), PROBES)
+            moved = replace(ordinal, thresholds=(*thresholds[:at], threshold - PROBE, *thresholds[at + 1 :]))
+            yield self._directions(replace(self.observation, distribution=moved), PROBES)
 
     def _directions(self, probed: Observation, probes: np.ndarray) -> Directions:
         def signs(some: slice) -> np.ndarray:

@@ -49,7 +49,7 @@ def thresholds(
     centred_array, array = key.name(stem="Intercept"), key.name("Intercept", stem="b")
     centred: list[Expr] = []
     at_zero: list[Expr] = []
-    for number, typical in enumerate(response.family.link.forward(shares), 1):
+    for number, typical in enumerate(np.asarray(response.family.link.forward(shares)), 1):
         prior = builder.priors.choose("Intercept", key, coef=str(number), default="student_t(3, 0, 2.5)")
         centred.append(builder.scalar(f"{centred_array}[{number}]", prior, typical))
         at_zero.append(graph.derive(f"{array}[{number}]", centred[-1] + (population.centring() if population else 0)))

@@ -1,7 +1,7 @@
 """Gaussian processes, gp(x), by the Hilbert-space approximation (Solin and Särkkä 2020)."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -30,7 +30,7 @@ PROBING_K = (160, 14, 6)
 MOST_CHOSEN = 400  # basis functions, where k is left out
 
 
-def root_spectrum(frequencies: np.ndarray, sd: Value, lengths: list[Value], smoothness: float) -> Value:
+def root_spectrum(frequencies: np.ndarray, sd: Value, lengths: Sequence[Value], smoothness: float) -> Value:
     """The root of the kernel's spectral density, which is the prior sd of each basis function's weight."""
     count = frequencies.shape[1]
     squares = sum(f.square(length) * column**2 for length, column in zip(lengths, frequencies.T, strict=True))

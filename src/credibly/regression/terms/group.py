@@ -60,8 +60,9 @@ class GroupTerm(Term[GroupState]):
                 "apart from the population's. Leave the group term out."
             )
         design = Design.learn(self.spec.predictor, data.frame)
-        covariance = self.covariance and self.covariance.learn(data, levels.labels, np.bincount(codes.ravel()))
-        return GroupState(design, levels, covariance)
+        if self.covariance is None:
+            return GroupState(design, levels, None)
+        return GroupState(design, levels, self.covariance.learn(data, levels.labels, np.bincount(codes.ravel())))
 
     def declare(self, state: GroupState, builder: Builder, predictor: PredictorInfo) -> None:
         spec, owner, self.design = self.spec, predictor.key, state.design

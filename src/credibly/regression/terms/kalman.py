@@ -10,7 +10,7 @@ import numpy as np
 from numba import carray
 
 from credibly.jit import jit
-from credibly.kernel.expr import Expr, Value, scatter
+from credibly.kernel.expr import Expr, as_expr, scatter
 from credibly.kernel.stages import Stage
 
 OBSERVED, START = 1, 2  # the bits of a step's flags
@@ -185,11 +185,11 @@ def traced(
     """For the sampler: the mean and the variance of each residual, whose step is at its entry of `places`."""
     sizes = [0 if each is None else each.size or 0 for each in (ar, ma)]
     lags, steps = max(sizes), len(flags)
-    source: Value = scatter(residuals, 2 * lags + places, 2 * lags + steps)
+    source = scatter(residuals, 2 * lags + places, 2 * lags + steps)
     for row, (vector, size) in enumerate(zip((ar, ma), sizes, strict=True)):
         if vector is not None:
             source += scatter(vector, row * lags + np.arange(size), 2 * lags + steps)
-    result = _STAGE(source, np.append(lags, flags), 2 * steps)
+    result = _STAGE(as_expr(source), np.append(lags, flags), 2 * steps)
     return result[places], result[steps + places]
 
 

@@ -10,7 +10,7 @@ from credibly.distributions.real import StudentT
 from credibly.distributions.truncated import Truncated
 from credibly.errors import PriorError
 from credibly.kernel import functions as f
-from credibly.kernel.expr import Expr, Value
+from credibly.kernel.expr import Expr, Value, size_of
 from credibly.model.blocks import Parameter
 from credibly.model.priors import R2D2, Horseshoe
 from credibly.model.structured import Simplex
@@ -36,7 +36,7 @@ def prior_sds(builder: Builder, predictor: PredictorInfo, prior: Horseshoe | R2D
         return value
 
     if isinstance(prior, R2D2):
-        if np.size(prior.cons_D2) not in (1, count):
+        if (size_of(prior.cons_D2) or 1) not in (1, count):
             raise PriorError(f"R2D2's cons_D2 needs one number, or one for each of the {count} slopes.")
         shapes = Beta(np.float64(prior.mean_R2 * prior.prec_R2), np.float64((1 - prior.mean_R2) * prior.prec_R2))
         r2 = reported(graph.add(Parameter(name("R2D2_R2"), shapes, None, (name("R2D2_R2"),), 0.5)))
