@@ -5,9 +5,9 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from fit.saved_fits import FOLDER
 from regression.regression_support import at_values, examined, fitted
 from scipy import signal, stats
+from storage.saved_fits import FOLDER
 
 import credibly as cb
 from credibly.kernel.compiled import Compiled

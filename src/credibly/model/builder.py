@@ -62,7 +62,7 @@ class ModelBuilder:
         self._graph = ModelGraph()
         self._named: dict[str, Value] = {}
         self._quantities: dict[str, Quantity] = {}  # what the user was handed, with its labels
-        self._indexes: dict[str, pd.Index] = {}  # of the outcomes that had one
+        self._indexes: dict[str, pd.Index | None] = {}  # of each observation's outcomes
         self._priors: dict[str, UncutPrior] = {}
         self._families: dict[str, Family] = {}
         self._steps: list[Step] = []
@@ -170,9 +170,7 @@ class ModelBuilder:
         observation = _observation(name, family, self._require_own(values), first_row)
         self._cut_priors_to_their_uses([(values[dpar.name], dpar.support) for dpar in family.parameters])
         self._graph.observations.append(observation)
-        self._families[name] = family
-        if index is not None:
-            self._indexes[name] = index
+        self._families[name], self._indexes[name] = family, index
         self._steps.append(ObserveStep(name, _recorded(values), family))
 
     def __repr__(self) -> str:
@@ -192,7 +190,7 @@ class ModelBuilder:
         for step in recorded.steps:
             values = graph_from_state(step.values, self._named)
             if isinstance(step, ObserveStep):
-                self._observe(step.name, step.family, recorded.indexes.get(step.name), values.pop("y"), values)
+                self._observe(step.name, step.family, recorded.indexes[step.name], values.pop("y"), values)
                 continue
             if isinstance(step, ParamStep):
                 self._param(step.name, step.prior, step.size, step.levels, values)

@@ -110,7 +110,7 @@ class DeclaredModel(ModelBuilder):
     @property
     def index(self) -> pd.Index:
         """That of each observation's outcomes in turn, if they all have the same one."""
-        first, *others = [self._indexes.get(name) for name in self._families] or [None]
+        first, *others = [*self._indexes.values()] or [None]
         if first is None or not all(first.equals(other) for other in others):
             return pd.RangeIndex(self.nobs)
         return first.append(others)

@@ -18,8 +18,8 @@ _LEVELS = Stored(
 )
 _INDEXES = Stored(
     "indexes",
-    lambda indexes: {name: index_state(index) for name, index in indexes.items()},
-    lambda saved: {name: index_from_state(index) for name, index in saved.items()},
+    lambda indexes: {name: None if index is None else index_state(index) for name, index in indexes.items()},
+    lambda saved: {name: None if index is None else index_from_state(index) for name, index in saved.items()},
 )
 
 
@@ -62,4 +62,4 @@ class ModelSteps:
     stored_kind = "model"
     steps: Annotated[tuple[Step, ...], Stored("steps")]
     flat: Annotated[tuple[str, ...], Stored("flattened")]  # the variables whose priors are to count as flat
-    indexes: Annotated[Mapping[str, pd.Index], _INDEXES]  # of the outcomes that had one
+    indexes: Annotated[Mapping[str, pd.Index | None], _INDEXES]  # of each observation's outcomes

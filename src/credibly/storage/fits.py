@@ -72,5 +72,7 @@ def _require_matching_draws(fit: Posterior) -> None:
     needed = [name for each in reported if each.role.section or fit.attempts for name in each.names]
     if lacking := [name for name in needed if name not in fit.draws]:
         raise ValueError(f"it has no draws of {listing(lacking, 3)}")
+    if fit.attempts and (unlabelled := fit.model.graph.arrays.keys() - fit.draws.arrays.keys()):
+        raise ValueError(f"it has no labels for {listing(sorted(unlabelled), 3)}")
     if not fit.ndraws or fit.draws.names[: len(fit.parameters)] != fit.parameters:
         raise ValueError("its draws don't match its model")

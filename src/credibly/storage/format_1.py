@@ -59,7 +59,8 @@ def _model(source: Record) -> Record:
         {"kind": call, "values": values} | ({"levels": None} if call == "derived" else {}) | arguments
         for call, arguments, values in source["steps"]
     ]
-    return {"kind": "model", "steps": steps, "flattened": source["flattened"], "indexes": {}}
+    indexes = {step["name"]: None for step in steps if step["kind"] == "observe"}
+    return {"kind": "model", "steps": steps, "flattened": source["flattened"], "indexes": indexes}
 
 
 def _regression(source: Record) -> RegressionParts:
@@ -76,7 +77,7 @@ def _regression(source: Record) -> RegressionParts:
     ]
     learned = tuple(map(memory.response, responses))
     parts = RegressionParts(specification, _priors(source["priors"], responses), frame, {}, origin, learned, {})
-    # Its default priors stand. Any that it has no entry for are ones that its own priors replace.
+    # The default priors that it stored stand. Building the model lists any that it had no need to store.
     built = Regression(parts, JustLearned(TrainingData(Rows.training(frame), {}), responses)).parts
     return replace(built, default_priors={**built.default_priors, **memory.entries["default priors"]})
 
