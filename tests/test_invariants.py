@@ -33,7 +33,9 @@ def expectation(fit, name, newdata=None):
 
 def learned(name, data, priors=None):
     case = CASES[name]
-    return quietly(new_regression, case.formula, data, case.family, case.priors if priors is None else priors)
+    return quietly(
+        new_regression, case.formula, data, case.family, case.priors if priors is None else priors, case.data2
+    )
 
 
 def evaluated(density, position):

@@ -77,6 +77,12 @@ class Case:
     priors: tuple = ()
     resp: str | None = None  # the response to look at, where there are several
     rows_stand_alone: bool = True  # whether a fitted row, given as new data, has the same expectation
+    data2: dict | None = None
+
+    @property
+    def options(self):
+        """Only those that it needs, so that a release from before an option can still fit the other cases."""
+        return {"data2": self.data2} if self.data2 else {}
 
 
 _NONLINEAR = (cb.prior("normal(1, 1)", nlpar="a"), cb.prior("normal(0, 0.5)", nlpar="k"))
@@ -138,14 +144,16 @@ def quietly(call, *args, **options):
 def refit(name, data=None, **options):
     case = CASES[name]
     settings = {"prior": case.priors, "chains": 2, "iter": 200, "cores": 1, "seed": 1, "refresh": 0, "adapt_delta": 0.8}
-    return quietly(cb.brm, case.formula, table() if data is None else data, case.family, **settings | options)
+    return quietly(
+        cb.brm, case.formula, table() if data is None else data, case.family, **settings | case.options | options
+    )
 
 
 def proper_priors(name):
     """The case's own, and weak ones for all else that would be flat."""
     case = CASES[name]
     own = {(each.class_, each.dpar, each.nlpar) for each in case.priors}
-    weak = [] if name == "nonlinear" else cb.weak_priors(case.formula, table(), case.family)
+    weak = [] if name == "nonlinear" else cb.weak_priors(case.formula, table(), case.family, **case.options)
     return [*case.priors, *(each for each in weak if (each.class_, each.dpar, each.nlpar) not in own)]
 
 

@@ -38,7 +38,7 @@ VARIANTS = {
 
 
 def from_formula(case):
-    return quietly(cb.brm, case.formula, table(), case.family, case.priors, **getattr(case, "options", {}), **SHORT)
+    return quietly(cb.brm, case.formula, table(), case.family, case.priors, **case.options, **SHORT)
 
 
 def declared_model():
