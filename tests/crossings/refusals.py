@@ -52,7 +52,7 @@ def always(_):
 OF_MODELS = {
     "can't be used with the .* family": lambda case: case.addition not in ("none", "weights", *case.declared.additions),
     r"needs a formula: use brm\(\)": lambda case: (
-        case.door == "Model" and (case.declared.outcome != "number" or case.declared.shared)
+        case.door == "Model" and (case.declared.outcome != "number" or case.declared.structured)
     ),
     "thresholds are its intercepts": lambda case: (
         case.declared.outcome == "ordered" and case.intercept == "none" and case.term != "nonlinear"

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from credibly.checks import remedies
 from credibly.checks.replicates import Comparison, Replicates
 from credibly.checks.verdict import Status, Verdict
+from credibly.families import remedies
 from credibly.formula import Name, deparse
 from credibly.wording import number, percent
 
@@ -29,7 +29,7 @@ def _has_two_values(data: Replicates) -> bool:
 
 
 def _is_amount(data: Replicates) -> bool:
-    return not (_has_two_values(data) or data.outcomes.categories or data.structure.family == "von_mises")
+    return not (_has_two_values(data) or data.outcomes.categories or data.family.circular)
 
 
 def _variance(data: Replicates) -> tuple[Comparison, float]:
@@ -41,15 +41,20 @@ def _zeros(data: Replicates) -> Comparison:
     return data.compare_outcomes(lambda outcomes: (outcomes == 0) @ data.shares)
 
 
-def _spread_remedy(data: Replicates) -> str:
-    """Extra zeros widen the spread too. If that is all there is to it, they are what needs mending."""
+def _zeros_explain_spread(data: Replicates) -> bool:
+    """Whether the extra variance is no more than the extra zeros would cause by themselves."""
     zeros = _zeros(data)
-    if data.discrete and zeros.excess >= _ZERO_SHARE[1] and (data.y > 0).any():
-        odds = zeros.excess / (1 - zeros.observed)
-        ratios = np.square(data.means).mean(axis=0) / np.maximum(np.var(data.simulated - data.means, axis=0), 1e-12)
-        if _variance(data)[1] < _VARIANCE_RATIO[1] * (1 + odds * (ratios @ data.shares)):
-            return remedies.for_many_zeros(data.structure, data.y, wide=False)
-    return remedies.for_wide_spread(data.structure)
+    if not (data.discrete and zeros.excess >= _ZERO_SHARE[1] and (data.y > 0).any()):
+        return False
+    odds = zeros.excess / (1 - zeros.observed)
+    ratios = np.square(data.means).mean(axis=0) / np.maximum(np.var(data.simulated - data.means, axis=0), 1e-12)
+    return bool(_variance(data)[1] < _VARIANCE_RATIO[1] * (1 + odds * (ratios @ data.shares)))
+
+
+def _spread_remedy(data: Replicates) -> str:
+    if _zeros_explain_spread(data):
+        return remedies.for_many_zeros(data.family, data.y, overdispersed=False)
+    return remedies.for_wide_spread(data.family, has_known_errors="se" in data.structure.additions)
 
 
 def spread(data: Replicates) -> Verdict | None:
@@ -60,7 +65,7 @@ def spread(data: Replicates) -> Verdict | None:
     variance = f"its variance around the predictions is {number(ratio, 2)} times what the model expects"
     if compared.beyond_chance and (status := _graded(ratio, _VARIANCE_RATIO)) != "ok":
         finding = (
-            f"{name} varies more than the model allows{' (overdispersion)' * data.discrete}: {variance}. "
+            f"{name} varies more than the model allows{' (overdispersion)' if data.discrete else ''}: {variance}. "
             "So the intervals are too narrow, and the chances too sure."
         )
         return Verdict("spread", status, finding, _spread_remedy(data), figures)
@@ -87,10 +92,10 @@ def zeros(data: Replicates) -> Verdict | None:
     if status == "ok":
         return Verdict("zeros", "ok", f"{shares}.", figures=figures)
     if compared.excess < 0:
-        step = remedies.for_few_zeros(data.structure, data.y)
+        step = remedies.for_few_zeros(data.family, data.y, data.structure.response)
         return Verdict("zeros", status, f"There are too few zeros: {shares}.", step, figures)
-    wide = _variance(data)[0].excess > 0 and _spread_remedy(data) == remedies.for_wide_spread(data.structure)
-    step = remedies.for_many_zeros(data.structure, data.y, wide=wide)
+    overdispersed = _variance(data)[0].excess > 0 and not _zeros_explain_spread(data)
+    step = remedies.for_many_zeros(data.family, data.y, overdispersed=overdispersed)
     return Verdict("zeros", status, f"There are too many zeros: {shares}.", step, figures)
 
 
@@ -99,7 +104,7 @@ def trend(data: Replicates) -> Verdict | None:
         between = (np.square(residuals @ bands) / bands.sum(axis=0)).sum(axis=1)
         return between / np.maximum(np.square(residuals) @ data.shares, 1e-300)
 
-    if not data.bands or data.structure.family == "von_mises":
+    if not data.bands or data.family.circular:
         return None
     compared, column = data.compare_bands(explained)
     status, figures = _graded(compared.excess, _MISSED_SHARE), compared.figures("share")
@@ -123,7 +128,7 @@ def even_spread(data: Replicates) -> Verdict | None:
         spreads = np.abs(residuals) @ bands / bands.sum(axis=0)
         return spreads.max(axis=1) / np.maximum(spreads.min(axis=1), 1e-12)
 
-    if not data.bands or "sigma" not in data.structure.parameters:
+    if not data.bands or (sd := data.family.residual_sd) not in data.structure.parameters:
         return None
     compared, column = data.compare_bands(widest_to_narrowest)
     status = _graded(compared.observed / compared.simulated * compared.beyond_chance, _SPREAD_RATIO)
@@ -136,7 +141,7 @@ def even_spread(data: Replicates) -> Verdict | None:
         "beyond what the model allows for. So some intervals are too narrow and others too wide."
     )
     term = deparse(Name(column))
-    return Verdict("even_spread", status, finding, f"Give the spread a formula of its own: sigma ~ {term}.", figures)
+    return Verdict("even_spread", status, finding, f"Give the spread a formula of its own: {sd} ~ {term}.", figures)
 
 
 def _standardised(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -181,20 +186,20 @@ def shape(data: Replicates) -> Verdict:
             finding = (
                 f"Some values of {name} lie much further from the predictions than the model allows (heavy tails)."
             )
-            candidates.append((_graded(kurtosis.excess, _KURTOSIS), finding, remedies.for_heavy_tails(data.structure)))
+            candidates.append((_graded(kurtosis.excess, _KURTOSIS), finding, remedies.for_heavy_tails(data.family)))
         elif abs(skewness.excess) >= _SKEWNESS[0]:
             skew = math.copysign(1, skewness.excess)
             finding = (
                 f"{name} is lopsided: it reaches further {'up' if skew > 0 else 'down'} than the model allows (skew)."
             )
-            step = remedies.for_shape(data.structure, data.y, skew)
+            step = remedies.for_shape(data.family, data.y, skew)
             candidates.append((_graded(abs(skewness.excess), _SKEWNESS), finding, step))
     if (status := _graded(gap.observed * (gap.excess > 0), _CUMULATIVE_GAP)) != "ok":
         finding = (
             f"{name} isn't distributed as the model expects: the share of rows up to a given value is off by as much "
             f"as {100 * gap.observed:.0f} percentage points. That matters most when predicting single rows."
         )
-        step = candidates[0][2] if candidates else remedies.for_shape(data.structure, data.y, skew)
+        step = candidates[0][2] if candidates else remedies.for_shape(data.family, data.y, skew)
         if data.discrete and _is_amount(data) and _variance(data)[0].excess > 0:
             step = _spread_remedy(data)
         candidates.append((status, finding, step))

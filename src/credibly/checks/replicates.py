@@ -10,6 +10,7 @@ import pandas as pd
 from credibly.checks.columns import names_in, predictors_of
 from credibly.checks.rows import SEED, Rows, some_draws
 from credibly.errors import ModelError
+from credibly.families.traits import MuMeaning
 from credibly.fit.observed import coded_outcomes
 from credibly.fit.prediction import Options, Prediction
 from credibly.fit.predictive import Predictive
@@ -53,10 +54,10 @@ class Replicates:
     """
 
     def __init__(self, fit: Predictive, structure: Structure, rows: Rows, resp: str | None) -> None:
-        self.fit, self.structure, self.rows = fit, structure, rows
+        self.fit, self.structure, self.family, self.rows = fit, structure, structure.definition, rows
         if fit.ndraws < _DRAWS // 2:
             raise ModelError(f"It takes {_DRAWS // 2} draws to tell a misfit from chance. Raise `iter`.")
-        if structure.family == "asym_laplace":
+        if self.family.mu_meaning is MuMeaning.QUANTILE:
             raise ModelError("Quantile regression aims at one quantile, and isn't meant to match the rest of the data.")
         self.options: Options = {"draw_ids": some_draws(fit, _DRAWS), "resp": resp, "seed": SEED}
         self.outcomes = given = coded_outcomes(fit, resp)

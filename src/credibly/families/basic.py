@@ -5,14 +5,37 @@ from credibly.distributions.counts import Bernoulli, Binomial
 from credibly.distributions.real import Normal, StudentT
 from credibly.families.family import ANY_SPAN, Family
 from credibly.families.parameters import CHANCE, LOCATION, NU, SIGMA
+from credibly.families.traits import MuMeaning, Relatives
 
-BINOMIAL = Family("binomial", Binomial, COUNT, (CHANCE,), data=("trials",))
-
-FAMILIES = (
-    Family("gaussian", Normal, REAL, (LOCATION, SIGMA), additions=(*ANY_SPAN, "se", "mi"), has_symmetric_noise=True),
-    Family(
-        "student", StudentT, REAL, (LOCATION, SIGMA, NU), additions=(*ANY_SPAN, "se", "mi"), has_symmetric_noise=True
-    ),
-    Family("bernoulli", Bernoulli, BINARY, (CHANCE,), additions=()),
-    BINOMIAL,
+GAUSSIAN = Family(
+    "gaussian",
+    Normal,
+    REAL,
+    (LOCATION, SIGMA),
+    additions=(*ANY_SPAN, "se", "mi"),
+    mu_meaning=MuMeaning.MEAN,
+    has_symmetric_noise=True,
+    relatives=Relatives(heavy_tailed="student"),
+    symbol="Normal",
 )
+STUDENT = Family(
+    "student",
+    StudentT,
+    REAL,
+    (LOCATION, SIGMA, NU),
+    additions=(*ANY_SPAN, "se", "mi"),
+    mu_meaning=MuMeaning.MEAN,
+    has_symmetric_noise=True,
+    symbol="StudentT",
+)
+BERNOULLI = Family("bernoulli", Bernoulli, BINARY, (CHANCE,), additions=(), mu_meaning=MuMeaning.PROBABILITY)
+BINOMIAL = Family(
+    "binomial",
+    Binomial,
+    COUNT,
+    (CHANCE,),
+    data=("trials",),
+    mu_meaning=MuMeaning.PROBABILITY,
+    relatives=Relatives(overdispersed="beta_binomial", zero_inflated="zero_inflated_binomial"),
+)
+FAMILIES = (GAUSSIAN, STUDENT, BERNOULLI, BINOMIAL)

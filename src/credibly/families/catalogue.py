@@ -1,7 +1,5 @@
 """Every built-in family, found by the text that names it."""
 
-from typing import Any
-
 from credibly.errors import ArgumentError, FormulaError, suggestion
 from credibly.families import (
     basic,
@@ -19,6 +17,7 @@ from credibly.families.custom import from_definition
 from credibly.families.family import Family
 from credibly.families.mixture import MOST_COMPONENTS, mixture
 from credibly.formula import Call, Constant, Name, Node, deparse, parse
+from credibly.records import Record
 
 _MODULES = (basic, counts, positive, skewed, circular, proportions, inflated, ordinal, nominal, survival)
 FAMILIES = {family.name: family for module in _MODULES for family in module.FAMILIES}
@@ -51,11 +50,12 @@ def read_family(family: str | Family) -> Family:
         raise ArgumentError(f"The family {family!r} can't be read. {error}") from None
 
 
-def family_state(family: Family) -> Any:
-    return family.state or repr(family)
+def family_state(family: Family) -> Record:
+    """What a saved fit holds: a custom family's definition, or else the text that names the family."""
+    return family.custom_definition or repr(family)
 
 
-def family_from_state(state: Any) -> Family:
+def family_from_state(state: Record) -> Family:
     return read_family(state) if isinstance(state, str) else from_definition(state)
 
 

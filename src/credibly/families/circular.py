@@ -26,7 +26,7 @@ def _haversine(x: Value, mu: Value) -> Value:
 
 @dataclass(eq=False)
 class VonMises(Distribution):
-    """Its mean is the mean direction."""
+    """The von Mises distribution. `mean` gives the mean direction, mu."""
 
     mu: Value
     kappa: Value
@@ -39,7 +39,7 @@ class VonMises(Distribution):
         return self.mu
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return rng.vonmises(self.mu, self.kappa, shape)
+        return rng.vonmises(np.asarray(self.mu), np.asarray(self.kappa), shape)
 
 
 DIRECTION = Dpar("mu", REAL, ("tan_half", "identity"), intercept_prior="student_t(1, 0, 1)", main=True)

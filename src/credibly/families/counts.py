@@ -4,6 +4,7 @@ from credibly.distributions.base import COUNT
 from credibly.distributions.counts import NegativeBinomial, Poisson
 from credibly.families.family import ANY_SPAN, Family
 from credibly.families.parameters import DISPERSION, RATE
+from credibly.families.traits import MuMeaning, Relatives
 from credibly.kernel.expr import Value
 from credibly.kernel.functions import positive_product
 
@@ -16,6 +17,34 @@ def negbinomial(mu: Value, shape: Value = 1, rate: Value = 1) -> NegativeBinomia
     return NegativeBinomial(positive_product(mu, rate), positive_product(shape, rate))
 
 
-POISSON = Family("poisson", poisson, COUNT, (RATE,), additions=(*ANY_SPAN, "rate"))
-NEGBINOMIAL = Family("negbinomial", negbinomial, COUNT, (RATE, DISPERSION), additions=(*ANY_SPAN, "rate"))
-FAMILIES = (POISSON, NEGBINOMIAL, Family("geometric", negbinomial, COUNT, (RATE,), additions=(*ANY_SPAN, "rate")))
+ADDITIONS = (*ANY_SPAN, "rate")
+
+POISSON = Family(
+    "poisson",
+    poisson,
+    COUNT,
+    (RATE,),
+    additions=ADDITIONS,
+    mu_meaning=MuMeaning.MEAN,
+    relatives=Relatives(overdispersed="negbinomial", zero_inflated="zero_inflated_poisson", hurdle="hurdle_poisson"),
+)
+NEGBINOMIAL = Family(
+    "negbinomial",
+    negbinomial,
+    COUNT,
+    (RATE, DISPERSION),
+    additions=ADDITIONS,
+    mu_meaning=MuMeaning.MEAN,
+    relatives=Relatives(zero_inflated="zero_inflated_negbinomial", hurdle="hurdle_negbinomial"),
+    symbol="NegBinomial",
+)
+GEOMETRIC = Family(
+    "geometric",
+    negbinomial,
+    COUNT,
+    (RATE,),
+    additions=ADDITIONS,
+    mu_meaning=MuMeaning.MEAN,
+    relatives=Relatives(overdispersed="negbinomial", zero_inflated="zero_inflated_negbinomial"),
+)
+FAMILIES = (POISSON, NEGBINOMIAL, GEOMETRIC)

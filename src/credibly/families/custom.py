@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from inspect import signature
 from math import inf
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -17,21 +17,26 @@ from credibly.families.family import ANY_SPAN, SCALED_TO_RESPONSE, Dpar, Family
 from credibly.families.links import LINKS
 from credibly.kernel.expr import Expr, Value, placeholder
 from credibly.kernel.stored_graphs import graph_from_state, graph_state
+from credibly.records import Record
 
 OUTCOME = "(outcome)"
 
 
 @dataclass(eq=False)
 class Traced(Distribution):
+    """A distribution whose methods replay the expression graphs in a custom family's definition."""
+
     parameters: tuple[Value, ...]
-    definition: Mapping[str, Any] = field(metadata=STATIC)
+    definition: Record = field(metadata=STATIC)
 
     @property
     def support(self) -> Support:  # type: ignore[override]
         return _support(self.definition)
 
-    def _apply(self, function: str, x: Value = None) -> Value:
-        inputs = dict(zip(self.definition["links"], self.parameters, strict=True)) | {OUTCOME: x}
+    def _apply(self, function: str, x: Value | None = None) -> Value:
+        inputs = dict(zip(self.definition["links"], self.parameters, strict=True))
+        if x is not None:
+            inputs[OUTCOME] = x
         return graph_from_state(self.definition["functions"][function], inputs)["value"]
 
     def _has(self, function: str) -> bool:
@@ -51,7 +56,7 @@ class Traced(Distribution):
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         if self._has("quantile"):
-            return self._apply("quantile", rng.random(shape))
+            return np.asarray(self._apply("quantile", rng.random(shape)))
         if not self._has("log_cdf"):
             return numerical_draws(self, rng, shape)
         draws = quantiles(self, rng.random(shape), self.parameters[0], self.log_cdf)
@@ -69,14 +74,14 @@ class Traced(Distribution):
         return log_within(self._domains(), self.parameters)
 
 
-def _support(definition: Mapping[str, Any]) -> Support:
+def _support(definition: Record) -> Support:
     lower, upper = (
         default if end is None else end for end, default in zip(definition["ends"], (-inf, inf), strict=True)
     )
     return Support(lower, upper, (lower > -inf, upper < inf), definition["discrete"])
 
 
-def from_definition(definition: dict[str, Any]) -> Family:
+def from_definition(definition: Record) -> Family:
     def dpar(position: int, name: str, link: str) -> Dpar:
         support = LINKS[link].reaches
         middle = float(LINKS[link].inverse(0.0))
@@ -93,11 +98,15 @@ def from_definition(definition: dict[str, Any]) -> Family:
         _support(definition),
         tuple(dpar(position, *item) for position, item in enumerate(definition["links"].items())),
         additions=ANY_SPAN if "log_cdf" in definition["functions"] else (),
-        state=definition,
+        custom_definition=definition,
     )
 
 
-def _traced(role: str, function: Callable[..., Any], inputs: list[Expr]) -> dict[str, Any]:
+def _is_one_number(value: object) -> bool:
+    return value.size is None if isinstance(value, Expr) else isinstance(value, Real)
+
+
+def _traced(role: str, function: Callable[..., Value], inputs: list[Expr]) -> Record:
     try:
         value = function(*inputs)
     except CrediblyError:
@@ -107,7 +116,7 @@ def _traced(role: str, function: Callable[..., Any], inputs: list[Expr]) -> dict
         raise ModelError(
             f"`{role}` failed ({error}). Write it as a function of ({arguments}), with arithmetic and credibly.math."
         ) from error
-    if not isinstance(value, Expr | Real) or (isinstance(value, Expr) and value.size is not None):
+    if not _is_one_number(value):
         raise ModelError(f"`{role}` must return one number for one row, not {value!r:.60}.")
     return graph_state({"value": value})
 
@@ -121,7 +130,7 @@ def _ends(lb: float | None, ub: float | None, discrete: bool) -> list[float | No
 
 
 def custom_family(
-    log_density: Callable[..., Any],
+    log_density: Callable[..., Value],
     links: Mapping[str, str] | None = None,
     *,
     name: str | None = None,
@@ -129,9 +138,9 @@ def custom_family(
     ub: float | None = None,
     discrete: bool = False,
     mass_at: Sequence[float] = (),
-    mean: Callable[..., Any] | None = None,
-    log_cdf: Callable[..., Any] | None = None,
-    quantile: Callable[..., Any] | None = None,
+    mean: Callable[..., Value] | None = None,
+    log_cdf: Callable[..., Value] | None = None,
+    quantile: Callable[..., Value] | None = None,
 ) -> Family:
     """A family from its log density, a function `(y, mu, ...)` of numbers written with `credibly.math` or NumPy.
 
@@ -150,7 +159,9 @@ def custom_family(
     inputs = [placeholder(each) for each in (OUTCOME, *names)]
     roles = {"log_density": log_density, "log_cdf": log_cdf, "quantile": quantile, "mean": mean}
     functions = {
-        role: _traced(role, function, inputs[role == "mean" :]) for role, function in roles.items() if function
+        role: _traced(role, function, inputs[1:] if role == "mean" else inputs)
+        for role, function in roles.items()
+        if function
     }
     used = {payload for op, _, _, payload in functions["log_density"]["nodes"] if op == "input"}
     if unused := [each for each in (OUTCOME, *names) if each not in used]:

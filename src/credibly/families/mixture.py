@@ -7,31 +7,39 @@ from credibly.distributions.base import REAL
 from credibly.distributions.mixture import Mixture
 from credibly.errors import ArgumentError
 from credibly.families.family import ANY_SPAN, Dpar, Family
+from credibly.families.traits import Structured
 from credibly.kernel.expr import Value
 
 MOST_COMPONENTS = 20
 
 
-def _values(family: Family) -> tuple[object, ...]:
-    """What components must share. A probability at 0 can't be added to another component's density there."""
+def _possible_outcomes(family: Family) -> tuple[object, ...]:
+    """What must be equal in all components. One's probability at 0 can't be added to another's density there."""
     support = family.support
     example = family.distribution(**dict.fromkeys([*family.data, *(dpar.name for dpar in family.parameters)], 0.5))
     return support.lower, support.upper, support.whole, family.data, example.has_mass_at_least and support.closed
 
 
+def _are_alike(one: Family, other: Family) -> bool:
+    """Whether two components differ at most in their links, so that swapping them gives the same mixture."""
+    names = [[dpar.name for dpar in each.parameters] for each in (one, other)]
+    return one.distribution is other.distribution and names[0] == names[1]
+
+
 def mixture(components: Sequence[Family], ordered: bool | None) -> Family:
-    """Like components are told apart by the order of their intercepts, unless `ordered` says otherwise."""
+    """Components of one family are identified by the order of their intercepts, unless `ordered` says otherwise."""
     first = components[0]
     if not 2 <= len(components) <= MOST_COMPONENTS:
         raise ArgumentError(f"A mixture has 2 to {MOST_COMPONENTS} components, as in mixture(gaussian, gaussian).")
     for each in components:
-        if each.outcome != "number" or each.shared:
+        if each.outcome != "number" or each.structured:
             raise ArgumentError(f"The {each.name} family can't be part of a mixture.")
-        if _values(each) != _values(first):
+        if _possible_outcomes(each) != _possible_outcomes(first):
             raise ArgumentError(
                 f"A mixture's families must be for the same values, and {first.name} and {each.name} aren't."
             )
-    ordered = len({each.name for each in components}) == 1 if ordered is None else ordered
+    if ordered is None:
+        ordered = all(_are_alike(each, first) for each in components)
 
     def distribution(shares: tuple[Value, ...], **arguments: Value) -> Mixture:
         data = {name: arguments[name] for name in first.data}
@@ -57,6 +65,6 @@ def mixture(components: Sequence[Family], ordered: bool | None) -> Family:
         tuple(parameters),
         first.data,
         tuple(addition for addition in ANY_SPAN if all(addition in each.additions for each in components)),
-        shared=("shares", "rising intercepts") if ordered else ("shares",),
+        structured=(Structured.MIXING_PROPORTIONS, *([Structured.RISING_INTERCEPTS] if ordered else [])),
         text=f"mixture({', '.join(map(repr, components))}, order={'mu' if ordered else 'none'!r})",
     )

@@ -22,5 +22,5 @@ def beta_precision(y: np.ndarray) -> float:
 
 
 def von_mises_concentration(y: np.ndarray) -> float:
-    """Accurate where it is large."""
+    """An approximation that is accurate for a large concentration."""
     return float(0.5 / (1 - np.abs(np.exp(1j * y).mean())))

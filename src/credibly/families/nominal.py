@@ -27,17 +27,19 @@ class Multinomial(Distribution):
     trials: Value
     support = COUNT
 
-    def log_density(self, x: tuple[Value, ...]) -> Value:
+    def log_density(self, x: tuple[Value, ...]) -> Value:  # type: ignore[override]  # a value for each column
         orders = f.lgamma(self.trials + 1) - sum(f.lgamma(count + 1) for count in x)
         return orders + sum(
             count * each for count, each in zip(x, Categorical(self.mu).log_probabilities(), strict=True)
         )
 
-    def mean(self) -> Value:
+    def mean(self) -> tuple[Value, ...]:  # type: ignore[override]
         return tuple(self.trials * chance for chance in Categorical(self.mu).mean())
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        chances = np.stack([np.broadcast_to(chance, shape) for chance in Categorical(self.mu).mean()], axis=-1)
+        chances = np.stack(
+            [np.broadcast_to(np.asarray(chance), shape) for chance in Categorical(self.mu).mean()], axis=-1
+        )
         trials = np.asarray(self.trials, dtype=np.int64)
         return rng.multinomial(trials, chances / chances.sum(axis=-1, keepdims=True)) * 1.0
 
@@ -48,13 +50,13 @@ class Dirichlet(Distribution):
     mu: tuple[Value, ...]
     support, domains = UNIT, (POSITIVE,)
 
-    def log_density(self, x: tuple[Value, ...]) -> Value:
+    def log_density(self, x: tuple[Value, ...]) -> Value:  # type: ignore[override]  # a value for each column
         return f.lgamma(self.phi) + sum(map(dirichlet_term, x, self._alphas()))
 
     def _alphas(self) -> list[Value]:
         return [self.phi * share for share in self.mean()]
 
-    def mean(self) -> Value:
+    def mean(self) -> tuple[Value, ...]:  # type: ignore[override]
         return Categorical(self.mu).mean()
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:

@@ -10,6 +10,7 @@ from credibly.distributions.categories import POSITIONS, Categories, log_softmax
 from credibly.families.family import Dpar, Family
 from credibly.families.links import Link
 from credibly.families.parameters import POSITIVE_LINKS
+from credibly.families.traits import MuMeaning, Structured
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Op, Value, equal, less, scale, size_of, where
 
@@ -96,21 +97,27 @@ PARAMETERS = (
     Dpar("mu", REAL, ("logit", "probit", "cloglog", "cauchit"), main=True, link_inside=True),
     Dpar("disc", POSITIVE, POSITIVE_LINKS, intercept_prior="normal(0, 1)", fixed=1),
 )
-FAMILIES = tuple(
+CUMULATIVE = Family(
+    "cumulative",
+    Cumulative,
+    POSITIONS,
+    PARAMETERS,
+    additions=(),
+    outcome="ordered",
+    structured=(Structured.RISING_THRESHOLDS,),
+    mu_meaning=MuMeaning.CUMULATIVE_SHIFT,
+)
+STEPWISE = tuple(
     Family(
         name,
-        kind,
+        distribution,
         POSITIONS,
         PARAMETERS,
         additions=(),
         outcome="ordered",
-        shared=(thresholds,),
-        compounds_predictor=kind is not Cumulative,
+        structured=(Structured.THRESHOLDS,),
+        compounds_predictor=True,
     )
-    for name, kind, thresholds in (
-        ("cumulative", Cumulative, "rising thresholds"),
-        ("sratio", StoppingRatio, "thresholds"),
-        ("cratio", ContinuationRatio, "thresholds"),
-        ("acat", AdjacentCategories, "thresholds"),
-    )
+    for name, distribution in (("sratio", StoppingRatio), ("cratio", ContinuationRatio), ("acat", AdjacentCategories))
 )
+FAMILIES = (CUMULATIVE, *STEPWISE)

@@ -1,7 +1,6 @@
 """Refuse outcomes that a family can't produce, and say which family could."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -13,13 +12,17 @@ from credibly.families.family import Family
 
 def require(support: Support, values: np.ndarray, label: str, rows: np.ndarray, advice: str = "") -> None:
     """Raise unless all values are in the support. `rows` are their positions in the user's data."""
-    inside = support.holds(values)
+    inside = np.asarray(support.holds(values))
     if not inside.all():
         first, others = int(np.argmin(inside)), int((~inside).sum()) - 1
         more = f" (and {others} more {'row is' if others == 1 else 'rows are'} wrong too)" if others else ""
         raise DataError(
             f"{label} is {values[first]:.15g} in row {rows[first] + 1}{more}, but must be {support}{advice}."
         )
+
+
+def _all_in(support: Support, y: np.ndarray) -> bool:
+    return bool(np.asarray(support.holds(y)).all())
 
 
 def _fitting_family(y: np.ndarray) -> str:
@@ -31,7 +34,7 @@ def _fitting_family(y: np.ndarray) -> str:
         (POSITIVE, "'lognormal' or 'gamma'"),
         (NON_NEGATIVE, "'hurdle_lognormal' or 'hurdle_gamma'"),
     ):
-        if support.holds(y).all():
+        if _all_in(support, y):
             return f"the family {advice}"
     return "the family 'gaussian' or 'student'"
 
@@ -43,7 +46,7 @@ def _way_out(family: Family, y: np.ndarray, data: Mapping[str, np.ndarray], name
         unit, angle = ("radians", name) if np.abs(y).max() <= 2 * np.pi + 0.01 else ("degrees", f"{name} * pi / 180")
         return f"If the angles are in {unit}, write I(({angle} + pi) %% (2 * pi) - pi) as the response"
     if not support.whole and (support.lower, support.upper) == (0, 1) and most > 1:
-        inflated = ", with the family 'zero_one_inflated_beta'" * (not support.holds(y / 100).all())
+        inflated = "" if _all_in(support, y / 100) else ", with the family 'zero_one_inflated_beta'"
         if least >= 0 and most <= 100:
             return f"Correct the value or, if these are percentages, write I({name} / 100) as the response{inflated}"
         return "Correct the value or, if the scale has other ends, rescale the outcome so that they are 0 and 1"
@@ -62,7 +65,7 @@ def _way_out(family: Family, y: np.ndarray, data: Mapping[str, np.ndarray], name
         return "Correct the value, or leave the row out"
     if "trials" in data and least >= 0 and most <= 1:
         return f"If it is a share of the trials, give the number of successes, as in round({name} * n) | trials(n)"
-    ratings = ", or 'cumulative' for ratings" * bool(COUNT.holds(y).all() and 1 < most <= 10)
+    ratings = ", or 'cumulative' for ratings" if _all_in(COUNT, y) and 1 < most <= 10 else ""
     return f"Correct the value, or use {_fitting_family(y)}{ratings}"
 
 
@@ -79,12 +82,14 @@ def _check_columns(
         )
 
 
-def check_outcomes(family: Family, y: Any, data: Mapping[str, np.ndarray], name: str, rows: np.ndarray) -> None:
+def check_outcomes(
+    family: Family, y: np.ndarray | tuple[np.ndarray, ...], data: Mapping[str, np.ndarray], name: str, rows: np.ndarray
+) -> None:
     label = repr(name)
     if isinstance(y, tuple):
         _check_columns(family, y, data, label, rows)
         return
-    if not family.support.holds(y).all():
+    if not _all_in(family.support, y):
         advice = f" for the {family.name} family. {_way_out(family, y, data, name)}"
         require(family.support, y, label, rows, advice)
     if "trials" in data and (y > data["trials"]).any():

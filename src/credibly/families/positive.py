@@ -1,4 +1,4 @@
-"""Families for amounts and durations. But for the lognormal ones, `mu` is the mean."""
+"""Families for amounts and durations. `mu` is the mean, except in the lognormal ones."""
 
 from dataclasses import dataclass, replace
 from math import inf
@@ -11,6 +11,7 @@ from credibly.distributions.truncated import Truncated
 from credibly.families import moments
 from credibly.families.family import ANY_SPAN, BELOW_OUTCOMES, Dpar, Family
 from credibly.families.parameters import LOG_LOCATION, POSITIVE_LINKS, POSITIVE_MEAN, SHAPE, SIGMA
+from credibly.families.traits import MuMeaning, Relatives
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value, divide, less, where
 
@@ -40,15 +41,16 @@ class InverseGaussian(Distribution):
         return self.mu
 
     def mean_between(self, lower: Value, upper: Value, log_mass: Value) -> Value:
-        """Biased by size, it is distributed as mu^2 / X."""
+        """The size-biased form of an inverse Gaussian X is distributed as mu^2 / X."""
         biased = self.log_between(self.mu * divide(self.mu, upper), self.mu * divide(self.mu, lower))
         return f.exp(f.log(self.mu) + biased - log_mass)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         """Michael, Schucany and Haas's two roots, in a form that doesn't cancel when the shape is small."""
-        y = 0.5 * self.mu / self.shape * rng.standard_normal(shape) ** 2
+        mu = np.asarray(self.mu)
+        y = 0.5 * mu / np.asarray(self.shape) * rng.standard_normal(shape) ** 2
         ratio = 1 + y + np.sqrt(y) * np.sqrt(y + 2)
-        return np.where(rng.random(shape) < 1 / (1 + ratio), self.mu * ratio, self.mu / ratio)
+        return np.where(rng.random(shape) < 1 / (1 + ratio), mu * ratio, mu / ratio)
 
 
 @dataclass(eq=False)
@@ -65,7 +67,7 @@ class WeibullByMean(PowerHazard):
 
 @dataclass(eq=False)
 class Shifted(Wrapper):
-    """A positive base, moved up."""
+    """A positive distribution with `shift` added to every outcome."""
 
     shift: Value
     domains = (NON_NEGATIVE,)
@@ -102,8 +104,23 @@ def shifted_lognormal(mu: Value, sigma: Value, ndt: Value) -> Shifted:
 
 
 ADDITIONS = (*ANY_SPAN, "mi")
-GAMMA = Family("gamma", gamma, POSITIVE, (POSITIVE_MEAN, replace(SHAPE, size=moments.gamma_shape)), additions=ADDITIONS)
-LOGNORMAL = Family("lognormal", LogNormal, POSITIVE, (LOG_LOCATION, SIGMA), additions=ADDITIONS)
+GAMMA = Family(
+    "gamma",
+    gamma,
+    POSITIVE,
+    (POSITIVE_MEAN, replace(SHAPE, size=moments.gamma_shape)),
+    additions=ADDITIONS,
+    mu_meaning=MuMeaning.MEAN,
+)
+LOGNORMAL = Family(
+    "lognormal",
+    LogNormal,
+    POSITIVE,
+    (LOG_LOCATION, SIGMA),
+    additions=ADDITIONS,
+    mu_meaning=MuMeaning.LOG_MEDIAN,
+    symbol="LogNormal",
+)
 INVERSE_SQUARE = replace(POSITIVE_MEAN, links=("1/mu^2", *POSITIVE_MEAN.links))
 SHAPE_IN_UNITS = replace(SHAPE, size=moments.inverse_gaussian_shape)
 DELAY = Dpar("ndt", POSITIVE, POSITIVE_LINKS, BELOW_OUTCOMES)
@@ -112,7 +129,22 @@ FAMILIES = (
     GAMMA,
     LOGNORMAL,
     Family("shifted_lognormal", shifted_lognormal, POSITIVE, (LOG_LOCATION, SIGMA, DELAY)),
-    Family("exponential", exponential, NON_NEGATIVE, (POSITIVE_MEAN,), additions=ADDITIONS),
-    Family("weibull", WeibullByMean, POSITIVE, (POSITIVE_MEAN, SHAPE), additions=ADDITIONS),
-    Family("inverse.gaussian", InverseGaussian, POSITIVE, (INVERSE_SQUARE, SHAPE_IN_UNITS), additions=ADDITIONS),
+    Family(
+        "exponential",
+        exponential,
+        NON_NEGATIVE,
+        (POSITIVE_MEAN,),
+        additions=ADDITIONS,
+        mu_meaning=MuMeaning.MEAN,
+        relatives=Relatives(overdispersed="weibull"),
+    ),
+    Family("weibull", WeibullByMean, POSITIVE, (POSITIVE_MEAN, SHAPE), additions=ADDITIONS, mu_meaning=MuMeaning.MEAN),
+    Family(
+        "inverse.gaussian",
+        InverseGaussian,
+        POSITIVE,
+        (INVERSE_SQUARE, SHAPE_IN_UNITS),
+        additions=ADDITIONS,
+        mu_meaning=MuMeaning.MEAN,
+    ),
 )

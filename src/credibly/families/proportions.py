@@ -10,6 +10,7 @@ from credibly.distributions.counts import log_choose
 from credibly.families import moments
 from credibly.families.family import ANY_SPAN, Family
 from credibly.families.parameters import PRECISION, PROPORTION
+from credibly.families.traits import MuMeaning, Relatives
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr, Value, gather, scatter, size_of
 
@@ -29,11 +30,11 @@ class BetaBinomial(Distribution):
         return log_choose(self.trials, x) + rising - log_rising(self.alpha + self.beta, self.trials)
 
     def log_cdf(self, x: Value) -> Value:
-        """By summing the probabilities, with a term for each count of each row."""
+        """There is no closed form, so this sums the probability of each count up to x, in each row."""
         arrays = [value for value in (x, *self.values()) if not isinstance(value, Expr)]
         shape = np.broadcast_shapes(*map(np.shape, arrays))
         flat = self.map(lambda value: value if isinstance(value, Expr) else np.broadcast_to(value, shape).ravel())
-        last = np.clip(np.broadcast_to(x, shape).ravel(), 0, flat.trials).astype(np.intp)
+        last = np.clip(np.broadcast_to(np.asarray(x), shape).ravel(), 0, np.asarray(flat.trials)).astype(np.intp)
         rows = np.repeat(np.arange(len(last)), last + 1)
         counts = np.arange(len(rows)) - np.repeat(np.cumsum(last + 1) - last - 1, last + 1)
         scale = f.maximum(flat.log_density(last * 1.0), -600)
@@ -48,10 +49,11 @@ class BetaBinomial(Distribution):
         return self.trials * Beta(self.alpha, self.beta).mean()
 
     def size_biased(self) -> Distribution:
-        return BetaBinomial(self.alpha + 1, self.beta, np.maximum(self.trials - 1, 0))
+        return BetaBinomial(self.alpha + 1, self.beta, f.maximum(self.trials - 1, 0))
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return rng.binomial(np.asarray(self.trials, dtype=np.int64), rng.beta(self.alpha, self.beta, shape)) * 1.0
+        chances = rng.beta(np.asarray(self.alpha), np.asarray(self.beta), shape)
+        return rng.binomial(np.asarray(self.trials, dtype=np.int64), chances) * 1.0
 
     def bounds(self) -> tuple[Value, Value]:
         return 0, self.trials
@@ -67,5 +69,14 @@ def beta_binomial(mu: Value, phi: Value, trials: Value) -> BetaBinomial:
 
 
 PHI = replace(PRECISION, size=moments.beta_precision)
-BETA = Family("beta", beta, UNIT, (PROPORTION, PHI), additions=(*ANY_SPAN, "mi"))
-FAMILIES = (BETA, Family("beta_binomial", beta_binomial, COUNT, (PROPORTION, PRECISION), data=("trials",)))
+BETA = Family("beta", beta, UNIT, (PROPORTION, PHI), additions=(*ANY_SPAN, "mi"), mu_meaning=MuMeaning.MEAN)
+BETA_BINOMIAL = Family(
+    "beta_binomial",
+    beta_binomial,
+    COUNT,
+    (PROPORTION, PRECISION),
+    data=("trials",),
+    mu_meaning=MuMeaning.PROBABILITY,
+    relatives=Relatives(zero_inflated="zero_inflated_binomial"),
+)
+FAMILIES = (BETA, BETA_BINOMIAL)

@@ -10,6 +10,7 @@ from credibly.distributions.real import Normal
 from credibly.families import moments
 from credibly.families.family import ANY_SPAN, Dpar, Family
 from credibly.families.parameters import LOCATION, POSITIVE_LINKS, SIGMA, chance
+from credibly.families.traits import MuMeaning
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Value, less, where
 from credibly.kernel.external import owens_t
@@ -21,17 +22,17 @@ def _skew_log_density(z: Value, alpha: Value) -> Value:
     return f.log_normal_cdf(alpha * z) - 0.5 * f.square(z) + (f.LOG_2 - 0.5 * f.LOG_2PI)
 
 
-def _skew_log_cdf_slopes(log_cdf: Value, z: Value, alpha: Value) -> tuple[Value, Value]:
+def _skew_log_cdf_derivatives(log_cdf: Value, z: Value, alpha: Value) -> tuple[Value, Value]:
     stretch = 1 + f.square(alpha)
     by_alpha = -f.exp(-0.5 * f.square(z) * stretch - log_cdf) / (math.pi * stretch)
     return f.exp(_skew_log_density(z, alpha) - log_cdf), by_alpha
 
 
-@f.composite(_skew_log_cdf_slopes)
+@f.composite(_skew_log_cdf_derivatives)
 def _skew_log_cdf(z: Value, alpha: Value) -> Value:
     """Owen's formula cancels to noise in a thin tail. There, Gauss-Laguerre integrates the falling density."""
     value, start = f.normal_cdf(z) - 2 * owens_t(z, alpha), _skew_log_density(z, alpha)
-    # The density's log slope. Far out, the normal's hazard is its argument, and the exact form has no digits left.
+    # The log density's derivative. Far out, the exact hazard has no digits left, and is close to its argument.
     hazard = f.exp(STANDARD.standard_log_density(alpha * z) - f.log_normal_cdf(alpha * z))
     fall = alpha * where(less(alpha * z, -1e4), -alpha * z, hazard) - z
     nodes, weights = np.polynomial.laguerre.laggauss(5)
@@ -81,7 +82,7 @@ class SkewNormal(Distribution):
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
         (delta, location, scale), (folded, plain) = self._shape(), rng.standard_normal((2, *shape))
-        return location + scale * (delta * np.abs(folded) + plain / np.hypot(1, self.alpha))
+        return np.asarray(location + scale * (delta * np.abs(folded) + plain / np.hypot(1, np.asarray(self.alpha))))
 
 
 @dataclass(eq=False)
@@ -121,7 +122,8 @@ class ExGaussian(Distribution):
         return self.mu + self.sigma * drop(moment, lower, upper)
 
     def random(self, rng: np.random.Generator, shape: Shape) -> np.ndarray:
-        return self.mu + self.sigma * rng.standard_normal(shape) + self.beta * (rng.standard_exponential(shape) - 1)
+        normal = self.mu + self.sigma * rng.standard_normal(shape)
+        return np.asarray(normal + self.beta * (rng.standard_exponential(shape) - 1))
 
 
 @dataclass(eq=False)
@@ -184,7 +186,21 @@ BETA = Dpar(
 ADDITIONS = (*ANY_SPAN, "mi")
 
 FAMILIES = (
-    Family("skew_normal", SkewNormal, REAL, (LOCATION, SIGMA, ALPHA), additions=(*ADDITIONS, "se")),
-    Family("exgaussian", ExGaussian, REAL, (LOCATION, SIGMA, BETA), additions=ADDITIONS),
-    Family("asym_laplace", AsymmetricLaplace, REAL, (LOCATION, SIGMA, chance("quantile", UNIT)), additions=ADDITIONS),
+    Family(
+        "skew_normal",
+        SkewNormal,
+        REAL,
+        (LOCATION, SIGMA, ALPHA),
+        additions=(*ADDITIONS, "se"),
+        mu_meaning=MuMeaning.MEAN,
+    ),
+    Family("exgaussian", ExGaussian, REAL, (LOCATION, SIGMA, BETA), additions=ADDITIONS, mu_meaning=MuMeaning.MEAN),
+    Family(
+        "asym_laplace",
+        AsymmetricLaplace,
+        REAL,
+        (LOCATION, SIGMA, chance("quantile", UNIT)),
+        additions=ADDITIONS,
+        mu_meaning=MuMeaning.QUANTILE,
+    ),
 )

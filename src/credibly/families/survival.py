@@ -10,6 +10,7 @@ from credibly.bases.msplines import Baseline
 from credibly.distributions.base import NON_NEGATIVE, POSITIVE, STATIC, Distribution, Shape
 from credibly.errors import ModelError
 from credibly.families.family import ANY_SPAN, Dpar, Family
+from credibly.families.traits import MuMeaning, Structured
 from credibly.kernel import functions as f
 from credibly.kernel.expr import Expr, Value, gather, stack, where
 from credibly.kernel.small_matrices import dot
@@ -20,11 +21,11 @@ GRID_POINTS = 512
 @dataclass(eq=False)
 class Cox(Distribution):
     mu: Value
-    shares: tuple[Value, ...]  # of the baseline's splines
+    shares: tuple[Value, ...]  # the weights of the baseline's basis functions
     baseline: Baseline = field(metadata=STATIC)
     support, domains = NON_NEGATIVE, (POSITIVE,)
 
-    def _mixed(self, splines: np.ndarray, x: Value) -> Value:
+    def _mixed(self, splines: np.ndarray, x: np.ndarray) -> Value:
         return dot((column.reshape(np.shape(x)) for column in splines.T), self.shares)
 
     def _of_piece(self, values: Sequence[Value], piece: np.ndarray) -> Value:
@@ -42,6 +43,7 @@ class Cox(Distribution):
         return self._of_piece(before, piece) + passed * self._of_piece(self.shares, piece)
 
     def log_density(self, x: Value) -> Value:
+        x = np.asarray(x)  # times are always data, since the family doesn't allow mi()
         if self.baseline.degree:
             return f.log(self.mu) + f.log(self._mixed(self.baseline.hazard(np.ravel(x)), x)) + self.log_sf(x)
         breaks, piece = self.baseline.breaks, self.baseline.piece(x)
@@ -56,7 +58,7 @@ class Cox(Distribution):
         return f.log1m_exp(self.log_sf(x))
 
     def log_sf(self, x: Value) -> Value:
-        return -self.mu * self._cumulative(np.clip(x, 0, 1e300))
+        return -self.mu * self._cumulative(np.clip(np.asarray(x), 0, 1e300))
 
     def mean(self) -> Value:
         raise ModelError(
@@ -76,7 +78,7 @@ class Cox(Distribution):
         splines, wanted = self.baseline.cumulative(times).T, rng.standard_exponential(shape) / self.mu
 
         def reached(point: np.ndarray) -> np.ndarray:
-            return dot((spline[point] for spline in splines), self.shares)
+            return np.asarray(dot((spline[point] for spline in splines), self.shares))
 
         point = np.zeros(shape, dtype=np.intp)
         for step in 2 ** np.arange(GRID_POINTS.bit_length() - 1)[::-1]:
@@ -86,4 +88,13 @@ class Cox(Distribution):
 
 
 HAZARD_RATIO = Dpar("mu", POSITIVE, ("log", "identity", "softplus"), main=True)
-FAMILIES = (Family("cox", Cox, NON_NEGATIVE, (HAZARD_RATIO,), additions=(*ANY_SPAN, "bhaz"), shared=("baseline",)),)
+COX = Family(
+    "cox",
+    Cox,
+    NON_NEGATIVE,
+    (HAZARD_RATIO,),
+    additions=(*ANY_SPAN, "bhaz"),
+    structured=(Structured.BASELINE_HAZARD,),
+    mu_meaning=MuMeaning.HAZARD_RATIO,
+)
+FAMILIES = (COX,)

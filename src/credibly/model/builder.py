@@ -294,7 +294,7 @@ def _length(name: str, stated: UncutPrior, size: int | None, levels: Levels) -> 
 
 def _plain_family(stated: str | Family) -> Family:
     family = read_family(stated)
-    if family.outcome != "number" or family.shared:
+    if family.outcome != "number" or family.structured:
         raise ArgumentError(f"The {family.name} family needs a formula: use brm().")
     if isinstance(stated, str) and isinstance(call := parse(stated.lower()), Call) and (call.args or call.keywords):
         raise ArgumentError(

@@ -76,7 +76,7 @@ def _levels_off(likelihood: LikelihoodLimits, name: str) -> bool:
     if name in response.data.formula.formulas.nlpars:
         return False
     dpar, has_mass = response.data.dpar(name), observation.discrete or observation.censoring is not None
-    bounded = dpar.support.upper == 1 or (dpar.main and "shares" not in family.shared)
+    bounded = dpar.support.upper == 1 or (dpar.main and not family.is_mixture)
     return bounded and (has_mass or family.support.closed[0])
 
 

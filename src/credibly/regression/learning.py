@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from credibly.errors import DataError, listing
 from credibly.families.catalogue import DEFAULT_FAMILY
+from credibly.families.traits import Structured
 from credibly.formula import Frame, Node, Table, column_names, columns_used, read_table
 from credibly.regression.baseline import choose_baseline
 from credibly.regression.coded_trends import refuse_trends_in_code
@@ -109,5 +110,6 @@ def _learn_response(response: ResponseData, data: TrainingData) -> LearnedRespon
         name: {term.label: term.learn(data) for term in predictor.terms}
         for name, predictor in response.predictors.items()
     }
-    baseline = choose_baseline(response, terms, data.rows) if "baseline" in response.family.shared else None
+    has_baseline = Structured.BASELINE_HAZARD in response.family.structured
+    baseline = choose_baseline(response, terms, data.rows) if has_baseline else None
     return LearnedResponse(response.categories, baseline, terms)

@@ -55,7 +55,7 @@ class Response:
                 self.singles[dpar.name], self.single_priors[dpar.name] = value, prior
         for name, predictor in self.predictors.items():
             predictor.declare(learned.terms[name], builder, dpars.predictor_info(data, name, self.singles))
-        self.structured = [STRUCTURED[kind](builder, data, learned) for kind in self.family.shared]
+        self.structured = [STRUCTURED[kind](builder, data, learned) for kind in self.family.structured]
         self.row_covariance = next(filter(None, (term.row_covariance for term in data.terms)), None)
         if self.row_covariance and not {"cens", "trunc"}.isdisjoint(self.additions.calls):
             raise FormulaError(

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from credibly.errors import FormulaError, listing
+from credibly.families.traits import Structured
 from credibly.kernel.expr import Expr, Value
 from credibly.model.graph import ModelGraph
 from credibly.model.structured import Rising
@@ -99,11 +100,10 @@ def rising_intercepts(builder: Builder, response: ResponseData, learned: Learned
     return lambda rows, parameters: {}
 
 
-# By the names that a family's `shared` lists.
-STRUCTURED: dict[str, Callable[[Builder, ResponseData, LearnedResponse], Arguments]] = {
-    "thresholds": thresholds,
-    "rising thresholds": partial(thresholds, rising=True),
-    "baseline": baseline,
-    "shares": mixture_shares,
-    "rising intercepts": rising_intercepts,
+STRUCTURED: dict[Structured, Callable[[Builder, ResponseData, LearnedResponse], Arguments]] = {
+    Structured.THRESHOLDS: thresholds,
+    Structured.RISING_THRESHOLDS: partial(thresholds, rising=True),
+    Structured.BASELINE_HAZARD: baseline,
+    Structured.MIXING_PROPORTIONS: mixture_shares,
+    Structured.RISING_INTERCEPTS: rising_intercepts,
 }
