@@ -1,1 +1,1 @@
-"""Named parameters, their priors and observations: a log density and its gradient. Knows no tables."""
+"""The model graph: named parameters, their priors and the observations. It knows no formulas and no sampler."""

@@ -39,6 +39,8 @@ class VariableArray:
 
 @dataclass
 class ModelGraph:
+    """Formulas and `Model` both build one of these. Inference, prediction and prior simulation all work from it."""
+
     blocks: list[Block] = field(default_factory=list)
     variables: list[Variable] = field(default_factory=list)
     observations: list[Observation] = field(default_factory=list)
@@ -113,7 +115,7 @@ class ModelGraph:
         return values
 
     def in_order(self) -> "ModelGraph":
-        """With each block after those that it needs, and otherwise where it was."""
+        """The same graph, with each block after those that it needs, and otherwise where it was."""
         owners = {key: block for block in self.blocks for key in block.defines()}
         placed: dict[Block, bool] = {}
 

@@ -21,6 +21,7 @@ from credibly.model.blocks import Block, Coordinates, Values
 if TYPE_CHECKING:
     from scipy import sparse
 
+MOST_DENSE_EFFECTS = 300  # in a set whose levels share their rows; past this, the metric over them is diagonal
 Loading: TypeAlias = "np.ndarray | sparse.csc_array"  # levels by rows: what each level's effect adds to each row
 
 

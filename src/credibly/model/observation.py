@@ -40,6 +40,8 @@ class Provenance:
 
 @dataclass(frozen=True, eq=False)
 class Observation:
+    """One response on some rows. Its distribution's arguments are expressions in the model's parameters."""
+
     name: str
     size: int
     distribution: Distribution
@@ -105,7 +107,7 @@ class Observation:
         )
 
     def keeping(self, mask: np.ndarray | None) -> "Observation":
-        """With no weight on the rows outside the mask."""
+        """The same, with no weight on the rows outside the mask."""
         return self if mask is None else replace(self, weights=mask * (1.0 if self.weights is None else self.weights))
 
     def take(self, rows: np.ndarray | slice) -> "Observation":

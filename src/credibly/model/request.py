@@ -57,6 +57,8 @@ class Changes:
 
 @dataclass(frozen=True)
 class Request:
+    """The fields up to `incl_autocor` are the user's arguments of those names."""
+
     purpose: Purpose
     newdata: object = None
     re_formula: str | None = None

@@ -1,1 +1,1 @@
-"""From formulas, a family, priors and a table to a model. Knows nothing of LLVM or NUTS."""
+"""From formulas, a family, priors and a table to a model. It knows nothing of how that is sampled."""

@@ -60,6 +60,8 @@ AdditionColumns = Mapping[str, np.ndarray]  # each under its addition's name or,
 
 
 class Additions:
+    """A response's additions, parsed. It reads their columns from any rows, and wraps the family's distribution."""
+
     def __init__(self, calls: Mapping[str, Call], family: Family, response: str) -> None:
         self.calls, self.response = calls, response
         self.arguments = {name: _arguments(call, family) for name, call in calls.items()}
@@ -81,7 +83,8 @@ class Additions:
         return name in self and switch(self.calls[name], self.arguments[name], option)
 
     def _columns(self, purpose: Purpose) -> list[tuple[str, str, Node]]:
-        # A truncated mean depends on the spread.
+        """Each column that the purpose needs: its addition's name, its own name there, and its expression."""
+        # A truncated mean depends on the spread, and so on se().
         spread = "se" if purpose is Purpose.EPRED and "trunc" in self else ""
         return [
             (name, option, node)

@@ -28,7 +28,7 @@ PRIOR_OF_PIECES = "dirichlet(0.1)"
 
 
 def declare_baseline(builder: Builder, response: ResponseData, baseline: Baseline) -> Expr:
-    """Each of the baseline's functions' share of the cumulative hazard."""
+    """Returns the share of the cumulative hazard that each of the baseline's functions has."""
     key, default = response.key.name(stem="sbhaz"), "dirichlet(1)" if baseline.degree else PRIOR_OF_PIECES
     names = [f"{key}[{at + 1}]" for at in range(baseline.size)]
     shares = builder.simplex(key, "sbhaz", response.key, names, default=default)
@@ -46,9 +46,10 @@ def _starts(response: ResponseData) -> np.ndarray:
 
 
 def choose_baseline(response: ResponseData, states: States, training: Rows) -> Baseline:
-    """brms's splines, unless they are too stiff to give the coefficients that the partial likelihood does.
+    """brms's splines if they give nearly the coefficients that Cox's partial likelihood does, and else a step function.
 
-    Where rows enter late, as for a covariate that changes, the least error in the baseline passes into a coefficient.
+    Where rows enter late, as for a covariate that changes, any error in the baseline passes into a coefficient, so
+    those models always get the step function.
     """
     y, data = response.y, response.columns
     if "bhaz" in response.additions:

@@ -20,7 +20,7 @@ from credibly.regression.scale import Scale, number, response_scale
 
 
 def fixed_values(response: ResponseData) -> dict[str, float]:
-    """Those that the family fixes unless they are predicted, and those that the user does."""
+    """The parameters that aren't estimated: those that the user fixes, and those that the family does by default."""
     family, additions = response.family, response.additions
     names = [dpar.name for dpar in family.parameters if not (dpar.main or dpar.on_request)]
     if taken := [name for name in names if name in ("Intercept", "lprior") or name.endswith("__")]:
@@ -40,7 +40,7 @@ def fixed_values(response: ResponseData) -> dict[str, float]:
 
 
 def _scale(response: ResponseData, link: str | None = None, dpar: Dpar | None = None) -> Scale:
-    """The response on a link's scale: by default, that of the main parameter."""
+    """Where the outcomes lie, and how widely, on a link's scale. By default it is the main parameter's link."""
     if response.family.outcome != "number":
         return Scale()
     dpar, y, data = dpar or response.family.parameters[0], response.seen, response.columns
@@ -50,23 +50,25 @@ def _scale(response: ResponseData, link: str | None = None, dpar: Dpar | None = 
             np.log(np.where(y > 0, y, 0.1)), np.log(means[means > 0] if means.any() else np.ones(1)), "identity"
         )
     link = link or dpar.link.name
-    # On a log scale 2.5 is always wide. A Student likelihood discounts far rows, as the MAD does.
+    # brms scales priors by the MAD, which can be far too small for a long-tailed outcome. That does no harm on a log
+    # scale, where 2.5 is always wide, nor under heavy tails, which discount far rows as the MAD does.
     discounts = response.family.tail_weight is not None and "cens" not in data
     cover_tails = link in ("identity", "sqrt") and not discounts
     return response_scale(y, means, link, cover_tails=cover_tails, censored="cens" in data)
 
 
-def _size(response: ResponseData, dpar: Dpar) -> float:
+def _rough_size(response: ResponseData, dpar: Dpar) -> float:
     """The parameter's rough value in these data, or 0 if there is none."""
     with np.errstate(all="ignore"):
         size = dpar.size(response.seen) if dpar.size and np.ptp(response.seen) else 0.0
     return float(number(size, 2)) if 0 < size < np.inf else 0.0
 
 
-def _stretched(dpar: Dpar, size: float) -> Dpar:
-    """brms's gamma priors fall off exponentially past 1 / rate, and overrule data that lie out there.
+def _widened(dpar: Dpar, size: float) -> Dpar:
+    """The parameter with a wider default prior, if the data put it at a `size` that brms's would rule out.
 
-    Then the same prior is for the parameter in units of its rough size.
+    brms's gamma priors fall off exponentially past 1 / rate. Beyond that, the same prior is applied to the parameter
+    divided by its rough size.
     """
     prior = read_prior(dpar.prior) if size else None
     if not isinstance(prior, Gamma):
@@ -115,8 +117,8 @@ def declare_single(
     builder: Builder, response: ResponseData, dpar: Dpar, owner: ParameterKey
 ) -> tuple[Expr, ChosenPrior]:
     """A parameter that is one number for all rows."""
-    name, size = owner.name(stem=dpar.name), _size(response, dpar)
-    typical, default = _start_and_prior(response, _stretched(dpar, size))
+    name, size = owner.name(stem=dpar.name), _rough_size(response, dpar)
+    typical, default = _start_and_prior(response, _widened(dpar, size))
     weak = f"exponential({number(1 / typical, 2)})" if dpar.typical is None else ""
     if dpar.prior == VAGUE_GAMMA:
         weak = f"exponential({number(0.2 / size, 2) if size > 20 else 0.05})"
@@ -159,7 +161,7 @@ def _main_info(response: ResponseData, dpar: Dpar, key: ParameterKey, singles: M
 
 
 def _further_info(response: ResponseData, dpar: Dpar, key: ParameterKey) -> PredictorInfo:
-    dpar = _stretched(dpar, _size(response, dpar))
+    dpar = _widened(dpar, _rough_size(response, dpar))
     typical, default = _start_and_prior(response, dpar)
     scale = Scale(curve_spread=_scale(response).spread)
     if dpar.link.name == "identity":

@@ -17,7 +17,7 @@ _MAIN = "(main)"
 
 
 class Formulas:
-    """`columns` are those that the right sides may stand for."""
+    """One response's main formula and further ones. `columns` are the names that a `.` on the right stands for."""
 
     def __init__(self, specification: BrmsFormula, family: Family, columns: Sequence[str]) -> None:
         self.nl, (left, right) = specification.nl, split_sides(specification.formula)
@@ -87,7 +87,7 @@ class Formulas:
             ) from None
 
     def for_family(self, family: Family) -> dict[str, Predictor]:
-        """By parameter, in the family's order. Each main parameter with no formula of its own gets the first one."""
+        """The predictors by parameter. Each main parameter with no formula of its own gets a copy of the first."""
         dpars = [dpar.name for dpar in family.parameters]
         for name in set(self.sides) - {_MAIN, *dpars, *self.nlpars}:
             raise FormulaError(f"The model has no parameter {name!r}. {suggestion(name, dpars)}")

@@ -71,7 +71,7 @@ def _remedy(owner: ParameterKey) -> str:
 
 
 def _levels_off(likelihood: LikelihoodLimits, name: str) -> bool:
-    """Whether a row's likelihood can tend to a limit above zero as this predictor runs off."""
+    """Whether a row's likelihood can tend to a limit above zero as this predictor goes to infinity."""
     response, observation, family = likelihood.response, likelihood.observation, likelihood.response.family
     if name in response.data.formula.formulas.nlpars:
         return False

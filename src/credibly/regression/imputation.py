@@ -20,7 +20,7 @@ from credibly.regression.rows import PredictionDraws
 
 @dataclass(eq=False)
 class Imputed(Parameter):
-    """They have no prior of their own. A draw from the prior takes them from the response's distribution."""
+    """Missing outcomes. They have no prior of their own, so a prior draw takes them from the family."""
 
     response: Response | None = None
 
@@ -44,13 +44,13 @@ class Imputed(Parameter):
         between_rows = self.response.row_covariance.parameters() if self.response.row_covariance else ()
         return inputs_of(*self._independent(self.response).values(), *between_rows)
 
-    def simulate(self, rng: np.random.Generator, given: Values, ndraws: int) -> dict[str, np.ndarray]:
+    def simulate(self, rng: np.random.Generator, values: Values, ndraws: int) -> dict[str, np.ndarray]:
         assert self.response is not None
         independent, y = self._independent(self.response), self.response.data.y
         if (between_rows := self.response.row_covariance) is None:
-            return {self.key: independent.evaluated(given).random(rng, (len(self.names), ndraws))}
-        outcomes = independent.evaluated(given).random(rng, (len(y), ndraws))
-        series = between_rows.simulate(PredictionDraws(dict(given), ndraws, rng), independent, outcomes)
+            return {self.key: independent.evaluated(values).random(rng, (len(self.names), ndraws))}
+        outcomes = independent.evaluated(values).random(rng, (len(y), ndraws))
+        series = between_rows.simulate(PredictionDraws(dict(values), ndraws, rng), independent, outcomes)
         return {self.key: series[np.isnan(y)]}
 
     def marginals(self) -> dict[str, Distribution]:

@@ -18,7 +18,7 @@ from credibly.regression.terms.group import GroupTerm
 
 @dataclass(eq=False)
 class Averaged(Distribution):
-    """Known only by its mean."""
+    """An outcome's distribution over the population of groups, of which only the mean is worked out."""
 
     value: Value
 

@@ -15,7 +15,7 @@ from credibly.regression.terms.population import Population
 
 
 def require_noise(response: Response, sd: str, rows: Selection) -> None:
-    """A residual scale needs residuals, unless its prior keeps it from zero, and some to spare if its prior is flat."""
+    """Refuse a model that leaves no residuals from which to estimate the residual sd, whose name is `sd`."""
     prior, main = response.single_priors[sd].distribution, response.predictors["mu"]
     if isinstance(prior, Fixed) or not isinstance(main, LinearPredictor):
         return
@@ -71,7 +71,7 @@ def _keeps_from_zero(prior: Distribution) -> bool:
 
 
 def _fits_exactly(term: Population, y: np.ndarray, rows: Selection) -> bool:
-    """With rows to spare, that is: as many coefficients as rows always fit, and leave sigma to its prior."""
+    """Whether the columns give every outcome exactly, though there are more rows than coefficients."""
     count = len(term.names) + term.centred
     if len(y) <= count:
         return False

@@ -26,6 +26,7 @@ from credibly.regression.terms.smooth import SmoothTerm
 from credibly.regression.terms.term import OTHER, SpecialTerm, Term, TermState
 
 MOST_IN_ARITHMETIC = 2000  # names, numbers and operations, all of which become code
+# Every kind of term that a function in the formula asks for. Their variables are listed in this order.
 SPECIAL_TERMS: tuple[type[SpecialTerm], ...] = (
     SmoothTerm,
     GaussianProcess,
@@ -37,6 +38,8 @@ SPECIAL_FUNCTIONS = frozenset(name for kind in SPECIAL_TERMS for name in kind.fu
 
 
 class LinearPredictor:
+    """A sum of terms: the population's, then any special ones, then those of groups."""
+
     uses: Sequence[str] = ()
 
     def __init__(self, formula: Formula, *, centre: bool = True) -> None:
@@ -75,7 +78,7 @@ class LinearPredictor:
 
 
 class NonLinearPredictor:
-    """The parts that hold no parameter are worked out from the data, as in any other formula."""
+    """Arithmetic over non-linear parameters. Its parts that hold no parameter are read as columns of the data."""
 
     terms: Sequence[Term] = ()
     groups: Sequence[GroupTerm] = ()

@@ -62,7 +62,11 @@ class PriorTable:
         describes: Sequence[str] = (NUMBER,),
         narrow: bool = False,
     ) -> ChosenPrior:
-        """`weak` is what `weak_priors` offers. A `narrow` default is for this parameter alone, not for its class."""
+        """The prior for one parameter, which is also entered in the table that `prior_summary` shows.
+
+        `default` is its class's default or, if `narrow`, the default for this parameter alone. `weak` is what
+        `weak_priors` offers for it. `describes` lists the kinds of prior that it can take.
+        """
         general = Prior("", class_, resp=owner.resp, dpar=owner.dpar, nlpar=owner.nlpar)
         path = list(dict.fromkeys([general, replace(general, group=group), replace(general, group=group, coef=coef)]))
         default = self._default(path[-1 if narrow else 0], default)

@@ -17,10 +17,12 @@ HARMLESS = 0.1
 
 @dataclass(frozen=True)
 class Scale:
-    location: float = 0.0  # brms's two figures, for its default priors
-    spread: float = LEAST_SCALE
-    centre: float = 0.0  # the predictor's own typical value, and the size of a large change in it
-    width: float = 1.0
+    """Two pairs of figures on a link's scale: brms's for its default priors, and ours for starts and weak priors."""
+
+    location: float = 0.0  # brms's: the median outcome
+    spread: float = LEAST_SCALE  # brms's: the outcomes' MAD
+    centre: float = 0.0  # the predictor's typical value
+    width: float = 1.0  # the size of a large change in the predictor
     in_units: bool = False  # whether it has the response's units, as opposed to logs or log odds
     known: bool = True  # false for a non-linear parameter, whose scale only its prior tells
     follows_response: bool = False  # whether the location is the response's, and so moves with an offset
@@ -28,6 +30,7 @@ class Scale:
 
 
 def number(value: float, digits: int = 15) -> str:
+    """The value as it is written in a prior, to this many significant digits."""
     return f"{float(f'{value:.{digits}g}') + 0.0:.15g}"
 
 
@@ -52,7 +55,7 @@ def _root_mean_square(values: np.ndarray) -> float:
 
 
 def _covering(spread: float, deviations: np.ndarray, *, censored: bool) -> float:
-    """The MAD ignores half of the rows. If the rest tie, or nearly, it is far too small a scale for a prior."""
+    """The spread, widened to cover the tails where the MAD is far too small, as when half of the rows tie."""
     sizes = np.abs(deviations)
     if censored and sizes.any() and not np.median(sizes):
         # Only one tail was seen, and the whole distribution is wider than that.
@@ -69,7 +72,7 @@ def _covering(spread: float, deviations: np.ndarray, *, censored: bool) -> float
 def response_scale(
     y: np.ndarray, means: np.ndarray, link_name: str, *, cover_tails: bool = False, censored: bool = False
 ) -> Scale:
-    """`means` is what the main parameter is the mean of: the response, or its share of the trials."""
+    """`means` holds the outcomes per trial or per unit of exposure, which is what the main parameter describes."""
     location, spread, link = 0.0, LEAST_SCALE, LINKS[link_name]
     with np.errstate(all="ignore"):
         if link.scales_priors:

@@ -1,4 +1,4 @@
-"""Find the rows whose likelihood rises for ever as a predictor runs off, which is what allows separation."""
+"""Find the rows whose likelihood rises for ever as a predictor goes to infinity, which is what allows separation."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -31,7 +31,7 @@ class LikelihoodLimits:
         self.response, self.observation, self.graph, self.rows = response, observation, graph, rows
 
     def along(self, *names: str) -> Directions:
-        """These predictors move together."""
+        """The directions in which each row lets these predictors go, if they move together."""
         scale = self.response.predictors[names[0]].info.scale
         probed = self.response.observation(self.response.training, dict.fromkeys(names, PROBE))
         return self._directions(probed, scale.centre + scale.width * PROBES)

@@ -136,11 +136,11 @@ def mvbf(*formulas: Formula, rescor: bool | None = None) -> Specification:
     """Several responses. `rescor` correlates their residuals, and is the default if all are gaussian or all student."""
     if not formulas or rescor not in (None, True, False):
         raise ArgumentError("mvbf() takes one formula for each response, and rescor=True or False.")
-    given = list(map(as_specification, formulas))
-    stated = {each.rescor for each in given} - {None} if rescor is None else {rescor}
+    specifications = list(map(as_specification, formulas))
+    stated = {each.rescor for each in specifications} - {None} if rescor is None else {rescor}
     if len(stated) > 1:
         raise ArgumentError("Some of these formulas have rescor=True and others False. State it once, for them all.")
-    return Specification(tuple(part for each in given for part in each.parts), next(iter(stated), None))
+    return Specification(tuple(part for each in specifications for part in each.parts), next(iter(stated), None))
 
 
 def rescor_obstacle(parts: Sequence[BrmsFormula]) -> str:

@@ -38,7 +38,7 @@ def threshold_shifts(response: ResponseData, rows: Rows) -> list[Value]:
 def thresholds(
     builder: Builder, response: ResponseData, learned: LearnedResponse, *, rising: bool = False
 ) -> Arguments:
-    """They take the intercept's place. Their priors are for the predictors at their means."""
+    """An ordinal model's thresholds, in the intercept's place. Their priors are for the predictors at their means."""
     predictor, key, graph = response.predictors["mu"], response.key, builder.graph
     population = predictor.population if isinstance(predictor, LinearPredictor) else None
     if population and not population.centred:

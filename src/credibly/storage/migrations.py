@@ -5,11 +5,9 @@ from collections.abc import Callable
 from credibly.records import Record
 from credibly.storage.format_1 import from_format_1
 
-# Each gives a fit's record in the format after that of its key.
+# By the format that they read. Each gives the fit's record in the present format.
 MIGRATIONS: dict[int, Callable[[Record], Record]] = {1: from_format_1}
 
 
 def migrated(record: Record, version: int) -> Record:
-    while version in MIGRATIONS:
-        record, version = MIGRATIONS[version](record), version + 1
-    return record
+    return MIGRATIONS[version](record) if version in MIGRATIONS else record

@@ -9,14 +9,13 @@ from credibly.errors import DataError
 from credibly.formula import Call, Factor, Frame, clean_name, columns_used, deparse, label_text
 from credibly.kernel.expr import Expr, Value, placeholder
 from credibly.memory import require_memory
-from credibly.model.levels import Effects, LevelSet
+from credibly.model.levels import MOST_DENSE_EFFECTS, Effects, LevelSet
 from credibly.model.variables import ParameterKey, Role
 from credibly.regression.builder import Builder
 from credibly.regression.calls import call_arguments, require_column
 from credibly.regression.terms.term import SpecialTerm, State
 
 MOST_BY_LEVELS = 100
-MOST_DENSE_WEIGHTS = 300
 
 
 class Curve(SpecialTerm[State]):
@@ -76,7 +75,7 @@ def declare_weights(
 ) -> Expr:
     """Independent normal weights for these columns. Each is standardised as a group's level is."""
     vector = placeholder(key, columns.shape[1])
-    effects = Effects((vector,), [[sd]], local=columns.shape[1] > MOST_DENSE_WEIGHTS)
+    effects = Effects((vector,), [[sd]], local=columns.shape[1] > MOST_DENSE_EFFECTS)
     builder.graph.level_sets.append(LevelSet(effects, lambda: [columns.T], scales=scales))
     builder.graph.report_array(vector, Role.BASIS_WEIGHT, owner=owner)
     return vector

@@ -26,6 +26,7 @@ from credibly.regression.terms.level_covariance import LevelCovariance, LevelCov
 from credibly.regression.terms.population import read_as_categories
 from credibly.regression.terms.term import Term, TermState
 
+# Every way to relate the levels of a group, each of which is an argument of gr().
 LEVEL_COVARIANCES: tuple[type[LevelCovariance], ...] = ()
 
 
@@ -46,6 +47,8 @@ def _level_covariance(spec: GroupSpec) -> LevelCovariance | None:
 
 
 class GroupTerm(Term[GroupState]):
+    """Terms that vary by the same factor share a `Grouping`, which holds the levels and correlates the effects."""
+
     def __init__(self, spec: GroupSpec) -> None:
         self.spec, self.nodes, self.covariance = spec, spec.nodes, _level_covariance(spec)
         varying = ["1" if spec.predictor.intercept else "0", *map(term_label, spec.predictor.terms)]

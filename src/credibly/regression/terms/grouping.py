@@ -17,7 +17,7 @@ from credibly.formula import Frame, GroupSpec, deparse, label_text, unique_names
 from credibly.kernel.expr import Expr, Value, placeholder
 from credibly.kernel.small_matrices import Lower
 from credibly.memory import require_memory
-from credibly.model.levels import Effects, LevelSet, Loading
+from credibly.model.levels import MOST_DENSE_EFFECTS, Effects, LevelSet, Loading
 from credibly.model.request import NewLevels
 from credibly.model.variables import ParameterKey, Role
 from credibly.regression.builder import Builder
@@ -51,6 +51,8 @@ def levels_of_rows(spec: GroupSpec, rows: Rows) -> tuple[GroupLevels, np.ndarray
 
 
 class Grouping:
+    """It declares the effects once every term has added its coefficients, since they may be correlated."""
+
     def __init__(self, spec: GroupSpec, levels: GroupLevels, covariance: LevelCovariance | None) -> None:
         self.spec, self.name, self.levels, self.covariance = spec, spec.name, levels, covariance
         self.nodes = spec.nodes[len(spec.predictor.nodes) :]
@@ -99,8 +101,10 @@ class Grouping:
             by_level = reduce(add, (sparse.csc_array((column * weight, own, starts), shape) for own, weight in pairs))
             return self.covariance.loading(by_level) if self.covariance else by_level
 
+        # Related levels share their rows, so standardising each alone leaves some correlation for the metric to learn.
+        dense = self.covariance is not None and len(self.levels) * len(members) <= MOST_DENSE_EFFECTS
         return LevelSet(
-            Effects(tuple(each.independent for each in members), factor),
+            Effects(tuple(each.independent for each in members), factor, local=not dense),
             lambda: [loading(each.column) for each in members],
             codes[0] if len(codes) == 1 and not self.covariance else None,
         )

@@ -96,6 +96,8 @@ class _TrueValues:
 
 
 class Noisy(SpecialFactor):
+    """me(x, se): the predictor is the true value behind each measurement."""
+
     def __init__(self, call: Call) -> None:
         arguments = call_arguments(call, ["x", "sdx"], "me(x, se), with the standard errors", required=2)
         self.node, self.error = arguments["x"], arguments["sdx"]
@@ -121,7 +123,7 @@ class Noisy(SpecialFactor):
 
 
 class Incomplete(SpecialFactor):
-    """It is the response of another formula, which fills its gaps. New rows must have a value."""
+    """mi(x): x is the response of another formula, which fills its gaps. New rows must have a value of it."""
 
     def __init__(self, call: Call) -> None:
         self.node, self.nodes = call_arguments(call, ["x"], "mi(x)", required=1)["x"], ()

@@ -23,7 +23,7 @@ def step_range(column: np.ndarray | Factor) -> StepRange:
 
 
 class Monotonic(SpecialFactor):
-    """It runs from 0 to the number of steps, so that its coefficient is the average step."""
+    """mo(x): its value runs from 0 to the number of steps, so that its coefficient is the average step."""
 
     is_categorical = True
 

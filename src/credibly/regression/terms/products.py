@@ -37,6 +37,8 @@ class ProductState(TermState):
 
 
 class Products(SpecialTerm[ProductState]):
+    """Such as mo(x) or me(x, se):f. It has a coefficient for each of its ordinary columns."""
+
     functions = tuple(KINDS)
 
     def __init__(self, factors: Sequence[Node], siblings: Sequence[tuple[Node, ...]]) -> None:
