@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import credibly as cb
+from credibly.fit.sampling import sample_fit
 from credibly.inference.density import Density
 from credibly.inference.pipeline import labelled
 from credibly.inference.reparameterise import reparameterised
@@ -235,9 +236,9 @@ def test_4_prior_draws_follow_the_printed_priors(name):
 @pytest.mark.parametrize("name", ["groups", "monotonic", "ordinal", "mixture", "smooth", "beta", "serial"])
 def test_4_the_samplers_coordinates_give_the_same_prior(name):
     model = learned(name, table(), proper_priors(name))
-    direct = quietly(cb.Fit.sampled, model, Settings("only", seed=1))
+    direct = quietly(sample_fit, model, Settings("only", seed=1))
     model.posterior = lambda keep: model.graph
-    sampled = quietly(cb.Fit.sampled, model, Settings(seed=1, cores=1, adapt_delta=0.9))
+    sampled = quietly(sample_fit, model, Settings(seed=1, cores=1, adapt_delta=0.9))
     for variable in direct.summary().table.index:
         for share in (0.1, 0.5, 0.9) if np.ptp(direct.draws[variable]) else ():
             below = (sampled.draws.by_chain(variable)[0] < np.quantile(direct.draws[variable], share)).astype(float)

@@ -42,9 +42,9 @@ from credibly.errors import (
 )
 from credibly.families.custom import custom_family
 from credibly.files import read_data
-from credibly.fit.predictive import add_epred_draws, add_linpred_draws, add_predicted_draws
-from credibly.fitting import Fit, Model, brm, default_prior, weak_priors
-from credibly.loading import load
+from credibly.fit.fit import Fit
+from credibly.fit.piping import add_epred_draws, add_linpred_draws, add_predicted_draws
+from credibly.fitting import Model, brm, default_prior, load, weak_priors
 from credibly.many import Calibration, Fits, brm_by, brm_multiple, calibrate
 from credibly.regression.prior import Prior, prior
 from credibly.regression.specification import bf, mvbf

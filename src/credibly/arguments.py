@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from functools import wraps
-from inspect import Parameter, signature
+from inspect import Parameter, cleandoc, signature
 from numbers import Integral, Real
 from typing import ParamSpec, TypeVar
 
@@ -52,6 +52,16 @@ def strict(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
         return function(*args, **options)
 
     return checked
+
+
+def with_help(shared: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """Add to a function's docstring the help on arguments that it shares with other functions."""
+
+    def add(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        function.__doc__ = f"{cleandoc(function.__doc__ or '')}\n\n{shared}"
+        return function
+
+    return add
 
 
 def whole_number(name: str, value: object, least: int, most: float = np.inf) -> int:

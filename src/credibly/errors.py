@@ -59,7 +59,7 @@ class ReliabilityWarning(CrediblyWarning):
     """An estimate made from the draws failed its own diagnostic."""
 
 
-def warn(message: str, category: type[CrediblyWarning] = CrediblyWarning) -> None:
+def warn(message: str, category: type[Warning] = CrediblyWarning) -> None:
     """Warn at the user's line, however deep in the package the cause was found."""
     package, frame, level = os.path.dirname(__file__) + os.sep, currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(package):

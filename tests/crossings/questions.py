@@ -243,7 +243,7 @@ def summary(subject, _):
     assert subject.variable.split("_")[-1] in str(subject.fit.summary()) and "<table" in subject.fit._repr_html_()
 
 
-@asks("prior_summary", "get_variables", "sections", "structure", "check", "data_sets")
+@asks("prior_summary", "get_variables", "sections", "structure", "check")
 def not_empty(subject, name):
     assert len(list(getattr(subject.fit, name)())) and str(getattr(subject.fit, name)())
 
@@ -299,26 +299,23 @@ def marginal_likelihood(subject, _):
     finite(subject.longer.log_marginal_likelihood(seed=1))
 
 
-@asks("save", "with_draws", "warned")
+@asks("save", "with_draws")
 def same_fit(subject, name):
     fit = subject.fit
     if name == "save":
         fit.save(subject.folder / "saved.fit")
         copy = cb.load(subject.folder / "saved.fit")
     else:
-        copy = fit.with_draws(fit.as_draws_df()) if name == "with_draws" else fit.warned()
+        copy = fit.with_draws(fit.as_draws_df())
     np.testing.assert_array_equal(copy.log_lik(), fit.log_lik())
     if subject.case.door == "brm":
         np.testing.assert_array_equal(*(each.log_lik(subject.many, seed=1) for each in (copy, fit)))
 
 
-@asks("update", "sampled")
-def another_fit(subject, name):
+@asks("update")
+def another_fit(subject, _):
     fit = subject.fit
-    if name == "update":
-        other = fit.update(seed=2, newdata=None if fit.stated is None else tables(subject.case)[0])
-    else:
-        other = fit.sampled(fit.model, fit.settings)
+    other = fit.update(seed=2, newdata=None if fit.stated is None else tables(subject.case)[0])
     finite(other.values(fit.parameters), len(fit.parameters), DRAWS)
 
 
@@ -343,9 +340,9 @@ def compare_priors(subject, _):
     finite(subject.fit.compare_priors({"same": priors}, [subject.variable]), 2)
 
 
-@asks("require_posterior")
-def require_posterior(subject, _):
-    assert subject.fit.require_posterior("This") is None
+@asks("imputations")
+def imputations(subject, _):
+    assert subject.fit.imputations is None
 
 
 @asks("to_arviz")

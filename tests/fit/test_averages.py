@@ -10,6 +10,7 @@ from scipy.special import expit, ndtr, softmax
 
 import credibly as cb
 from credibly.effects.averager import Averager
+from credibly.fit.options import PredictionOptions
 from credibly.model.request import Changes
 
 WEAK = [cb.prior("normal(0, 1)"), cb.prior("normal(0, 1)", "sd")]
@@ -225,7 +226,7 @@ def test_a_sample_of_many_rows_gives_the_average_of_them_all():
     rng = np.random.default_rng(0)
     x = rng.normal(size=20_000)
     fit = fit_of("y ~ x", "bernoulli", data={"x": x, "y": rng.random(len(x)) < expit(3 * x)})
-    average = Averager(fit, None, {}, fit.average_prediction)
+    average = Averager(fit, None, PredictionOptions())
     whole = average(Changes())
     assert np.abs(average(Changes(), most_rows=250) - whole).max() < 0.25 * whole.std()
 

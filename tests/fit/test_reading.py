@@ -1,5 +1,7 @@
 """Reading a fit: its self-check, updates, predictions on new data, groups and averages."""
 
+from dataclasses import fields
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -186,6 +188,6 @@ def test_unknown_arguments_name_the_way_out():
 
 def test_every_name_that_a_fit_shows_is_documented():
     fit = fitted("gaussian")
-    shown = [name for name in dir(fit) if name[0] != "_" and name not in ("attempts", "draws", "settings")]
-    assert "loo" in shown and "warned" not in shown
+    shown = [name for name in dir(fit) if name[0] != "_" and name not in [field.name for field in fields(fit)]]
+    assert "loo" in shown and "values" in shown
     assert [name for name in shown if not getattr(cb.Fit, name).__doc__] == []

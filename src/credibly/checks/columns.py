@@ -1,7 +1,7 @@
 """Which of the data's columns predict which response."""
 
 from credibly.errors import FormulaError
-from credibly.fit.posterior import Posterior
+from credibly.fit.fit import Fit
 from credibly.formula import parse, variables
 from credibly.model.structure import Equation, Structure
 
@@ -21,12 +21,12 @@ def in_special_terms(equation: Equation) -> set[str]:
     return {name for text in texts if text for name in names_in(text)}
 
 
-def is_serial(fit: Posterior) -> bool:
+def is_serial(fit: Fit) -> bool:
     """Whether a row's prediction depends on the rows before it."""
     return any(part.kind in _SERIAL for each in fit.structure() for one in each.equations for part in one.parts)
 
 
-def effects_on(fit: Posterior, structure: Structure) -> list[tuple[str, ...]]:
+def effects_on(fit: Fit, structure: Structure) -> list[tuple[str, ...]]:
     """Those of the fit's effects that bear on this response."""
     if len(fit.structure()) == 1:
         return list(fit.effects)
@@ -35,5 +35,5 @@ def effects_on(fit: Posterior, structure: Structure) -> list[tuple[str, ...]]:
     return [effect for effect in fit.effects if own.issuperset(effect)]
 
 
-def predictors_of(fit: Posterior, structure: Structure) -> list[str]:
+def predictors_of(fit: Fit, structure: Structure) -> list[str]:
     return [effect[0] for effect in effects_on(fit, structure) if len(effect) == 1]

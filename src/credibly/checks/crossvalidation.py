@@ -2,25 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
-from credibly.arguments import generator, strict, whole_number
+from credibly.arguments import generator, whole_number
 from credibly.checks.folds import row_codes
-from credibly.checks.scoring import log_likelihood, scored, unshared_predictors
+from credibly.checks.scoring import log_likelihood, scored_responses, unshared_predictors
 from credibly.draws import Elpd, compare_elpd, loo_pointwise, psis
 from credibly.draws.loo import likelihood_efficiency
 from credibly.draws.psis import pareto_k_threshold
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, SamplerWarning, warn
+from credibly.fit.fit import Fit
 from credibly.fit.observed import coded_outcomes
-from credibly.fit.parallel import run_named
-from credibly.fit.posterior import Posterior
+from credibly.fit.options import PredictionOptions
+from credibly.fit.parallel import ExecutorLike, run_named
 from credibly.fit.prediction import Prediction
-from credibly.fit.predictive import Predictive
+from credibly.fit.requirements import require_one_posterior
+from credibly.fit.sampling import sample_fit
 from credibly.inference.settings import Settings
 from credibly.model.definition import ModelDefinition
 from credibly.model.request import Purpose
@@ -36,18 +37,18 @@ def _held_out(
     """The rows' log predictive densities from a fit without them, and whether that fit passed its checks."""
     keep = np.ones(model.nobs, dtype=bool)
     keep[rows] = False
-    refit = Posterior.sampled(model, settings, keep)
+    refit = sample_fit(model, settings, keep)
     return _log_mean_likelihood(log_likelihood(refit, resp).taking(rows)), refit.diagnostics.ok
 
 
-def _require_all_rows(fit: Predictive, log_lik: Prediction, caller: str) -> None:
+def _require_all_rows(fit: Fit, log_lik: Prediction, caller: str) -> None:
     if log_lik.rows != fit.nobs:
         raise ArgumentError(
             f"For a Model() with several observations, {caller} covers them all, so it takes no `resp`."
         )
 
 
-def _refitted(fit: Predictive, folds: Sequence[np.ndarray], resp: str | None, executor: Any) -> np.ndarray:
+def _refitted(fit: Fit, folds: Sequence[np.ndarray], resp: str | None, executor: ExecutorLike | None) -> np.ndarray:
     """Each fold's rows, predicted by a fit to all other rows. The other entries, and a failed fold's, are NaN."""
     settings = replace(fit.settings, sample_prior="no", refresh=0, cores=1 if len(folds) > 1 else fit.settings.cores)
     jobs = {f"all but the rows {', '.join(map(str, rows[:3] + 1))}{', ...' * (len(rows) > 3)}": rows for rows in folds}
@@ -65,21 +66,16 @@ def _refitted(fit: Predictive, folds: Sequence[np.ndarray], resp: str | None, ex
     return elpd
 
 
-@strict
-def loo(fit: Predictive, *, reloo: bool = False, resp: str | None = None, executor: Any = None) -> Elpd:
-    """Leave-one-out cross-validation, by Pareto-smoothed importance sampling.
-
-    With `reloo`, the model is refitted without each row for which that approximation fails. `resp` scores one of
-    several responses.
-    """
-    return _loo(fit, resp, reloo=reloo, executor=executor)
-
-
-def _loo(
-    fit: Predictive, resp: str | None = None, given: Sequence[str] = (), *, reloo: bool = False, executor: Any = None
+def loo(
+    fit: Fit,
+    resp: str | None = None,
+    given: Sequence[str] = (),
+    *,
+    reloo: bool = False,
+    executor: ExecutorLike | None = None,
 ) -> Elpd:
-    fit.require_posterior("LOO")
-    observations, log_lik = scored(fit, resp, given), log_likelihood(fit, resp, given)
+    require_one_posterior(fit, "LOO")
+    observations, log_lik = scored_responses(fit, resp, given), log_likelihood(fit, resp, given)
     if reloo:
         _require_all_rows(fit, log_lik, "reloo=True")
     blocks = log_lik.map(lambda _, values: loo_pointwise(values, fit.draws.chains), cells=2**19)
@@ -97,27 +93,18 @@ def _loo(
     return result
 
 
-@strict
 def kfold(
-    fit: Predictive,
-    K: int = 10,
+    fit: Fit,
+    K: int,
     *,
-    folds: str | ArrayLike | None = None,
-    group: str | ArrayLike | None = None,
-    resp: str | None = None,
-    seed: int = 0,
-    executor: Any = None,
+    folds: str | ArrayLike | None,
+    group: str | ArrayLike | None,
+    resp: str | None,
+    seed: int,
+    executor: ExecutorLike | None,
 ) -> Elpd:
-    """Cross-validation by refitting without each of `K` folds of the rows.
-
-    With `group`, whole groups are left out together, which tests prediction for new groups. `folds` gives each row's
-    fold directly. Each is the name of a column of the data, a Series, which is matched by its index, or an array.
-    The default seed gives all fits of the same rows the same folds.
-    If a fold can't be fitted, its rows and the total are NaN, and the other rows are kept. `resp` scores one of several
-    responses, though whole rows are still left out.
-    """
-    fit.require_posterior("Cross-validation")
-    observations, log_lik = scored(fit, resp), log_likelihood(fit, resp)
+    require_one_posterior(fit, "Cross-validation")
+    observations, log_lik = scored_responses(fit, resp), log_likelihood(fit, resp)
     _require_all_rows(fit, log_lik, "kfold()")
     if folds is not None and group is not None:
         raise ArgumentError("`folds` gives each row's fold, so it can't go with `group`.")
@@ -136,7 +123,9 @@ def kfold(
     return Elpd(pointwise, "kfold", ndraws=fit.ndraws, observations=observations, group=name)
 
 
-def loo_compare(*fits: Any, **named: Predictive | Elpd) -> pd.DataFrame:
+def loo_compare(
+    *fits: Fit | Elpd | Sequence[Fit | Elpd] | Mapping[str, Fit | Elpd], **named: Fit | Elpd
+) -> pd.DataFrame:
     """Rank fits of the same rows, or their `loo()` or `kfold()` results, by how well they predict. The best is first.
 
     They are named by their formulas, unless given as keywords or in a dict. Where they transform the response
@@ -148,31 +137,27 @@ def loo_compare(*fits: Any, **named: Predictive | Elpd) -> pd.DataFrame:
         fits, named = (), {**only, **named}
     elif isinstance(only, list | tuple):
         fits = tuple(only)
-    labels = [fit.description if isinstance(fit, Posterior) else "" for fit in fits]
+    labels = [fit.description if isinstance(fit, Fit) else "" for fit in fits]
     unique = [
         label if label and labels.count(label) == 1 else f"model{at} {label}".strip()
         for at, label in enumerate(labels, 1)
     ]
     models = dict(zip(unique, fits, strict=True)) | named
-    if not all(isinstance(each, Predictive | Elpd) for each in models.values()):
+    if not all(isinstance(each, Fit | Elpd) for each in models.values()):
         raise ArgumentError("loo_compare() takes fits, or the results of their loo() or kfold().")
     described = [each.observations if isinstance(each, Elpd) else each for each in models.values()]
     known = [each for each in described if each is not None]
     return compare_elpd(
         {
-            name: each if isinstance(each, Elpd) else _loo(each, given=unshared_predictors(each, known))
+            name: each if isinstance(each, Elpd) else loo(each, given=unshared_predictors(each, known))
             for name, each in models.items()
         }
     )
 
 
-def loo_pit(fit: Predictive, *, resp: str | None = None, seed: int | None = None) -> np.ndarray:
-    """Where each outcome falls among its leave-one-out predictions, from 0 to 1. A good fit makes these uniform.
-
-    A tie with a discrete prediction is broken at random, as is the place of a censored outcome beyond its limit.
-    A missing outcome gives NaN.
-    """
-    observed, simulated = coded_outcomes(fit, resp), Prediction.of(fit, Purpose.PREDICT, resp=resp, seed=seed)
+def loo_pit(fit: Fit, resp: str | None, seed: int | None) -> np.ndarray:
+    observed = coded_outcomes(fit, resp)
+    simulated = Prediction.plan(fit, Purpose.PREDICT, options=PredictionOptions(resp=resp, seed=seed))
     y, censoring = observed.y, np.zeros(len(observed.y)) if observed.censoring is None else observed.censoring
     if y.ndim > 1 or (censoring == 2).any():
         raise ModelError("LOO-PIT needs one outcome a row, which isn't censored within an interval. Use loo().")
@@ -183,7 +168,8 @@ def loo_pit(fit: Predictive, *, resp: str | None = None, seed: int | None = None
         outcomes = simulated.block(rows)
         return np.array([(weights * test(outcomes, y[rows, None])).sum(axis=1) for test in (np.less, np.less_equal)])
 
-    below, through = np.hstack(Prediction.of(fit, Purpose.LOG_LIK, resp=resp).map(below_and_at))
+    likelihood = Prediction.plan(fit, Purpose.LOG_LIK, options=PredictionOptions(resp=resp))
+    below, through = np.hstack(likelihood.map(below_and_at))
     lowest = np.select([censoring == -1, censoring == 1], [0, through], below)
     highest = np.where(censoring == 1, 1, through)
     places = lowest + (highest - lowest) * generator(seed).random(len(y))

@@ -6,11 +6,12 @@ from typing import cast
 
 import numpy as np
 
-from credibly.checks.scoring import only_margin, scored, unshared_predictors
+from credibly.checks.scoring import only_margin, scored_responses, unshared_predictors
 from credibly.distributions.multivariate import Correlated
 from credibly.draws.alignment import aligned
 from credibly.errors import ArgumentError
-from credibly.fit.predictive import Predictive
+from credibly.fit.fit import Fit
+from credibly.fit.requirements import require_one_posterior
 from credibly.inference.bridge import log_evidence
 from credibly.inference.reparameterise import reparameterised
 from credibly.kernel.evaluate import evaluate
@@ -21,22 +22,17 @@ from credibly.model.observation import Observation
 LEAST_DRAWS = 2000  # in each chain
 
 
-def log_marginal_likelihood(fit: Predictive, *, seed: int | None = None) -> float:
-    """The log probability of the data under the model, averaged over its priors, which must be proper.
-
-    It rests on a run of its own, as it needs the sampler's coordinates. Unlike a posterior, it depends strongly on how
-    wide the priors are. It is conditional on the predictors, the measured values in me() included.
-    """
+def log_marginal_likelihood(fit: Fit, seed: int | None) -> float:
     _require_evidence(fit)
     return _conditional_evidence(fit, (), seed)
 
 
-def _require_evidence(fit: Predictive) -> None:
-    fit.require_posterior("A marginal likelihood")
+def _require_evidence(fit: Fit) -> None:
+    require_one_posterior(fit, "A marginal likelihood")
     fit.model.graph.require_proper_priors("A marginal likelihood")
 
 
-def _conditional_evidence(fit: Predictive, given: Sequence[str], seed: int | None = None) -> float:
+def _conditional_evidence(fit: Fit, given: Sequence[str], seed: int | None = None) -> float:
     """log p(y | x) = log p(y, x) - log p(x), where x is what me() measures and the responses that are `given`."""
     settings = replace(fit.settings, thin=1, warmup=None, iter=2 * max(fit.settings.kept, LEAST_DRAWS))
     settings = settings if seed is None else replace(settings, seed=seed)
@@ -71,16 +67,16 @@ def _model_of(observations: list[Observation], graph: ModelGraph) -> ModelGraph:
     return ModelGraph(blocks[::-1], observations=observations)
 
 
-def bayes_factor(a: Predictive, b: Predictive, *, log: bool = False) -> float:
+def bayes_factor(a: Fit, b: Fit, *, log: bool = False) -> float:
     """How many times more probable the data are under the first model than under the second.
 
     The fits must be of the same outcomes, as for `loo_compare`, and it is conditional on their predictors.
     """
-    if not isinstance(a, Predictive) or not isinstance(b, Predictive):
+    if not isinstance(a, Fit) or not isinstance(b, Fit):
         raise ArgumentError("bayes_factor() takes two fits.")
     fits = {"a": a, "b": b}
     given = {name: unshared_predictors(fit, [a, b]) for name, fit in fits.items()}
-    alignments = aligned({name: scored(fit, given=given[name]) for name, fit in fits.items()})
+    alignments = aligned({name: scored_responses(fit, given=given[name]) for name, fit in fits.items()})
     for fit in fits.values():
         _require_evidence(fit)
     first, second = (

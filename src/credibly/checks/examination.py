@@ -10,13 +10,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from credibly.checks import predictive, priors, sampler
-from credibly.checks.checked import Checked
 from credibly.checks.left_out import shift_without
 from credibly.checks.replicates import Replicates
 from credibly.checks.rows import rows_named, some_draws, some_rows
 from credibly.checks.verdict import Verdict, Verdicts
 from credibly.draws import Elpd, loo_pointwise
 from credibly.errors import CrediblyWarning
+from credibly.fit.fit import Fit
 from credibly.model.structure import Structure
 from credibly.wording import counted, reason
 
@@ -24,7 +24,7 @@ _MOST_ROWS, _MOST_LOO_ROWS = 4000, 10_000
 _SLIGHT, _DECISIVE_K = 0.1, 1.2  # a row's share of p_loo, and its Pareto k
 _DECISIVE_SHIFT = 3.0  # posterior sds
 _BY_EYE = {"prior": "fit.plot_prior_posterior()", "pareto_k": "fit.pp_check('intervals')"}
-_JUDGED: WeakKeyDictionary[Checked, Verdicts] = WeakKeyDictionary()  # a fit never changes
+_JUDGED: WeakKeyDictionary[Fit, Verdicts] = WeakKeyDictionary()  # a fit never changes
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def _attempted(name: str, make: Callable[[], Verdict | None]) -> Verdict | None:
 class Examination:
     """A fit's verdicts, with the costly results behind them kept for the report."""
 
-    def __init__(self, fit: Checked) -> None:
+    def __init__(self, fit: Fit) -> None:
         self.fit, self.rows = fit, some_rows(fit, _MOST_ROWS)
         self.loo_rows = some_rows(fit, _MOST_LOO_ROWS)
 
@@ -140,7 +140,7 @@ class Examination:
         return Verdict("pareto_k", "problem" if decisive else "note", finding, step, figures)
 
 
-def check(fit: Checked) -> Verdicts:
+def check(fit: Fit) -> Verdicts:
     """Whether to trust the fit: the sampler, the priors, the predictions and influential rows, each with a next step.
 
     The result prints as a list, and its `.ok` is false if any check found a problem.

@@ -5,12 +5,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from credibly.errors import ArgumentError, DataError, suggestion
-from credibly.fit.posterior import Posterior
+from credibly.fit.fit import Fit
 from credibly.formula import as_factor, column_names, label_text, read_table
 from credibly.regression.regression import Regression
 
 
-def row_codes(fit: Posterior, given: str | ArrayLike, argument: str) -> np.ndarray:
+def row_codes(fit: Fit, given: str | ArrayLike, argument: str) -> np.ndarray:
     """Each fitted row's group or fold, numbered from 0 in the order in which they first appear."""
     model = fit.model
     # The index of the user's whole table, and the positions in it of the rows used.
@@ -55,7 +55,7 @@ def _by_label(given: pd.Series, rows: pd.Index, argument: str) -> pd.Series:
     )
 
 
-def _column(fit: Posterior, name: str, argument: str) -> pd.Series:
+def _column(fit: Fit, name: str, argument: str) -> pd.Series:
     """A column of the model, or else of the table that it was fitted to, which a saved fit doesn't hold."""
     if name in (data := fit.data).columns:
         return data[name]

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credibly.arguments import fraction, one_of, strict
+from credibly.arguments import fraction, one_of
 from credibly.checks.savage_dickey import evidence_ratio
 from credibly.draws import summarise
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, suggestion, warn
+from credibly.fit.fit import Fit
 from credibly.fit.levels import draws_by_level
 from credibly.fit.namesakes import Namesakes
-from credibly.fit.posterior import Posterior
 from credibly.formula import Call, Constant, Node, deparse, evaluate_node, parse_over, variables
 
 SIGNS = {">": ">", ">=": ">", "<": "<", "<=": "<", "=": "=", "==": "="}
@@ -40,7 +40,7 @@ def _row(draws: np.ndarray, sign: str, alpha: float, robust: bool, ratio: float 
     return [estimate, error, lower, upper, odds, chance, "*" * (chance > 1 - alpha)]
 
 
-def _weighed(fit: Posterior, text: str, node: Node, used: Mapping[str, str]) -> tuple[float, bool]:
+def _weighed(fit: Fit, text: str, node: Node, used: Mapping[str, str]) -> tuple[float, bool]:
     """The evidence ratio of an equality, and whether it is only a bound. `used` has each name's full form."""
 
     def quantity(draws: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -60,24 +60,16 @@ def _weighed(fit: Posterior, text: str, node: Node, used: Mapping[str, str]) -> 
     return ratio, bounded
 
 
-@strict
-def hypothesis(
-    fit: Posterior,
+def hypothesis_table(
+    fit: Fit,
     hypothesis: str | Sequence[str] | Mapping[str, str],
-    class_: str | None = "b",
+    class_: str | None,
     *,
-    group: str | None = None,
-    scope: str = "standard",
-    alpha: float = 0.05,
-    robust: bool = False,
+    group: str | None,
+    scope: str,
+    alpha: float,
+    robust: bool,
 ) -> pd.DataFrame:
-    """A row for each statement, such as "x > 0" or "x = 0", with names as in the summary or in full.
-
-    For > and <, `Evid.Ratio` is the posterior odds that it holds. For =, it is the Savage-Dickey Bayes factor, which
-    needs proper priors; where the value lies too far in the tail, it and `Post.Prob` are upper bounds, and `Bound`
-    holds "<".
-    With class_="sd" and a `group`, names are of that group's sds. With scope "ranef" or "coef", each level is tested.
-    """
     if fraction("alpha", alpha) >= 0.5:
         raise ArgumentError(f"`alpha` is the share outside the interval, such as 0.05, not {alpha}.")
     texts = [hypothesis] if isinstance(hypothesis, str) or not np.iterable(hypothesis) else hypothesis
@@ -102,7 +94,7 @@ def hypothesis(
 
 
 def _by_level(
-    fit: Posterior, labelled: list[tuple[str, str]], group: str | None, totals: bool, alpha: float, robust: bool
+    fit: Fit, labelled: list[tuple[str, str]], group: str | None, totals: bool, alpha: float, robust: bool
 ) -> pd.DataFrame:
     groups = draws_by_level(fit, totals)
     group = next(iter(groups)) if group is None and len(groups) == 1 else group

@@ -6,7 +6,8 @@ import numpy as np
 
 from credibly.checks.rows import affordable_refits
 from credibly.errors import CrediblyError
-from credibly.fit.posterior import Posterior
+from credibly.fit.fit import Fit
+from credibly.fit.sampling import sample_fit
 from credibly.wording import with_interval
 
 
@@ -18,13 +19,13 @@ class Shift:
     text: str
 
 
-def shift_without(fit: Posterior, position: int) -> Shift | None:
+def shift_without(fit: Fit, position: int) -> Shift | None:
     """None if the refit would be slow, or fails."""
     if not affordable_refits(fit):
         return None
     settings = replace(fit.settings, sample_prior="no", refresh=0)
     try:
-        refit = Posterior.sampled(fit.model, settings, np.arange(fit.nobs) != position)
+        refit = sample_fit(fit.model, settings, np.arange(fit.nobs) != position)
     except CrediblyError:
         return None
     names = [name for name in fit.parameters if name in refit.draws and np.ptp(fit.draws[name])]

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, ndtri_exp
 
-from credibly.checks.checked import Checked
 from credibly.checks.misstated import misstated_priors
 from credibly.checks.rows import SEED, affordable_refits
 from credibly.checks.verdict import Verdict
 from credibly.distributions.base import Distribution
 from credibly.distributions.positive import Gamma
 from credibly.errors import CrediblyError
+from credibly.fit.fit import Fit
 from credibly.model.priors import Fixed, is_improper
 from credibly.wording import estimate, joined, with_interval
 
@@ -81,7 +81,7 @@ def _influence(name: str, prior: Distribution, draws: np.ndarray) -> _Influence:
     return _Influence(name, simulated, draws, scores, float(pull))
 
 
-def _influences(fit: Checked) -> list[_Influence]:
+def _influences(fit: Fit) -> list[_Influence]:
     return [
         _influence(name, prior, fit.draws[name])
         for name, prior in fit.priors().items()
@@ -94,7 +94,7 @@ def _is_vague_gamma(prior: Distribution) -> bool:
     return isinstance(base, Gamma) and bool(np.all(base.shape < 1))
 
 
-def _refit_suspects(fit: Checked, stated: list[_Influence]) -> None:
+def _refit_suspects(fit: Fit, stated: list[_Influence]) -> None:
     """A tight prior leaves no draws where the data point, so only a refit without it can show a conflict."""
     suspects = [each for each in stated if each.remaining > _UNMOVED or each.conflicts or each.pull > _PULL]
     affordable = affordable_refits(fit)
@@ -109,7 +109,7 @@ def _refit_suspects(fit: Checked, stated: list[_Influence]) -> None:
         _refit_together(fit, suspects)
 
 
-def _refit_together(fit: Checked, suspects: list[_Influence]) -> None:
+def _refit_together(fit: Fit, suspects: list[_Influence]) -> None:
     """One bad prior distorts the other estimates, as a wrong intercept inflates sigma, so their priors look bad too."""
     try:
         draws = fit.without_prior(*(each.name for each in suspects)).draws
@@ -120,7 +120,7 @@ def _refit_together(fit: Checked, suspects: list[_Influence]) -> None:
             each.alone, each.held = draws[each.name], False
 
 
-def _against_the_data(fit: Checked) -> Verdict:
+def _against_the_data(fit: Fit) -> Verdict:
     influences, table = _influences(fit), fit.prior_summary()
     stems = tuple(class_ + mark for class_ in table["class"][table["source"] == "user"] for mark in "_[")
     stated = [each for each in influences if f"{each.name}_".startswith(stems)]
@@ -162,7 +162,7 @@ def _against_the_data(fit: Checked) -> Verdict:
     return Verdict("prior", "ok", "No prior was found to conflict with the data.", figures=figures)
 
 
-def prior(fit: Checked) -> Verdict:
+def prior(fit: Fit) -> Verdict:
     """A misstated prior is told first, since a conflict with the data would only be its symptom."""
     general, misstated = _against_the_data(fit), misstated_priors(fit.model, fit.draws, thorough=True)
     problems = [each for each in misstated if each.problem]

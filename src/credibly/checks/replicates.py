@@ -11,9 +11,10 @@ from credibly.checks.columns import names_in, predictors_of
 from credibly.checks.rows import SEED, Rows, some_draws
 from credibly.errors import ModelError
 from credibly.families.traits import MuMeaning
+from credibly.fit.fit import Fit
 from credibly.fit.observed import coded_outcomes
-from credibly.fit.prediction import Options, Prediction
-from credibly.fit.predictive import Predictive
+from credibly.fit.options import PredictionOptions
+from credibly.fit.prediction import Prediction
 from credibly.model.request import Purpose
 from credibly.model.structure import Structure
 
@@ -53,13 +54,13 @@ class Replicates:
     So the data and a simulation have the same law in a sound model, however many group effects it has fitted.
     """
 
-    def __init__(self, fit: Predictive, structure: Structure, rows: Rows, resp: str | None) -> None:
+    def __init__(self, fit: Fit, structure: Structure, rows: Rows, resp: str | None) -> None:
         self.fit, self.structure, self.family, self.rows = fit, structure, structure.definition, rows
         if fit.ndraws < _DRAWS // 2:
             raise ModelError(f"It takes {_DRAWS // 2} draws to tell a misfit from chance. Raise `iter`.")
         if self.family.mu_meaning is MuMeaning.QUANTILE:
             raise ModelError("Quantile regression aims at one quantile, and isn't meant to match the rest of the data.")
-        self.options: Options = {"draw_ids": some_draws(fit, _DRAWS), "resp": resp, "seed": SEED}
+        self.options = PredictionOptions(draw_ids=some_draws(fit, _DRAWS), resp=resp, seed=SEED)
         self.outcomes = given = coded_outcomes(fit, resp)
         y = given.y[rows.positions]
         if y.ndim > 1:
@@ -67,7 +68,7 @@ class Replicates:
         weights = np.ones(len(y)) if given.weights is None else given.weights[rows.positions]
         self.kept = np.isfinite(y) & (weights > 0)
         self.y, self.shares = y[self.kept], weights[self.kept] / weights[self.kept].sum()
-        prediction = Prediction.plan(fit, Purpose.PREDICT, rows.newdata, self.options, fit.posterior_predict)
+        prediction = Prediction.plan(fit, Purpose.PREDICT, rows.newdata, self.options)
         self.simulated = prediction.array()[:, self.kept]
         if not np.isfinite(self.simulated).all():
             raise ModelError("Some simulated outcomes are infinite.")
@@ -91,7 +92,7 @@ class Replicates:
     @cached_property
     def means(self) -> np.ndarray:
         try:
-            means = self.fit.posterior_epred(self.rows.newdata, **self.options)[:, self.kept]
+            means = Prediction.plan(self.fit, Purpose.EPRED, self.rows.newdata, self.options).array()[:, self.kept]
         except ModelError:  # a family with no mean
             return np.broadcast_to(self.simulated.mean(axis=0), self.simulated.shape)
         if not np.isfinite(means).all():

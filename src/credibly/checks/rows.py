@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from credibly.checks.columns import is_serial
-from credibly.fit.posterior import Posterior
+from credibly.fit.fit import Fit
 from credibly.wording import joined
 
 SEED = 0  # fixed, so that one fit always gets the same verdicts
@@ -23,7 +23,7 @@ class Rows:
     remark: str
 
 
-def some_rows(fit: Posterior, most: int) -> Rows:
+def some_rows(fit: Fit, most: int) -> Rows:
     data = fit.data
     if fit.nobs <= most or not any(each.equations for each in fit.structure()):
         return Rows(np.arange(fit.nobs), data, None, "")
@@ -36,7 +36,7 @@ def some_rows(fit: Posterior, most: int) -> Rows:
     return Rows(positions, table, table, f" This is from {which} of the {fit.nobs:,} rows.")
 
 
-def affordable_refits(fit: Posterior) -> int:
+def affordable_refits(fit: Fit) -> int:
     return int(_MOST_REFIT_WORK // max(fit.nobs * fit.diagnostics.gradients, 1))
 
 
@@ -48,7 +48,7 @@ def _label(value: object) -> str:
     return repr(value) if isinstance(value, str) else str(value)
 
 
-def rows_named(fit: Posterior, positions: np.ndarray) -> str:
+def rows_named(fit: Fit, positions: np.ndarray) -> str:
     """These positions among the rows used, by their labels in the user's table."""
     index = fit.model.index
     labels = [_label(value) for value in index[positions].tolist()]
@@ -58,6 +58,6 @@ def rows_named(fit: Posterior, positions: np.ndarray) -> str:
     return f"index {joined(places, most=4)}"
 
 
-def some_draws(fit: Posterior, most: int) -> np.ndarray:
+def some_draws(fit: Fit, most: int) -> np.ndarray:
     """Evenly spaced values of `.draw`."""
     return fit.draws.ids()[".draw"][np.linspace(0, fit.ndraws - 1, min(most, fit.ndraws)).astype(int)]

@@ -3,13 +3,13 @@
 import math
 
 from credibly.checks.verdict import Verdict
-from credibly.fit.posterior import Posterior
+from credibly.fit.fit import Fit
 from credibly.inference.diagnostics import LEAST_ESS, RHAT_LIMIT
 
 _MORE_DRAWS = "Raise `iter`, or state more informative priors."
 
 
-def modes(fit: Posterior) -> Verdict | None:
+def modes(fit: Fit) -> Verdict | None:
     if (search := fit.diagnostics.modes) is None:
         return None
     figures = {"modes": float(search.count), "starts": float(search.starts), "labellings": float(search.labellings)}
@@ -18,7 +18,7 @@ def modes(fit: Posterior) -> Verdict | None:
     return Verdict("modes", "note" if search.ok else "problem", search.finding, search.next_step, figures)
 
 
-def rhat(fit: Posterior) -> Verdict:
+def rhat(fit: Fit) -> Verdict:
     worst, attempts = fit.diagnostics.max_rhat, fit.diagnostics.attempts
     figures = {"max_rhat": worst}
     if math.isnan(worst):
@@ -33,7 +33,7 @@ def rhat(fit: Posterior) -> Verdict:
     return Verdict("rhat", "problem", finding, choose if split else _MORE_DRAWS, figures)
 
 
-def ess(fit: Posterior) -> Verdict:
+def ess(fit: Fit) -> Verdict:
     bulk, tail = fit.diagnostics.min_ess_bulk, fit.diagnostics.min_ess_tail
     figures = {"min_ess_bulk": bulk, "min_ess_tail": tail}
     if math.isnan(bulk):
@@ -45,7 +45,7 @@ def ess(fit: Posterior) -> Verdict:
     return Verdict("ess", "problem", finding, "Raise `iter`.", figures)
 
 
-def divergences(fit: Posterior) -> Verdict:
+def divergences(fit: Fit) -> Verdict:
     count, attempts = fit.diagnostics.divergences, fit.diagnostics.attempts
     figures = {"divergences": float(count), "attempts": float(len(attempts))}
     if "divergent__" not in fit.draws:

@@ -11,8 +11,8 @@ import pandas as pd
 from credibly.distributions.censored import INTERVAL, Censored
 from credibly.draws.scored import Scored, ScoredResponse
 from credibly.errors import ArgumentError
-from credibly.fit.observed import observed_rows, stacked_outcomes
-from credibly.fit.posterior import Posterior
+from credibly.fit.fit import Fit
+from credibly.fit.options import PredictionOptions
 from credibly.fit.prediction import Prediction
 from credibly.model.observation import Observation, Untransformed
 from credibly.model.request import Purpose, Request
@@ -26,21 +26,17 @@ def _predicts(one: Observation, other: Observation) -> bool:
     return one is not other and one.provenance is not None and one.provenance.predicts(other.provenance)
 
 
-def _weights(rows: Observation) -> np.ndarray:
-    return np.ones(rows.size) if rows.weights is None else rows.weights
-
-
-def unshared_predictors(fit: Posterior, models: Sequence[Posterior | Scored]) -> list[str]:
+def unshared_predictors(fit: Fit, models: Sequence[Fit | Scored]) -> list[str]:
     """The fit's responses that predict another, as x does in y ~ mi(x), and that not all these models have."""
     shared = set.intersection(
         *(
             {each.columns for each in model.responses}
             if isinstance(model, Scored)
-            else set(map(_columns, observed_rows(model)))
+            else set(map(_columns, model.model.observed()))
             for model in models
         )
     )
-    responses = observed_rows(fit)
+    responses = fit.model.observed()
     given = [
         one for one in responses if _columns(one) not in shared and any(_predicts(one, each) for each in responses)
     ]
@@ -53,23 +49,23 @@ def unshared_predictors(fit: Posterior, models: Sequence[Posterior | Scored]) ->
     )
 
 
-def log_likelihood(fit: Posterior, resp: str | None = None, given: Collection[str] = ()) -> Prediction:
+def log_likelihood(fit: Fit, resp: str | None = None, given: Collection[str] = ()) -> Prediction:
     """Each row's, for one response or else all, conditional on those that are `given`."""
-    responses = observed_rows(fit)
+    responses = fit.model.observed()
     if resp is not None and len(responses) == 2:
-        name = observed_rows(fit, resp=resp)[0].name
+        name = fit.model.observed(None, resp)[0].name
         own, other = responses if responses[0].name == name else responses[::-1]
         if _predicts(other, own) and not _predicts(own, other):  # its residual then tells of this one's, too
             resp, given = None, [other.name]
-    whole = Prediction.of(fit, Purpose.LOG_LIK, resp=resp)
+    whole = Prediction.plan(fit, Purpose.LOG_LIK, options=PredictionOptions(resp=resp))
     if not given:
         return whole
     if len(whole.observations) > 1:
         return replace(whole, observations=[each for each in whole.observations if each.name not in given])
     # With correlated residuals, it is the joint likelihood over that of the given response.
     request = Request(Purpose.LOG_LIK, resp=only_margin(given), ndraws=whole.ndraws)
-    (joint,), (margin,) = whole.observations, fit.model.observations(request, whole.given, np.random.default_rng(0))
-    known = np.any([~np.isnan(each.y) for each in responses if each.name not in given], axis=0)
+    (joint,), (margin,) = whole.observations, fit.model.observations(request, whole.draws, np.random.default_rng(0))
+    known = np.any([~np.isnan(each.outcomes()) for each in responses if each.name not in given], axis=0)
     return replace(whole, observations=[joint.keeping(known), margin.keeping(known * -1.0)])
 
 
@@ -82,13 +78,13 @@ def only_margin(given: Collection[str]) -> str:
     return next(iter(given))
 
 
-def scored(fit: Posterior, resp: str | None = None, given: Collection[str] = ()) -> Scored:
+def scored_responses(fit: Fit, resp: str | None = None, given: Collection[str] = ()) -> Scored:
     """What `log_likelihood` is the likelihood of."""
-    chosen = [each for each in observed_rows(fit, resp=resp) if each.name not in given]
-    parts = [
-        _scored_response(Prediction.of(fit, Purpose.LOG_LIK, resp=each.name, ndraws=1).observations[0])
-        for each in chosen
-    ]
+    chosen = [each for each in fit.model.observed(None, resp) if each.name not in given]
+    predictions = (
+        Prediction.plan(fit, Purpose.LOG_LIK, options=PredictionOptions(resp=each.name, ndraws=1)) for each in chosen
+    )
+    parts = [_scored_response(prediction.observations[0]) for prediction in predictions]
     if provenance := chosen[0].provenance:
         return Scored(tuple(parts), fit.data, provenance.positions, _is_circular(chosen))
     # A Model() has no table, and its observations stand end to end.
@@ -105,7 +101,7 @@ def _is_circular(responses: Sequence[Observation]) -> bool:
 
 
 def _scored_response(rows: Observation) -> ScoredResponse:
-    y, zeros = stacked_outcomes([rows]), np.zeros(rows.size)
+    y, zeros = rows.outcomes(), np.zeros(rows.size)
     before = rows.provenance.untransformed() if rows.provenance else Untransformed(y)
     is_density = ~(zeros.astype(bool) | rows.distribution.has_mass_at(y.reshape(rows.size, -1)[:, 0]))
     censoring, end = zeros, zeros
@@ -121,7 +117,7 @@ def _scored_response(rows: Observation) -> ScoredResponse:
         before.values,
         zeros + before.derivative,
         is_density,
-        _weights(rows),
+        rows.weights_or_ones(),
         censoring,
         end,
     )

@@ -12,7 +12,8 @@ from credibly.checks.verdict import Verdicts
 from credibly.cli.inputs import Flags, formula_of, read, used_flags
 from credibly.cli.outputs import as_json, progress, require_writable
 from credibly.cli.prior_flags import beneath, read_prior_flag, rows_of
-from credibly.fitting import Fit, variable_names
+from credibly.fit.fit import Fit
+from credibly.fitting import variable_names
 from credibly.formula import parse_over
 from credibly.inference.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.report import answer

@@ -13,7 +13,7 @@ from credibly.cli.inputs import Flags, reader_options
 from credibly.cli.outputs import as_json, require_writable
 from credibly.errors import DataWarning, ReliabilityWarning, listing, warn
 from credibly.files import write_csv
-from credibly.fitting import Fit
+from credibly.fit.fit import Fit
 from credibly.formula import parse, variables
 from credibly.wording import counted
 

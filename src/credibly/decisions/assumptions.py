@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from credibly.errors import ArgumentError, listing
+from credibly.fit.fit import Fit
 from credibly.fit.namesakes import Namesakes
-from credibly.fit.posterior import Posterior
 from credibly.formula import Call, Node, TableLike, evaluate_node, parse_over, read_table, variables
 from credibly.formula.nodes import walk
 from credibly.formula.reading import column_names
@@ -19,8 +19,8 @@ Assumed = Mapping[str, ArrayLike] | None
 class Scenario:
     """The draws of a fit or a table, with assumptions beside them under names of their own."""
 
-    def __init__(self, draws: Posterior | TableLike, assume: Assumed) -> None:
-        if isinstance(draws, Posterior):
+    def __init__(self, draws: Fit | TableLike, assume: Assumed) -> None:
+        if isinstance(draws, Fit):
             self.draws: Mapping[str, np.ndarray] = draws.draws
             self.ndraws, self.namesakes = draws.ndraws, Namesakes.of(draws)
         else:
@@ -74,7 +74,7 @@ class Scenario:
         return node
 
 
-def chance(draws: Posterior | TableLike, statement: str, assume: Assumed = None) -> float:
+def chance(draws: Fit | TableLike, statement: str, assume: Assumed = None) -> float:
     """The share of draws in which the statement holds: chance(fit, "b_x * margin > cost", {"margin": 0.25, "cost": 2}).
 
     `draws` is a fit, or a table with a row for each draw. An assumption is a number, or an array with a value for each

@@ -10,7 +10,7 @@ import pandas as pd
 from credibly.arguments import fraction
 from credibly.decisions.assumptions import Assumed, Scenario
 from credibly.errors import ArgumentError
-from credibly.fit.posterior import Posterior
+from credibly.fit.fit import Fit
 from credibly.formula import TableLike
 from credibly.wording import joined, number, percent
 
@@ -70,7 +70,7 @@ class BreakEven:
 
 
 def break_even(
-    draws: Posterior | TableLike,
+    draws: Fit | TableLike,
     statement: str,
     assume: Assumed = None,
     *,

@@ -9,7 +9,7 @@ import pandas as pd
 from credibly.decisions.assumptions import Assumed, Scenario
 from credibly.draws.intervals import UNSTABLE_MEAN, unstable_means
 from credibly.errors import ArgumentError
-from credibly.fit.posterior import Posterior
+from credibly.fit.fit import Fit
 from credibly.formula import TableLike
 from credibly.wording import number, percent
 
@@ -34,7 +34,7 @@ class ExpectedValues:
 
 
 def expected_values(
-    draws: Posterior | TableLike, options: Mapping[str, str | float], assume: Assumed = None
+    draws: Fit | TableLike, options: Mapping[str, str | float], assume: Assumed = None
 ) -> ExpectedValues:
     """Weigh options by their payoffs, where more is better: {"train": "b_x * margin - cost", "wait": 0}.
 

@@ -1,7 +1,8 @@
 """Average a fit's expectations over rows, with the rows changed in the ways asked for."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,11 @@ import pandas as pd
 from credibly.arguments import generator
 from credibly.effects.estimand import Estimand, named_groups
 from credibly.errors import ArgumentError, listing, suggestion
-from credibly.fit.prediction import Options, Prediction, chosen_draws
-from credibly.fit.predictive import Predictive, as_pandas
+from credibly.fit.fit import Fit
+from credibly.fit.options import PredictionOptions
+from credibly.fit.prediction import Prediction
+from credibly.fit.tables import as_pandas
+from credibly.formula import TableLike
 from credibly.kernel.rows import row_data
 from credibly.model.request import MARGINAL, Changes, Purpose
 from credibly.model.shortcuts import distinct_rows
@@ -42,32 +46,31 @@ class Averager:
 
     def __init__(
         self,
-        fit: Predictive,
-        newdata: object,
-        options: Options,
-        caller: Callable[..., object],
+        fit: Fit,
+        newdata: TableLike | None,
+        options: PredictionOptions,
         *,
         by: Sequence[str] = (),
         varied: Iterable[str] = (),
         sizes: np.ndarray | float = 1.0,
     ) -> None:
-        self.fit, self.caller, self.newdata = fit, caller, None if newdata is None else as_pandas(newdata)
+        self.fit, self.newdata = fit, None if newdata is None else as_pandas(newdata)
         self.rows = rows = (fit.data if self.newdata is None else self.newdata).reset_index(drop=True)
-        self.options: Options = {"incl_autocor": False, **options}
-        if options.get("seed") is None:
-            ids = None if options.get("ndraws") is None else fit.draws.ids()[".draw"][chosen_draws(fit, options)]
-            self.options |= {} if ids is None else {"ndraws": None, "draw_ids": ids}
-            self.options["seed"] = int(generator(None).integers(2**63))
+        if options.seed is None:
+            # The draws are chosen before a seed is, so that without one they are those of any other prediction.
+            options = options if options.ndraws is None else options.with_draw_ids(options.ids_in(fit.draws))
+            options = replace(options, seed=int(generator(None).integers(2**63)))
+        self.options = options
         for name in set(by) - set(rows.columns):
             raise ArgumentError(f"`by` names {name!r}, which the data lacks. {suggestion(name, rows.columns)}")
         named = [*by, *varied]
-        self.fitted_groups = named_groups(fit, by, named) if options.get("re_formula") == MARGINAL else frozenset()
+        self.fitted_groups = named_groups(fit, by, named) if options.re_formula == MARGINAL else frozenset()
         self.estimand = Estimand.of(fit, self.newdata, self.options, named, self.fitted_groups)
 
         grouped = rows.groupby(list(by), observed=True, dropna=False) if by else None
         self.codes = np.zeros(len(rows), int) if grouped is None else grouped.ngroup().to_numpy()
         self.keys = rows[list(by)].iloc[np.unique(self.codes, return_index=True)[1]]
-        weights, *others = (each * sizes for each in fit.model.row_weights(self.newdata, options.get("resp")))
+        weights, *others = (each * sizes for each in fit.model.row_weights(self.newdata, options.resp))
         if not all(np.array_equal(weights, other) for other in others):
             raise ArgumentError("The responses weigh their rows differently. Choose one with `resp`.")
         totals = np.bincount(self.codes, weights)
@@ -88,12 +91,12 @@ class Averager:
         return self._from_sample(changes, firsts, shares, int(most_rows))
 
     def on_few_draws(self, count: int) -> "Averager":
-        ids, few = self.fit.draws.ids()[".draw"][chosen_draws(self.fit, self.options)], copy(self)
-        few.options = self.options | {"ndraws": None, "draw_ids": ids[:: max(len(ids) // count, 1)]}
+        ids, few = self.options.ids_in(self.fit.draws), copy(self)
+        few.options = self.options.with_draw_ids(ids[:: max(len(ids) // count, 1)])
         return few
 
-    def _plan(self, changes: Changes, options: Options) -> Prediction:
-        return Prediction.plan(self.fit, Purpose.EPRED, self.newdata, options, self.caller, changes, self.fitted_groups)
+    def _plan(self, changes: Changes, options: PredictionOptions) -> Prediction:
+        return Prediction.plan(self.fit, Purpose.EPRED, self.newdata, options, changes, self.fitted_groups)
 
     def _from_sample(self, changes: Changes, firsts: np.ndarray, shares: np.ndarray, size: int) -> np.ndarray:
         """The sample's error is nearly the same in every draw, so a few draws on all the rows measure it."""

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
-from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,10 +17,11 @@ from credibly.effects.averager import Averager
 from credibly.effects.derived_columns import require_free
 from credibly.effects.estimand import Estimand
 from credibly.errors import ArgumentError, DataError, ModelError, suggestion
-from credibly.fit.prediction import Options
-from credibly.fit.predictive import Predictive
-from credibly.formula import label_text
-from credibly.model.request import MARGINAL, Changes
+from credibly.fit.fit import Fit
+from credibly.fit.options import PredictionOptions
+from credibly.fit.pooling import in_each_data_set
+from credibly.formula import TableLike, label_text
+from credibly.model.request import Changes
 from credibly.wording import joined
 
 By = str | Sequence[str] | None
@@ -37,16 +37,16 @@ def _names(by: By) -> list[str]:
     return names
 
 
-def _require_predictor(fit: Predictive, column: str) -> None:
+def _require_predictor(fit: Fit, column: str) -> None:
     if not isinstance(column, str):
         raise ArgumentError(f"Name one column as text, not {column!r:.40}.")
     fit.column(column)
-    known = fit.model.columns().explanatory
+    known = fit.info.columns.explanatory
     if column not in known:
         raise ArgumentError(f"{column!r} is no predictor in this model. {suggestion(column, known)}")
 
 
-def _checked(fit: Predictive, at: At, compared: str | None = None) -> dict[str, object]:
+def _checked(fit: Fit, at: At, compared: str | None = None) -> dict[str, object]:
     if not isinstance(at, Mapping | None):
         raise ArgumentError("`at` takes a dict of columns and values, such as {'age': 40}.")
     for name, value in (at or {}).items():
@@ -72,43 +72,39 @@ def _ratio(estimand: Estimand, means: np.ndarray, base: np.ndarray) -> np.ndarra
     return np.where(np.isnan(bases), means / base, bases ** (means - base))
 
 
-def average_prediction(
-    fit: Predictive, newdata: object = None, *, at: At = None, by: By = None, **options: Unpack[Options]
-) -> pd.DataFrame:
-    """Draws of the mean outcome over the rows, as `.epred`. `at` sets columns to one value in every row.
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, ignore_index=True)
 
-    It describes those rows, in their own groups. With re_formula="marginal", it is for the population of groups.
-    """
+
+@in_each_data_set(_stacked)
+def average_prediction(
+    fit: Fit, newdata: TableLike | None, options: PredictionOptions, *, at: At, by: By
+) -> pd.DataFrame:
     at = _checked(fit, at)
-    average = Averager(fit, newdata, options, average_prediction, by=_names(by), varied=at)
+    average = Averager(fit, newdata, options, by=_names(by), varied=at)
     table = average.table(average(Changes(at)), ".epred")
     return _described(table, average, f"prediction of {average.estimand.subject}", at)
 
 
+@in_each_data_set(_stacked)
 def average_contrast(
-    fit: Predictive,
+    fit: Fit,
+    newdata: TableLike | None,
+    options: PredictionOptions,
     column: str,
-    values: Sequence[object] | None = None,
-    newdata: object = None,
+    values: Sequence[object] | None,
     *,
-    at: At = None,
-    by: By = None,
-    comparison: str = "difference",
-    **options: Unpack[Options],
+    at: At,
+    by: By,
+    comparison: str,
 ) -> pd.DataFrame:
-    """Draws, as `.value`, of how the mean outcome differs when every row has one value of a column and not the first.
-
-    `values` defaults to a categorical column's levels, and otherwise to each row's own value and that plus 1.
-    `comparison` is "difference" or "ratio". The result is for the population of groups, but for those named in `by`,
-    `at` or `column`. With re_formula=None, it is for the fitted groups.
-    """
     sign = "-" if one_of("comparison", comparison, ("difference", "ratio")) == "difference" else "/"
     _require_predictor(fit, column)
     if isinstance(values, Mapping) or hasattr(values, "columns"):
         raise ArgumentError("`values` lists the values to compare. For rows to average over, write newdata=.")
-    observed, at, options = fit.column(column), _checked(fit, at, column), {"re_formula": MARGINAL, **options}
+    observed, at = fit.column(column), _checked(fit, at, column)
     require_free(fit, column)
-    average = Averager(fit, newdata, options, average_contrast, by=_names(by), varied=[column, *at])
+    average = Averager(fit, newdata, options, by=_names(by), varied=[column, *at])
     if values is None and (column in fit.categorical_columns or observed.nunique() == 2):
         values = observed.dropna().drop_duplicates().sort_values().tolist()
     if values is None and column not in average.rows:
@@ -170,18 +166,14 @@ def _settled_slopes(average: Averager, column: str, at: dict[str, object]) -> np
     return _slopes(average, column, at, _settled(average.on_few_draws(TRIAL_DRAWS), column, at)[1])
 
 
+@in_each_data_set(_stacked)
 def average_slope(
-    fit: Predictive, column: str, newdata: object = None, *, at: At = None, by: By = None, **options: Unpack[Options]
+    fit: Fit, newdata: TableLike | None, options: PredictionOptions, column: str, *, at: At, by: By
 ) -> pd.DataFrame:
-    """Draws, as `.value`, of how fast the mean outcome changes with a numeric column, averaged over the rows.
-
-    A jump, such as I(x >= 40) makes, is no part of a slope. A column with two values gets the slope of the
-    line between them. Groups are treated as in `average_contrast`.
-    """
     _require_predictor(fit, column)
     require_free(fit, column)
-    at, options = _checked(fit, at), {"re_formula": MARGINAL, **options}
-    average = Averager(fit, newdata, options, average_slope, by=_names(by), varied=at)
+    at = _checked(fit, at)
+    average = Averager(fit, newdata, options, by=_names(by), varied=at)
     if column in fit.categorical_columns or (column not in average.rows and column not in at):
         raise ArgumentError(
             f"A slope needs {column!r} to be a column of numbers. For categories, use average_contrast()."
@@ -192,7 +184,7 @@ def average_slope(
         return _described(
             table, average, f"rise per unit between the two values of {column} in {average.estimand.subject}", at
         )
-    slopes, jumps = _settled_slopes(average, column, at), column in fit.model.columns().stepwise
+    slopes, jumps = _settled_slopes(average, column, at), column in fit.info.columns.stepwise
     if jumps and not slopes.any():
         raise ModelError(
             f"The prediction changes with {column!r} only in jumps, which have no slope. Compare two values with "

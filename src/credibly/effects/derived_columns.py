@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from credibly.errors import ModelError
-from credibly.fit.posterior import Posterior
+from credibly.fit.fit import Fit
 
 MOST_ROWS, MOST_COLUMNS = 500, 40
 FEWEST_ROWS = 8
@@ -68,7 +68,7 @@ def _ties(numbers: dict[str, np.ndarray], column: str) -> Iterator[tuple[str, st
                 yield name, f"{name} * {third}"
 
 
-def require_free(fit: Posterior, column: str) -> None:
+def require_free(fit: Fit, column: str) -> None:
     """Refuse to vary a column while one that is tied to it stays as it was."""
     names = [name for (name, *more) in fit.effects if not more and name not in fit.categorical_columns]
     if column not in names or len(names) < 2:

@@ -7,16 +7,15 @@ from typing import Self
 
 import pandas as pd
 
-from credibly.fit.observed import observed_rows
-from credibly.fit.posterior import Posterior
-from credibly.fit.prediction import Options, parameter_in
+from credibly.fit.fit import Fit
+from credibly.fit.options import PredictionOptions
 from credibly.model.request import MARGINAL
 from credibly.wording import counted, joined
 
 
-def named_groups(fit: Posterior, by: Collection[str], named: Collection[str]) -> frozenset[str]:
+def named_groups(fit: Fit, by: Collection[str], named: Collection[str]) -> frozenset[str]:
     """The groupings whose level is settled by the named columns. A class named in `by` settles its school too."""
-    groups = fit.model.columns().groups
+    groups = fit.info.columns.groups
     found = {name for name, factors in groups.items() if set(factors) <= set(named)}
     if keys := [name for name in by if any(name in factors for factors in groups.values())]:
         data = fit.data
@@ -44,28 +43,28 @@ class Estimand:
     @classmethod
     def of(
         cls,
-        fit: Posterior,
+        fit: Fit,
         newdata: pd.DataFrame | None,
-        options: Options,
+        options: PredictionOptions,
         named: Collection[str],
         fitted_groups: Collection[str],
     ) -> Self:
-        responses = [each.name for each in observed_rows(fit, resp=options.get("resp"))]
-        roles = [each for name, each in fit.model.columns().by_response.items() if name in responses]
+        responses = [each.name for each in fit.model.observed(None, options.resp)]
+        roles = [each for name, each in fit.info.columns.by_response.items() if name in responses]
         groups, weights = _once(each.groups for each in roles), _once(each.weights for each in roles)
         lacking = () if newdata is None else tuple(name for name in weights if name not in newdata)
-        marginal = options.get("re_formula") == MARGINAL
+        marginal = options.re_formula == MARGINAL
         population = tuple(name for name in groups if marginal and name not in fitted_groups)
         return cls(
-            parameter_in(options) or f"the mean of {joined(responses)}",
+            options.parameter or f"the mean of {joined(responses)}",
             f"the {counted(fit.nobs, 'fitted row') if newdata is None else counted(len(newdata), 'given row')}",
             tuple(name for name in _once(each.predictors for each in roles) if name not in named),
             () if lacking else weights,
             lacking,
             population,
             tuple(name for name in groups if name not in population),
-            options.get("re_formula"),
-            tuple(None if parameter_in(options) else each.log_base for each in roles),
+            options.re_formula,
+            tuple(None if options.parameter else each.log_base for each in roles),
         )
 
     def over_rows(self, by: Sequence[str] = ()) -> str:

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from credibly.draws.inputs import as_table, checked_columns
+from credibly.effects.reference import as_days
 from credibly.errors import ArgumentError, ModelError, suggestion
-from credibly.fit.reference import as_days
 from credibly.model.structure import Structure
 from credibly.plots.curves import evenly_spaced
 from credibly.plots.response import predictors_of
 from credibly.plots.text import levels_of, value_labels
 
 if TYPE_CHECKING:
-    from credibly.checks.checked import Checked
+    from credibly.fit.fit import Fit
 
 Effects = str | Sequence[str | tuple[str, ...]] | None
 _MOST_NAMED_DATES = 6
@@ -74,7 +74,7 @@ class Effect:
 
 
 def chosen_effects(
-    fit: "Checked",
+    fit: "Fit",
     structure: Structure,
     data: pd.DataFrame,
     effects: Effects,

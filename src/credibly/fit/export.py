@@ -4,16 +4,23 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from credibly.arguments import generator, strict
+from credibly.arguments import generator
 from credibly.errors import ModelError
-from credibly.fit.observed import Observed
-from credibly.fit.predictive import Predictive
+from credibly.fit.fitted_model import FittedModel, parameter_names
+from credibly.fit.observed import Observed, on_own_scale, one_response
+from credibly.fit.options import PredictionOptions
+from credibly.fit.prediction import Prediction
+from credibly.fit.tables import simulated_outcomes
 from credibly.formula import label_text
+from credibly.model.request import Purpose
+
+if TYPE_CHECKING:
+    from xarray import DataTree
 
 Named = dict[str, tuple[tuple[str, ...], np.ndarray]]  # arrays, with their dimensions other than the draws
 STATISTICS = {
@@ -27,45 +34,36 @@ STATISTICS = {
 }
 
 
-@strict
-def to_arviz(
-    fit: Predictive, *, log_likelihood: bool = True, posterior_predictive: bool = False, seed: int | None = None
-) -> Any:
-    """An xarray DataTree in ArviZ's layout, on which az.summary, az.loo and az.psense_summary work.
-
-    Rows with a missing outcome or no weight are left out. With several responses, az.loo takes them together, and
-    its `var_name` and az.loo_pit take them one at a time.
-
-    ArviZ reads a DataTree only from version 1, so where an older one is installed this is its InferenceData.
-    """
+def to_arviz(fit: FittedModel, *, log_likelihood: bool, posterior_predictive: bool, seed: int | None) -> "DataTree":
     try:
         import xarray as xr
     except ImportError:
         raise ModelError("to_arviz() needs xarray, which comes with ArviZ: pip install arviz") from None
 
     variables, labels = _variables(fit)
+    prior_only, names = fit.settings.sample_prior == "only", fit.info.response_names
     records = {new: fit.draws[old] for old, new in STATISTICS.items() if old in fit.draws}
     drawn: dict[str, Named] = {
-        "prior" if fit.prior_only else "posterior": variables,
+        "prior" if prior_only else "posterior": variables,
         "sample_stats": {name: ((), each > 0 if name == "diverging" else each) for name, each in records.items()},
         "log_prior": {"lprior": ((), fit.draws["lprior"])} if "lprior" in fit.draws else {},
     }
-    responses = [fit.observed(name) for name in fit.responses]
+    responses = [Observed.of(on_own_scale(one_response(fit.model, name))) for name in names]
     rows = _Rows(fit, responses)
     observed: Named = {each.name: rows.of(each, _typed(each, each.y), axis=0) for each in responses}
     own: Named = {}
-    if responses and log_likelihood and not fit.prior_only:
-        drawn["log_likelihood"] = {fit.response_name: (("__obs__",), fit.log_lik()[:, rows.taken["__obs__"]])}
+    if responses and log_likelihood and not prior_only:
+        drawn["log_likelihood"] = {", ".join(names): (("__obs__",), _log_lik(fit, None)[:, rows.taken["__obs__"]])}
         if len(responses) > 1:
-            own = {each.name: rows.of(each, fit.log_lik(resp=each.name)) for each in responses}
+            own = {each.name: rows.of(each, _log_lik(fit, each.name)) for each in responses}
     if posterior_predictive:
         pairs = zip(responses, _simulated(fit, responses, seed), strict=True)
-        drawn["prior_predictive" if fit.prior_only else "posterior_predictive"] = {
+        drawn["prior_predictive" if prior_only else "posterior_predictive"] = {
             each.name: rows.of(each, _typed(each, values)) for each, values in pairs
         }
 
     chains = fit.draws.chains
-    labels |= {"chain": np.arange(chains), "draw": np.arange(fit.ndraws // chains)} | rows.labels()
+    labels |= {"chain": np.arange(chains), "draw": np.arange(fit.draws.ndraws // chains)} | rows.labels()
 
     def by_chain(members: Named) -> Named:
         return {
@@ -87,7 +85,7 @@ def to_arviz(
     return import_module("arviz").from_datatree(tree) if find_spec("arviz") and version("arviz") < "1" else tree
 
 
-def _variables(fit: Predictive) -> tuple[Named, dict[str, ArrayLike]]:
+def _variables(fit: FittedModel) -> tuple[Named, dict[str, ArrayLike]]:
     """The parameters, with those of an array together, and the labels along the arrays' dimensions."""
     arrays: Named = {}
     labels: dict[str, ArrayLike] = {}
@@ -97,16 +95,17 @@ def _variables(fit: Predictive) -> tuple[Named, dict[str, ArrayLike]]:
         labels |= {dim: [label_text(label) for label in axis] for dim, axis in zip(dims, array.labels, strict=True)}
         arrays[name] = dims, np.moveaxis(fit.draws.values[array.rows], -1, 0)
         in_arrays.update(array.rows.ravel().tolist())
-    plain: Named = {name: ((), fit.draws[name]) for name in fit.parameters if fit.draws.row(name) not in in_arrays}
+    parameters = parameter_names(fit.model, fit.draws)
+    plain: Named = {name: ((), fit.draws[name]) for name in parameters if fit.draws.row(name) not in in_arrays}
     return plain | arrays, labels
 
 
 class _Rows:
     """The rows along each dimension. ArviZ can't take those with no likelihood: a missing outcome, or no weight."""
 
-    def __init__(self, fit: Predictive, responses: Sequence[Observed]) -> None:
+    def __init__(self, fit: FittedModel, responses: Sequence[Observed]) -> None:
         counts = {each.name: _has_likelihood(each) for each in responses}
-        side_by_side = all(len(each) == fit.nobs for each in counts.values())
+        side_by_side = all(len(each) == fit.model.nobs for each in counts.values())
         masks = list(counts.values()) or [np.zeros(0, bool)]
         whole = np.any(masks, axis=0) if side_by_side else np.concatenate(masks)
         self.dims = {
@@ -140,13 +139,22 @@ def _typed(response: Observed, values: np.ndarray) -> np.ndarray:
     return values.astype(np.int64) if response.discrete and (np.abs(values) < 2.0**63).all() else values
 
 
-def _simulated(fit: Predictive, responses: Sequence[Observed], seed: int | None) -> list[np.ndarray]:
-    if len(responses) > 1 and all(each.y.shape == (fit.nobs,) for each in responses):
-        return list(np.moveaxis(fit.posterior_predict(seed=seed), -1, 0))  # which keeps any correlation between them
+def _log_lik(fit: FittedModel, resp: str | None) -> np.ndarray:
+    return Prediction.plan(fit, Purpose.LOG_LIK, options=PredictionOptions(resp=resp)).array()
+
+
+def _outcomes(fit: FittedModel, resp: str | None, seed: int | None) -> np.ndarray:
+    return simulated_outcomes(Prediction.plan(fit, Purpose.PREDICT, options=PredictionOptions(resp=resp, seed=seed)))
+
+
+def _simulated(fit: FittedModel, responses: Sequence[Observed], seed: int | None) -> list[np.ndarray]:
+    if len(responses) > 1 and all(each.y.shape == (fit.model.nobs,) for each in responses):
+        # Simulating the responses together keeps any correlation between them.
+        return list(np.moveaxis(_outcomes(fit, None, seed), -1, 0))
     seeds = generator(seed).integers(2**62, size=len(responses)).tolist()
-    return [fit.posterior_predict(resp=each.name, seed=own) for each, own in zip(responses, seeds, strict=True)]
+    return [_outcomes(fit, each.name, own) for each, own in zip(responses, seeds, strict=True)]
 
 
 def _allowed(name: str) -> str:
     """A DataTree keeps the slash for paths, and ArviZ two names for its own dimensions."""
-    return name.replace("/", "D") + "_" * (name in ("chain", "draw"))
+    return f"{name}_" if name in ("chain", "draw") else name.replace("/", "D")

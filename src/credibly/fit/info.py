@@ -38,6 +38,10 @@ class GroupEffects:
         """As the summary has it, such as "sigma_Intercept"."""
         return self.owner.name(self.coef)
 
+    @property
+    def is_intercept(self) -> bool:
+        return self.coef == "Intercept"  # a design matrix gives no other column that name
+
 
 @dataclass(frozen=True)
 class GroupInfo:
@@ -91,6 +95,11 @@ class ModelInfo:
     def responses(self) -> tuple[Structure, ...]:
         """Each response's family, and the terms that predict each of its parameters."""
         return tuple(self._model.structure())
+
+    @cached_property
+    def response_names(self) -> tuple[str, ...]:
+        """The name of each response. A `Model` that observes nothing has none."""
+        return tuple(each.name for each in self._model.observed()) if self._model.nobs else ()
 
     @cached_property
     def columns(self) -> Columns:

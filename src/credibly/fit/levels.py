@@ -1,41 +1,55 @@
-"""Tables of group-level effects."""
+"""Tables of group-level effects, and of their sds and correlations."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from credibly.arguments import strict
+from credibly.draws.labels import Label
 from credibly.errors import ModelError
-from credibly.fit.posterior import Posterior
-from credibly.fit.summary import COEFFICIENTS, estimates
+from credibly.fit.fitted_model import FittedModel, draws_of
+from credibly.fit.info import GroupInfo
+from credibly.fit.summary import coefficients, estimates, summarised
+from credibly.model.variables import Role
 
 
-def _groups(fit: Posterior) -> dict[str, tuple[tuple[Any, ...], dict[str, list[str]]]]:
+class LevelDraws(NamedTuple):
+    """One grouping factor's levels, and each coefficient's draws as levels by draws, under its label."""
+
+    levels: tuple[Label, ...]
+    terms: dict[str, np.ndarray]
+
+
+def _groups(fit: FittedModel) -> Mapping[str, GroupInfo]:
     if not fit.info.groups:
         raise ModelError("The model has no group terms. They are written as in 'y ~ x + (1 | g)'.")
-    return {
-        name: (each.levels, {own.label: list(own.names) for own in each.effects})
-        for name, each in fit.info.groups.items()
-    }
+    return fit.info.groups
 
 
-def draws_by_level(fit: Posterior, totals: bool) -> dict[str, tuple[tuple[Any, ...], dict[str, np.ndarray]]]:
-    """For each group, its levels and each term's draws as levels by draws. `totals` adds the population's effects."""
-    groups, labels = {}, fit.sections().get(COEFFICIENTS, {}) if totals else {}
-    for group, (levels, names) in _groups(fit).items():
-        terms = {label: np.broadcast_to(fit.draws[name], (len(levels), fit.ndraws)) for name, label in labels.items()}
-        for term, own in names.items():
+def draws_by_level(fit: FittedModel, totals: bool) -> dict[str, LevelDraws]:
+    """The effects of each grouping factor. `totals` adds the population's coefficients to them."""
+    population, found = coefficients(fit) if totals else [], {}
+    for name, group in _groups(fit).items():
+        shape = (len(group.levels), fit.draws.ndraws)
+        terms = {each.label: np.broadcast_to(fit.draws[each.name], shape) for each in population}
+        for effects in group.effects:
+            deviations = draws_of(fit.draws, effects.names)
             # An ordinal model has thresholds in place of an intercept, and the predictor is subtracted from them.
-            thresholds = [label for label in terms if term.endswith("Intercept") and label.startswith(f"{term}[")]
-            terms |= {label: terms[label] - fit.values(own) for label in thresholds}
+            thresholds = [
+                each.label
+                for each in population
+                if each.role is Role.THRESHOLD and each.owner == effects.owner and effects.is_intercept
+            ]
+            terms |= {label: terms[label] - deviations for label in thresholds}
             if not thresholds:
-                terms[term] = terms.get(term, 0) + fit.values(own)
-        groups[group] = levels, terms
-    return groups
+                terms[effects.label] = terms.get(effects.label, 0) + deviations
+        found[name] = LevelDraws(group.levels, terms)
+    return found
 
 
-def _table(fit: Posterior, totals: bool, prob: float, robust: bool) -> pd.DataFrame:
+def level_table(fit: FittedModel, prob: float, robust: bool, *, totals: bool) -> pd.DataFrame:
+    """A summary of `draws_by_level`, indexed by group, level and term."""
     index, tables = [], []
     for group, (levels, terms) in draws_by_level(fit, totals).items():
         for term, draws in terms.items():
@@ -47,29 +61,16 @@ def _table(fit: Posterior, totals: bool, prob: float, robust: bool) -> pd.DataFr
     return table.iloc[np.lexsort(codes[::-1])]
 
 
-@strict
-def ranef(fit: Posterior, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:
-    """How far each level's effects lie from the population's, indexed by group, level and term."""
-    return _table(fit, False, prob, robust)
-
-
-@strict
-def coef(fit: Posterior, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:
-    """Each level's own coefficients, which are the population's plus its deviations."""
-    return _table(fit, True, prob, robust)
-
-
-@strict
-def varcorr(fit: Posterior, prob: float = 0.95, robust: bool = False) -> pd.DataFrame:
-    """The sds and correlations of each group's effects, and the residual sd, indexed by group and parameter."""
-    sections, groups = fit.sections(), _groups(fit)
-    labels = {name: label for rows in sections.values() for name, label in rows.items()}
+def variance_table(fit: FittedModel, prob: float, robust: bool) -> pd.DataFrame:
+    """A summary of each group's sds and correlations, and of any residual sd that isn't fixed at 0."""
+    variables = summarised(fit)
     rows = {
-        name: (group, label)
-        for group in groups
-        for name, label in labels.items()
-        if name.startswith((f"sd_{group}__", f"cor_{group}__"))
+        each.name: (group, each.label)
+        for group in _groups(fit)
+        for each in variables
+        if each.role in (Role.GROUP_SD, Role.GROUP_CORRELATION) and each.group == group
     }
-    rows |= {name: ("residual", name) for name in labels if name.split("_")[0] == "sigma" and fit.draws[name].any()}
+    residual = [each.name for each in variables if each.role is Role.RESIDUAL_SD and fit.draws[each.name].any()]
+    rows |= {name: ("residual", name) for name in residual}
     index = pd.MultiIndex.from_tuples(rows.values(), names=["group", "parameter"])
-    return estimates(fit.values(list(rows)), prob, robust, index)
+    return estimates(draws_of(fit.draws, rows), prob, robust, index)

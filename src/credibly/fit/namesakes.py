@@ -5,17 +5,15 @@ The summary's `Intercept` is b_Intercept, while the variable called Intercept is
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from credibly.errors import ArgumentError, DataWarning, warn
-from credibly.fit.summary import COEFFICIENTS
+from credibly.fit.fitted_model import FittedModel
+from credibly.fit.summary import coefficients
 from credibly.formula import Name, Node, variables
 from credibly.formula.nodes import substitute
-
-if TYPE_CHECKING:
-    from credibly.fit.posterior import Posterior
 
 
 def _array_of(name: str) -> str:
@@ -28,14 +26,14 @@ class Namesakes:
     summarised: Collection[str]  # the labels whose namesakes are in the summary too
 
     @classmethod
-    def of(cls, fit: "Posterior") -> Self:
-        draws, sections = fit.draws, fit.sections()
-        coefficients = {
-            label: name
-            for name, label in sections.get(COEFFICIENTS, {}).items()
-            if label in draws and not np.array_equal(draws[label], draws[name])
+    def of(cls, fit: FittedModel) -> Self:
+        draws = fit.draws
+        shared = {
+            each.label: each.name
+            for each in coefficients(fit)
+            if each.label in draws and not np.array_equal(draws[each.label], draws[each.name])
         }
-        return cls(coefficients, {name for rows in sections.values() for name in rows if name in coefficients})
+        return cls(shared, {each.name for each in fit.info.summarised if each.name in shared})
 
     @property
     def centred(self) -> list[str]:

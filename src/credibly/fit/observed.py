@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
+from credibly.draws.labels import Label
 from credibly.errors import ArgumentError, listing
-from credibly.fit.posterior import Posterior
+from credibly.fit.fitted_model import FittedModel
+from credibly.model.definition import ModelDefinition
 from credibly.model.observation import Observation
 
 
@@ -17,7 +18,7 @@ class Observed:
 
     name: str
     y: np.ndarray  # NaN where mi() allows a gap
-    categories: tuple[Any, ...]  # the labels of an ordinal or nominal outcome
+    categories: tuple[Label, ...]  # the labels of an ordinal or nominal outcome
     weights: np.ndarray | None
     censoring: np.ndarray | None  # in each row: -1 left, 0 none, 1 right, 2 within an interval
     discrete: bool
@@ -25,32 +26,34 @@ class Observed:
     @classmethod
     def of(cls, rows: Observation) -> "Observed":
         weights, censoring = (None if each is None else each.copy() for each in (rows.weights, rows.censoring))
-        return cls(rows.name, stacked_outcomes([rows]), rows.labels, weights, censoring, rows.discrete)
+        return cls(rows.name, rows.outcomes(), rows.labels, weights, censoring, rows.discrete)
 
 
-def observed_rows(fit: Posterior, newdata: Any = None, resp: str | None = None) -> Sequence[Observation]:
-    return fit.model.observed(newdata, resp)
-
-
-def one_response(fit: Posterior, resp: str | None) -> Observation:
-    first, *others = observed_rows(fit, resp=resp)
+def one_response(model: ModelDefinition, resp: str | None) -> Observation:
+    """The named response, or the only one."""
+    first, *others = responses = model.observed(None, resp)
     if others:
-        raise ArgumentError(f"The model has the responses {listing(fit.responses)}. Choose one with resp=.")
+        names = listing(each.name for each in responses)
+        raise ArgumentError(f"The model has the responses {names}. Choose one with resp=.")
     return first
 
 
-def coded_outcomes(fit: Posterior, resp: str | None) -> Observed:
+def coded_outcomes(fit: FittedModel, resp: str | None) -> Observed:
     """One response, with its categories counted from 1 as a `Prediction` has them."""
-    return Observed.of(one_response(fit, resp))
+    return Observed.of(one_response(fit.model, resp))
 
 
-def scored(observation: Observation) -> Observation:
-    return replace(observation, y=observation.scored(observation.y))
+def on_own_scale(observation: Observation) -> Observation:
+    """The response with an ordered scale's own numbers, such as 0 to 10, in place of its categories' positions."""
+    return replace(observation, y=observation.scored(observation.outcomes())) if observation.scores else observation
 
 
 def stacked_outcomes(observations: Sequence[Observation], *, exact_only: bool = False) -> np.ndarray:
-    """Responses that share their rows stand side by side, and others end to end. `exact_only` blanks censored ones."""
-    columns = [np.stack(each.y, axis=-1) if isinstance(each.y, tuple) else np.array(each.y) for each in observations]
+    """Responses that share their rows stand side by side, and others end to end.
+
+    With `exact_only`, censored outcomes are NaN.
+    """
+    columns = [each.outcomes() for each in observations]
     for column, each in zip(columns, observations, strict=True):
         if exact_only and each.censoring is not None:
             column[each.censoring != 0] = np.nan

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,30 +16,40 @@ from credibly.sampler.chains import INTERRUPTED
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
-Heard = list[tuple[str, Any]]  # each warning's text and category
+Recorded: TypeAlias = list[tuple[str, type[Warning]]]  # each warning's text and category
+Outcome: TypeAlias = tuple[Result | BaseException, Recorded]
 
 
-class _Listener:
+class Cluster(Protocol):
+    """A Dask client, or anything else that offers an executor in the same way."""
+
+    def get_executor(self, *, pure: bool) -> Executor: ...
+
+
+ExecutorLike: TypeAlias = Executor | Cluster
+
+
+class _WarningRecorder:
     """Records warnings by thread. `catch_warnings` acts on the whole process, so the jobs in one share a single use."""
 
     def __init__(self) -> None:
         self.lock, self.caught = threading.Lock(), ExitStack()
-        self.by_thread: dict[int, Heard] = {}
+        self.by_thread: dict[int, Recorded] = {}
 
-    def _hear(self, show: Callable[..., None], message: Warning, category: type[Warning], *place: Any) -> None:
-        if (heard := self.by_thread.get(threading.get_ident())) is None:
+    def _record(self, show: Callable[..., None], message: Warning, category: type[Warning], *place: object) -> None:
+        if (recorded := self.by_thread.get(threading.get_ident())) is None:
             show(message, category, *place)
         else:
-            heard.append((str(message), category))
+            recorded.append((str(message), category))
 
     @contextmanager
-    def recording(self, heard: Heard) -> Iterator[None]:
+    def recording(self, recorded: Recorded) -> Iterator[None]:
         thread = threading.get_ident()
         with self.lock:
             if not self.by_thread:
                 self.caught.enter_context(warnings.catch_warnings(action="always", category=CrediblyWarning))
-                warnings.showwarning = partial(self._hear, warnings.showwarning)
-            self.by_thread[thread] = heard
+                warnings.showwarning = partial(self._record, warnings.showwarning)
+            self.by_thread[thread] = recorded
         try:
             yield
         finally:
@@ -49,28 +59,28 @@ class _Listener:
                     self.caught.close()
 
 
-_LISTENER = _Listener()
+_RECORDER = _WarningRecorder()
 
 
-def _attempt(work: Callable[..., Result], job: tuple[Any, ...]) -> tuple[Result | BaseException, Heard]:
-    heard: Heard = []
-    with _LISTENER.recording(heard):
+def _attempt(work: Callable[..., Result], job: tuple[object, ...]) -> Outcome[Result]:
+    recorded: Recorded = []
+    with _RECORDER.recording(recorded):
         try:
-            return work(*job), heard
+            return work(*job), recorded
         except Exception as error:
-            return error, heard
+            return error, recorded
 
 
-def _submit(executor: Executor, call: Callable[[], Any]) -> Future[Any]:
+def _submit(executor: Executor, call: Callable[[], Result]) -> Future[Result]:
     try:
         return executor.submit(call)
     except BrokenExecutor as error:  # a pool that has lost a process takes no more, but what it finished stands
-        refused: Future[Any] = Future()
+        refused: Future[Result] = Future()
         refused.set_exception(error)
         return refused
 
 
-def _outcomes(calls: Sequence[Callable[[], Any]], executor: Any) -> list[tuple[Any, Heard]]:
+def _outcomes(calls: Sequence[Callable[[], Outcome[Result]]], executor: ExecutorLike | None) -> list[Outcome[Result]]:
     if executor is None:
         interrupted = INTERRUPTED.get() or threading.Event()
         pool = ThreadPoolExecutor(available_cores(), initializer=INTERRUPTED.set, initargs=(interrupted,))
@@ -85,7 +95,7 @@ def _outcomes(calls: Sequence[Callable[[], Any]], executor: Any) -> list[tuple[A
         executor = executor.get_executor(pure=False)
     if not isinstance(executor, Executor):
         raise ArgumentError(f"`executor` must be a concurrent.futures executor or a Dask client, not {executor!r:.60}.")
-    futures: list[Future[Any]] = []
+    futures: list[Future[Outcome[Result]]] = []
     try:
         futures += (_submit(executor, call) for call in calls)
         # A wait without end takes no Ctrl-C on Windows, and never sees a future that a closing pool has cancelled.
@@ -99,24 +109,30 @@ def _outcomes(calls: Sequence[Callable[[], Any]], executor: Any) -> list[tuple[A
 
 
 def run_each(
-    work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], executor: Any = None, names: Sequence[Any] = ()
+    work: Callable[..., Result],
+    jobs: Sequence[tuple[object, ...]],
+    executor: ExecutorLike | None = None,
+    names: Sequence[object] = (),
 ) -> list[Result | BaseException]:
     """Each job's result, or else its error, in order. One failure doesn't stop the others.
 
     Each distinct warning is given once, at the end, after the `names` of the jobs that gave it.
     """
     outcomes = _outcomes([partial(_attempt, work, job) for job in jobs], executor)
-    givers: dict[tuple[str, Any], list[Any]] = {}
-    for at, (_, heard) in enumerate(outcomes):
-        for warning in dict.fromkeys(heard):
-            givers.setdefault(warning, []).extend(names[at : at + 1])
-    for (text, category), named in givers.items():
+    jobs_by_warning: dict[tuple[str, type[Warning]], list[object]] = {}
+    for at, (_, recorded) in enumerate(outcomes):
+        for warning in dict.fromkeys(recorded):
+            jobs_by_warning.setdefault(warning, []).extend(names[at : at + 1])
+    for (text, category), named in jobs_by_warning.items():
         warn(f"For {listing(named, 5)}: {text}" if named else text, category)
     return [result for result, _ in outcomes]
 
 
 def run_named(
-    work: Callable[..., Result], jobs: Mapping[Key, tuple[Any, ...]], executor: Any, fatal: Any = ()
+    work: Callable[..., Result],
+    jobs: Mapping[Key, tuple[object, ...]],
+    executor: ExecutorLike | None,
+    fatal: tuple[type[Exception], ...] = (),
 ) -> tuple[dict[Key, Result], dict[Key, BaseException]]:
     """The results and the errors by name, with a warning for the errors.
 

@@ -4,95 +4,32 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from credibly.arguments import generator, one_of, refuse_unknown, whole_number
+from credibly.arguments import generator
 from credibly.distributions.base import Distribution
+from credibly.draws.labels import Label
 from credibly.errors import ArgumentError, ModelError, listing
-from credibly.fit.posterior import Posterior
+from credibly.fit.fitted_model import FittedModel
+from credibly.fit.options import DEFAULT_OPTIONS, PredictionOptions
 from credibly.kernel.evaluate import evaluate
-from credibly.kernel.expr import Value
 from credibly.memory import require_memory
 from credibly.model.draws_by_key import DrawsByKey
-from credibly.model.observation import Observation
-from credibly.model.request import Changes, NewLevels, Purpose, Request
+from credibly.model.observation import ByRow, Observation
+from credibly.model.request import Changes, Purpose
 from credibly.streams import fingerprint, stream
 
 Result = TypeVar("Result")
+Total = TypeVar("Total")
 CELLS_IN_BLOCK = 2**17  # rows by draws; a few arrays of this size stay in the cache
 BLOCKS_IN_BATCH = 32  # for each thread, so that results don't pile up
 WAY_OUT = "Ask for fewer draws with `ndraws`, or use fitted(), predict() or loo(), which never hold them all."
 
 
-class Options(TypedDict, total=False):
-    """What every prediction takes.
-
-    ndraws: use this many draws, chosen at random. draw_ids: use the draws with these values of `.draw`.
-    re_formula: None for all group terms, "NA" for none, "~ (1 | g)" for some, "marginal" to average over them.
-    allow_new_levels: accept groups that the fit hasn't seen. sample_new_levels: draw their effects from the fitted
-    normal ("gaussian"), from any fitted level in each draw ("uncertainty"), or from one fitted level ("old_levels").
-    dpar, nlpar: give this distributional or non-linear parameter in place of the mean. resp: one of several responses.
-    incl_autocor: whether earlier residuals carry over, in a model with ar() or ma(). seed: for all that is random.
-    """
-
-    ndraws: int | None
-    draw_ids: Any
-    re_formula: str | None
-    allow_new_levels: bool
-    sample_new_levels: str
-    dpar: str | None
-    nlpar: str | None
-    resp: str | None
-    incl_autocor: bool
-    seed: int | None
-
-
-def chosen_draws(fit: Posterior, options: Options) -> np.ndarray | slice:
-    """Without a seed the choice is always the same, so that the results of two calls can be subtracted."""
-    ndraws, draw_ids, rng = options.get("ndraws"), options.get("draw_ids"), generator(options.get("seed") or 0)
-    if ndraws is not None and draw_ids is not None:
-        raise ArgumentError("Give `ndraws` or `draw_ids`, not both.")
-    if ndraws is not None:
-        return np.sort(rng.choice(fit.ndraws, whole_number("ndraws", ndraws, 1, fit.ndraws), replace=False))
-    if draw_ids is None:
-        return slice(None)
-    position = {draw: at for at, draw in enumerate(fit.draws.ids()[".draw"].tolist())}
-    wanted = np.ravel(draw_ids).tolist()
-    if not wanted or not position.keys() >= set(wanted):
-        raise ArgumentError(
-            f"`draw_ids` must be values of `.draw`, which runs from {min(position)} to {max(position)}."
-        )
-    return np.array([position[draw] for draw in wanted])
-
-
-def parameter_in(options: Options) -> str | None:
-    """The parameter that is asked for in place of the mean, if any is."""
-    if options.get("dpar") is not None and options.get("nlpar") is not None:
-        raise ArgumentError("Give `dpar` or `nlpar`, not both.")
-    return options.get("dpar") or options.get("nlpar")
-
-
-def _request(purpose: Purpose, newdata: Any, options: Options, ndraws: int) -> Request:
-    methods = [each.value for each in NewLevels]
-    dpar, re_formula = parameter_in(options), options.get("re_formula")
-    return Request(
-        Purpose.LINPRED if dpar else purpose,
-        newdata,
-        "NA" if isinstance(re_formula, float) and np.isnan(re_formula) else re_formula,
-        bool(options.get("allow_new_levels")),
-        NewLevels(one_of("sample_new_levels", options.get("sample_new_levels", methods[0]), methods)),
-        dpar,
-        options.get("resp"),
-        options.get("incl_autocor", True),
-        ndraws,
-        nonlinear=options.get("nlpar") is not None,
-    )
-
-
-def _pick(purpose: Purpose, dpar: str | None) -> Callable[[Observation], Value] | None:
+def _expression(purpose: Purpose, dpar: str | None) -> Callable[[Observation], ByRow] | None:
     if purpose == Purpose.PREDICT:
         return None
     if purpose == Purpose.LOG_LIK:
@@ -108,47 +45,47 @@ class Prediction:
 
     purpose: Purpose
     observations: Sequence[Observation]
-    given: DrawsByKey
+    draws: DrawsByKey
     ids: dict[str, np.ndarray]
-    pick: Callable[[Observation], Value] | None  # the expression to evaluate, or None to simulate outcomes
+    expression: Callable[[Observation], ByRow] | None  # what to evaluate, or None to simulate outcomes
     seed: int
     threads: int
 
     @classmethod
     def plan(
         cls,
-        fit: Posterior,
+        fit: FittedModel,
         purpose: Purpose,
-        newdata: Any,
-        options: Options,
-        caller: Callable[..., Any],
+        newdata: object = None,
+        options: PredictionOptions = DEFAULT_OPTIONS,
         changes: Changes | None = None,
         fitted_groups: frozenset[str] = frozenset(),
     ) -> "Prediction":
-        refuse_unknown(caller, options, also=Options.__annotations__)
-        rng, dpar = generator(options.get("seed")), parameter_in(options)
+        """Build the expressions for these rows, or the fitted ones. `changes` and `fitted_groups` are a `Request`'s."""
+        rng, dpar = generator(options.seed), options.parameter
         if dpar is not None and purpose.is_about_single_outcomes:
             raise ArgumentError(
                 "`dpar` and `nlpar` are for linear predictors and expectations, not for outcomes or log likelihoods."
             )
-        columns = chosen_draws(fit, options)
-        request = _request(purpose, newdata, options, len(np.arange(fit.ndraws)[columns]))
+        positions = options.positions_in(fit.draws)
+        ids = {name: each[positions] for name, each in fit.draws.ids().items()}
+        request = options.request(purpose, newdata, len(ids[".draw"]))
         request = replace(request, changes=changes or Changes(), fitted_groups=fitted_groups)
-        given, ids = (
-            DrawsByKey(fit.model.graph, fit.draws, columns),
-            {name: each[columns] for name, each in fit.draws.ids().items()},
-        )
+        draws = DrawsByKey(fit.model.graph, fit.draws, positions)
         # The first draws tell this fit from any other, so that two fits never share their random numbers.
         rng = stream(rng.integers(2**63), fit.draws.values[:8, :8])
-        observations = fit.model.observations(request, given, rng)
+        observations = fit.model.observations(request, draws, rng)
         asked = {each.name for each in observations}
-        seed = fingerprint(rng.integers(2**63), [name in asked for name in fit.responses])
-        return cls(purpose, observations, given, ids, _pick(purpose, dpar), seed, fit.settings.threads)
+        seed = fingerprint(rng.integers(2**63), [name in asked for name in fit.info.response_names])
+        return cls(purpose, observations, draws, ids, _expression(purpose, dpar), seed, fit.settings.threads)
 
     @classmethod
-    def of(cls, fit: Posterior, purpose: Purpose, **options: Unpack[Options]) -> "Prediction":
-        """For the fitted rows."""
-        return cls.plan(fit, purpose, None, options, cls.of)
+    def linear(cls, fit: FittedModel, newdata: object, options: PredictionOptions, transform: bool) -> "Prediction":
+        """The linear predictor, put through the inverse link if `transform` is true."""
+        prediction = cls.plan(fit, Purpose.LINPRED, newdata, options)
+        if not transform:
+            return prediction
+        return replace(prediction, expression=lambda each: each.select(each.parameters, options.parameter))
 
     @property
     def rows(self) -> int:
@@ -158,11 +95,15 @@ class Prediction:
     def ndraws(self) -> int:
         return len(self.ids[".draw"])
 
-    def through_inverse_link(self, dpar: str | None) -> "Prediction":
-        return replace(self, pick=lambda each: each.select(each.parameters, dpar))
+    def wrap_angles(self, values: np.ndarray, centre: np.ndarray | float = 0.0) -> np.ndarray:
+        """The values, with any angles turned to within pi of `centre`. Several responses lie on the last axis."""
+        circular = [each.circular for each in self.observations]
+        if not any(circular) or self.purpose == Purpose.LINPRED:
+            return values
+        return np.where(circular, centre + (values - centre + np.pi) % (2 * np.pi) - np.pi, values)
 
     def taking(self, rows: np.ndarray) -> "Prediction":
-        """For some of the rows, given in rising order."""
+        """The prediction for some of the rows, whose positions must be in rising order."""
         taken = []
         for each in self.observations:
             start, stop = np.searchsorted(rows, [each.first_row, each.first_row + each.size])
@@ -171,7 +112,7 @@ class Prediction:
         return replace(self, observations=taken)
 
     def _valid(self, observation: Observation, consequence: str) -> Distribution:
-        distribution = observation.distribution.evaluated(self.given)
+        distribution = observation.distribution.evaluated(self.draws)
         with np.errstate(all="ignore"):
             if not np.all(distribution.log_validity() == 0):
                 distribution = distribution.within_domains()
@@ -185,11 +126,11 @@ class Prediction:
 
     def _values(self, observation: Observation, rng: np.random.Generator) -> np.ndarray:
         shape = (observation.size, self.ndraws)
-        if self.pick is None:
+        if self.expression is None:
             with np.errstate(all="ignore"):
                 return self._valid(observation, "no outcome can be simulated").random(rng, shape)
-        value = self.pick(observation)
-        arrays = evaluate(value if isinstance(value, tuple) else [value], self.given)
+        value = self.expression(observation)
+        arrays = evaluate(value if isinstance(value, tuple) else [value], self.draws)
         if observation.averaged_over and not all(np.isfinite(each).all() for each in arrays):
             raise ModelError(
                 "The prediction is undefined or infinite for some of the groups that the model allows, so it has no "
@@ -233,7 +174,7 @@ class Prediction:
         """The results of `work(rows, values)` for each block, in order."""
         return list(self._results(work, cells))
 
-    def fold(self, step: Callable[[Any, slice, np.ndarray], Any], total: Any) -> Any:
+    def fold(self, step: Callable[[Total, slice, np.ndarray], Total], total: Total) -> Total:
         """Pass a running total through `step(total, rows, values)` for each block, in order."""
         for rows, values in self._results(lambda rows, values: (rows, values), CELLS_IN_BLOCK):
             total = step(total, rows, values)
@@ -249,10 +190,12 @@ class Prediction:
         self.map(whole.__setitem__)
         return whole.swapaxes(0, 1)
 
-    def last_axis(self, width: int) -> list[Any]:
+    def last_axis(self, width: int) -> list[Label]:
         """The labels of the categories or responses, or else numbers for the predictors."""
         first, *others = self.observations
-        labels = [each.name for each in self.observations] if others else list(first.columns or first.labels)
+        labels: list[Label] = (
+            [each.name for each in self.observations] if others else list(first.columns or first.labels)
+        )
         return labels if len(labels) == width else list(range(1, width + 1))
 
     def long(self, data: pd.DataFrame, values: np.ndarray, column: str) -> pd.DataFrame:
@@ -261,7 +204,7 @@ class Prediction:
             raise ArgumentError(f"The new data already has the columns {listing(sorted(taken))}. Drop or rename them.")
         width = math.prod(values.shape[2:])
         rows = np.repeat(np.arange(len(values)), self.ndraws * width)
-        added: dict[str, Any] = {".row": rows + 1}
+        added: dict[str, np.ndarray | pd.Categorical] = {".row": rows + 1}
         added |= {name: np.tile(np.repeat(ids, width), len(values)) for name, ids in self.ids.items()}
         if values.ndim > 2:
             added[".category"] = pd.Categorical.from_codes(np.arange(len(rows)) % width, self.last_axis(width))

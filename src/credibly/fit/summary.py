@@ -5,25 +5,77 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from credibly.arguments import fraction
-from credibly.draws import summarise
+from credibly.draws import Convergence, summarise
+from credibly.fit.fitted_model import FittedModel, draws_of
+from credibly.fit.info import VariableInfo
+from credibly.inference.diagnostics import Attempt, Diagnostics
+from credibly.inference.settings import Settings
+from credibly.model.variables import Section
 
-COEFFICIENTS = "Regression Coefficients"
+PRIOR_ONLY = "These draws come from the priors alone: the outcomes were ignored."
 EXPLANATION = (
     "Bulk_ESS and Tail_ESS count the independent draws that these are worth, and should be over 400. Rhat compares "
     "the chains with each other, and should be under 1.01."
 )
 
 
-def estimates(values: np.ndarray, prob: float, robust: bool, index: Any = None) -> pd.DataFrame:
-    """brms's four columns for each row of draws."""
+class Heading(NamedTuple):
+    """The heading of one block of the summary. Each grouping factor has a block, and a subtitle, of its own."""
+
+    section: Section
+    subtitle: str = ""
+
+    @property
+    def key(self) -> str:
+        """The block's key in `Fit.sections()` and `Summary.tables`."""
+        return f"{self.section.value}\n{self.subtitle}" if self.subtitle else self.section.value
+
+
+def sections(fit: FittedModel) -> dict[Heading, list[VariableInfo]]:
+    """The variables in each block of the summary, in the order in which they print."""
+    found: dict[Heading, list[VariableInfo]] = {}
+    for section in Section:
+        for each in fit.info.summarised:
+            if each.role.section is section and each.name in fit.draws:
+                levels = fit.model.graph.levels.get(each.group)
+                subtitle = f"~{each.group} (Number of levels: {len(levels)})" if levels else ""
+                found.setdefault(Heading(section, subtitle), []).append(each)
+    return found
+
+
+def summarised(fit: FittedModel) -> list[VariableInfo]:
+    """The variables of the summary, in the order in which they print."""
+    return [each for variables in sections(fit).values() for each in variables]
+
+
+def coefficients(fit: FittedModel) -> list[VariableInfo]:
+    """The population-level coefficients."""
+    return [
+        each for each in fit.info.summarised if each.role.section is Section.COEFFICIENTS and each.name in fit.draws
+    ]
+
+
+def coefficient_table(fit: FittedModel, prob: float, robust: bool) -> pd.DataFrame:
+    labels = {each.name: each.label for each in coefficients(fit)}
+    return estimates(draws_of(fit.draws, labels), prob, robust, list(labels.values()))
+
+
+def estimate_columns(prob: float) -> list[str]:
     tail = 50 * (1 - fraction("prob", prob))
-    columns = ["Estimate", "Est.Error", f"Q{tail:.10g}", f"Q{100 - tail:.10g}"]
+    return ["Estimate", "Est.Error", f"Q{tail:.10g}", f"Q{100 - tail:.10g}"]
+
+
+def estimates(
+    values: np.ndarray, prob: float, robust: bool, index: Sequence[str] | pd.Index | None = None
+) -> pd.DataFrame:
+    """brms's four columns for each row of draws."""
+    columns = estimate_columns(prob)
     return pd.DataFrame(summarise(values, prob, robust), index=index, columns=columns)
 
 
@@ -76,14 +128,15 @@ class Summary:
     table: pd.DataFrame
     notes: Sequence[str]
     warnings: Sequence[str]
+    headings: Sequence[Heading]
 
     def _blocks(self) -> list[tuple[str, str, pd.DataFrame]]:
         """Each block's heading, which is empty if the one before has the same, its subheading and its text."""
-        blocks, last = [], ""
-        for title, table in self.tables.items():
-            heading, _, subheading = title.partition("\n")
-            blocks.append((heading * (heading != last), subheading, formatted(table)))
-            last = heading
+        blocks, last = [], None
+        for heading in self.headings:
+            title = "" if heading.section is last else heading.section.value
+            blocks.append((title, heading.subtitle, formatted(self.tables[heading.key])))
+            last = heading.section
         return blocks
 
     def _remarks(self) -> list[str]:
@@ -104,3 +157,42 @@ class Summary:
             parts += [f"<p><b>{escape(heading)}</b> {escape(subheading)}</p>", table.to_html()]
         parts += [f"<p>{escape(text)}</p>" for text in self._remarks()]
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def draws_line(settings: Settings, attempts: Sequence[Attempt], ndraws: int, data_sets: int | None) -> str:
+    """The summary's account of where the draws came from. `data_sets` is how many were pooled, if any were."""
+    pooled = "" if data_sets is None else f"pooled from {data_sets} data sets, each checked on its own, with\n"
+    if not attempts:
+        origin = "independent draws from the priors" if settings.sample_prior == "only" else "draws, as given"
+        return f"{pooled}{ndraws} {origin}"
+    warmup = f"{attempts[-1].warmup} (ended once settled)" if settings.warmup is None else attempts[-1].warmup
+    return (
+        f"{pooled}{settings.chains} chains, each with iter = {settings.iter}; warmup = {warmup}; "
+        f"thin = {settings.thin};\ntotal post-warmup draws = {ndraws}"
+    )
+
+
+def summary_of(
+    fit: FittedModel,
+    convergence: Convergence,
+    diagnostics: Diagnostics,
+    origin: str,
+    prior_problems: Sequence[str],
+    prob: float,
+    robust: bool,
+    interval: str,
+) -> Summary:
+    """`convergence` has an entry for each of the fit's parameters, and `origin` is the result of `draws_line`."""
+    blocks, columns = sections(fit), summary_columns(prob, interval)
+    names = [each.name for variables in blocks.values() for each in variables]
+    rows = [fit.draws.row(name) for name in names]
+    checks = np.array([convergence.rhat, convergence.ess_bulk, convergence.ess_tail])[:, rows].T
+    table = pd.DataFrame(np.hstack([summarise(fit.draws.values[rows], prob, robust, interval), checks]), names, columns)
+    ends = np.cumsum([len(variables) for variables in blocks.values()])
+    tables = {
+        heading.key: table.iloc[end - len(variables) : end].set_axis([each.label for each in variables])
+        for (heading, variables), end in zip(blocks.items(), ends, strict=True)
+    }
+    header = [*fit.model.header(), ("Draws", origin)]
+    notes = [PRIOR_ONLY if fit.settings.sample_prior == "only" else EXPLANATION, *diagnostics.notes]
+    return Summary(header, tables, table, notes, [*prior_problems, *diagnostics.problems], list(blocks))

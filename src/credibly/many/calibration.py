@@ -15,7 +15,7 @@ from credibly.draws import Draws
 from credibly.errors import ArgumentError, ModelError, listing
 from credibly.families.family import Family
 from credibly.fit.parallel import cause, job_seed, run_each
-from credibly.fit.predictive import Predictive
+from credibly.fit.sampling import sample_fit
 from credibly.inference.pipeline import sample
 from credibly.inference.settings import SAMPLER_ARGUMENTS, Settings
 from credibly.many.simulation import Simulable, at_truth, simulable, simulated
@@ -109,7 +109,7 @@ class _Ranked(NamedTuple):
 
 def _ranked(model: Simulable, truth: Draws, names: Sequence[str], settings: Settings) -> _Ranked:
     model, truth = simulated(model, truth, job_seed(settings.seed, 0))
-    fit = Predictive.sampled(model, settings)
+    fit = sample_fit(model, settings)
     if fit.model is not model:  # a finer basis gives its weights another meaning
         headed = {name for rows in fit.sections().values() for name in rows}
         names = [name for name in names if name in headed]

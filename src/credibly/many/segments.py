@@ -12,13 +12,14 @@ import pandas as pd
 from credibly.arguments import refuse_unknown
 from credibly.errors import ArgumentError, DataError, DataWarning, listing, warn
 from credibly.families.family import Family
+from credibly.fit.fit import Fit
 from credibly.fit.parallel import cause, job_seed, run_named
-from credibly.fit.predictive import as_pandas
 from credibly.fit.summary import formatted
-from credibly.fitting import Fit, Priors, brm
+from credibly.fit.tables import as_pandas
+from credibly.fitting import brm
 from credibly.formula import label_text, read_table
 from credibly.inference.settings import SAMPLER_ARGUMENTS, Settings
-from credibly.regression.prior import as_priors
+from credibly.regression.prior import Priors, as_priors
 from credibly.regression.regression import Regression
 from credibly.regression.specification import as_specification
 

@@ -9,9 +9,10 @@ from credibly.distributions.censored import EXACT, INTERVAL, LEFT, RIGHT
 from credibly.draws import Draws
 from credibly.errors import ModelError
 from credibly.families.family import BELOW_OUTCOMES
+from credibly.fit.fit import Fit
+from credibly.fit.options import PredictionOptions
 from credibly.fit.parallel import job_seed
 from credibly.fit.prediction import Prediction
-from credibly.fit.predictive import Predictive
 from credibly.formula import Column, Factor, Name, Node, Table, columns_used, deparse
 from credibly.inference.settings import Settings
 from credibly.model.declared import DeclaredModel
@@ -70,11 +71,11 @@ def simulable(model: Simulable) -> Simulable:
     return Regression(replace(model.parts, priors=tuple(priors.values())))
 
 
-def at_truth(model: Simulable, truth: Draws) -> Predictive:
-    return Predictive(model, truth, _ONE_THREAD)
+def at_truth(model: Simulable, truth: Draws) -> Fit:
+    return Fit(model, truth, _ONE_THREAD)
 
 
-def _carried_forwards(response: Response, fit: Predictive, y: np.ndarray, seed: int) -> np.ndarray:
+def _carried_forwards(response: Response, fit: Fit, y: np.ndarray, seed: int) -> np.ndarray:
     """Independent outcomes made into a series. No observed residual enters it."""
     assert response.row_covariance is not None
     draws = PredictionDraws(DrawsByKey(fit.model.graph, fit.draws), 1, np.random.default_rng(seed))
@@ -87,10 +88,11 @@ def _outcomes(model: Regression, truth: Draws, seed: int) -> list[np.ndarray]:
     if model.rescor_factor:
         drawn = list(fit.posterior_predict(seed=seed, incl_autocor=False)[0].T)
     else:
-        drawn = [
-            Prediction.of(fit, Purpose.PREDICT, resp=each.label, seed=job_seed(seed, at), incl_autocor=False).array()[0]
+        options = (
+            PredictionOptions(resp=each.label, seed=job_seed(seed, at), incl_autocor=False)
             for at, each in enumerate(model.responses)
-        ]
+        )
+        drawn = [Prediction.plan(fit, Purpose.PREDICT, options=each).array()[0] for each in options]
     return [
         _carried_forwards(each, fit, y, job_seed(seed, len(drawn) + 1 + at)) if each.row_covariance else y
         for at, (each, y) in enumerate(zip(model.responses, drawn, strict=True))

@@ -26,12 +26,12 @@ from credibly.plots.variables import Names, chosen_variables
 from credibly.wording import percent
 
 if TYPE_CHECKING:
-    from credibly.checks.checked import Checked
+    from credibly.fit.fit import Fit
 
 _TRACE_POINTS = 1000
 
 
-def plot(fit: "Checked", variable: Names = None, **unknown: Any) -> ggplot:
+def plot(fit: "Fit", variable: Names = None, **unknown: Any) -> ggplot:
     """Each variable's density beside the trace of each chain, with divergences marked under the traces."""
     refuse_unknown(plot, unknown)
     names, capped = chosen_variables(fit, variable, most=5)
@@ -68,7 +68,7 @@ def plot(fit: "Checked", variable: Names = None, **unknown: Any) -> ggplot:
     return figure(trace_table.astype({"chain": pd.CategoricalDtype(chains)}), parts, notes=notes, size=size)
 
 
-def plot_ranks(fit: "Checked", variable: Names = None, *, bins: int = 20, **unknown: Any) -> ggplot:
+def plot_ranks(fit: "Fit", variable: Names = None, *, bins: int = 20, **unknown: Any) -> ggplot:
     """How each chain's draws rank among those of all chains. Chains that agree give level lines."""
     refuse_unknown(plot_ranks, unknown)
     names, capped = chosen_variables(fit, variable, most=6)
@@ -100,7 +100,7 @@ def plot_ranks(fit: "Checked", variable: Names = None, *, bins: int = 20, **unkn
     return figure(table, parts, x="Rank among all draws", y="Draws", notes=notes, size=size_for(len(names)))
 
 
-def pairs(fit: "Checked", variable: Names = None, *, ndraws: int = 1000, **unknown: Any) -> ggplot:
+def pairs(fit: "Fit", variable: Names = None, *, ndraws: int = 1000, **unknown: Any) -> ggplot:
     """The draws of each pair of variables: `ndraws` of them, and in red every one that diverged."""
     refuse_unknown(pairs, unknown)
     names, capped = chosen_variables(fit, variable, most=4)
@@ -125,11 +125,11 @@ def pairs(fit: "Checked", variable: Names = None, *, ndraws: int = 1000, **unkno
     return figure(table, parts, notes=notes, size=(side + 0.6, side), panel_grid_major=element_blank())
 
 
-def _chain_labels(fit: "Checked") -> list[str]:
+def _chain_labels(fit: "Fit") -> list[str]:
     return [str(chain + 1) for chain in range(fit.draws.chains)]
 
 
-def _divergent(fit: "Checked") -> np.ndarray:
+def _divergent(fit: "Fit") -> np.ndarray:
     return fit.draws.get("divergent__", np.zeros(fit.ndraws)) > 0
 
 

@@ -23,7 +23,8 @@ from credibly.effects.estimand import named_groups
 from credibly.effects.grid import Effect, Effects, chosen_effects, condition_rows
 from credibly.errors import ArgumentError
 from credibly.fit.observed import Observed
-from credibly.fit.prediction import Options, Prediction
+from credibly.fit.options import PredictionOptions
+from credibly.fit.prediction import Prediction
 from credibly.model.request import Purpose
 from credibly.model.structure import Structure
 from credibly.plots.curves import Window, evenly_spaced, share_outside, tamed, window_around
@@ -34,7 +35,7 @@ from credibly.plots.text import all_plain, in_order, value_labels, width_label
 from credibly.wording import number
 
 if TYPE_CHECKING:
-    from credibly.checks.checked import Checked
+    from credibly.fit.fit import Fit
 
 _MEANINGS = {
     "posterior_epred": "for the average: single outcomes vary more",
@@ -51,7 +52,7 @@ _NO_ERROR = 1e-12  # me() takes no standard error of zero
 
 
 def conditional_effects(
-    fit: "Checked",
+    fit: "Fit",
     effects: Effects = None,
     *,
     conditions: Any = None,
@@ -81,8 +82,16 @@ def conditional_effects(
     prob, response, data = fraction("prob", prob), fit.observed(resp), fit.data
     structure = structure_of(fit, response)
     hazards = structure.family == "cox" and method == "posterior_epred" and not (dpar or nlpar)  # it has no mean time
-    options: Options = {"dpar": "mu" if hazards else dpar, "nlpar": nlpar}
-    dpar = nlpar or options["dpar"]
+    options = PredictionOptions(
+        ndraws=None if spaghetti else ndraws,
+        re_formula=re_formula,
+        dpar="mu" if hazards else dpar,
+        nlpar=nlpar,
+        resp=resp,
+        incl_autocor=False,
+        seed=seed,
+    )
+    dpar = nlpar or options.dpar
     if response.categories and method == "posterior_predict":
         raise ArgumentError("Categories have no median or interval. Leave `method` out to plot their probabilities.")
     of_outcome = dpar is None and method != "posterior_linpred"
@@ -99,7 +108,6 @@ def conditional_effects(
     if errors := sorted(standard_errors_of(structure).intersection(data.columns)):
         reference[errors] *= _NO_ERROR
         notes.append("Predictors measured with error stand at their true values.")
-    options |= {"re_formula": re_formula, "resp": resp, "seed": seed, "incl_autocor": False}
     lines = whole_number("ndraws", ndraws or min(_LINES, fit.ndraws), 1, fit.ndraws) if spaghetti else 0
     tables, fans, shown_groups = [], [], frozenset[str]()
     for effect in chosen:
@@ -108,8 +116,7 @@ def conditional_effects(
         # A curve for a named group is that group's own.
         named = named_groups(fit, (), [*effect.columns, *settings.columns]) if re_formula == "NA" else frozenset()
         shown_groups |= named
-        own = options | {"ndraws": None if spaghetti else ndraws}
-        draws = Prediction.plan(fit, _PURPOSES[method], rows, own, conditional_effects, None, named).array()
+        draws = Prediction.plan(fit, _PURPOSES[method], rows, options, fitted_groups=named).array()
         draws = draws[:, :-1] / draws[:, -1:] if hazards else draws
         tables.append(
             _summary(_last_axis(response, structure, draws, of_outcome), effect, grid, draws, prob, len(chosen) > 1)
@@ -286,7 +293,7 @@ def _observed(
 
 
 def _held(
-    fit: "Checked",
+    fit: "Fit",
     predictors: set[str],
     reference: pd.DataFrame,
     effects: Sequence[Effect],

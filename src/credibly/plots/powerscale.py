@@ -7,6 +7,7 @@ from plotnine import aes, ggplot, scale_linetype_identity
 
 from credibly.arguments import refuse_unknown
 from credibly.draws import pareto_k_threshold, powerscale_weights
+from credibly.fit.requirements import require_one_posterior
 from credibly.plots.curves import bulk, density_within
 from credibly.plots.parts import Curves, Panels
 from credibly.plots.style import NO_Y_AXIS, POSTERIOR, figure, legend, size_for
@@ -14,19 +15,19 @@ from credibly.plots.text import in_order
 from credibly.plots.variables import Names, chosen_variables
 
 if TYPE_CHECKING:
-    from credibly.checks.checked import Checked
+    from credibly.fit.fit import Fit
 
 _POWERS = {"0.8 (weaker)": 0.8, "1 (as fitted)": 1.0, "1.25 (stronger)": 1.25}
 _COLOURS = ("#e69f00", POSTERIOR, "#009e73")
 
 
-def powerscale_plot_dens(fit: "Checked", variable: Names = None, priors: Any = None, **unknown: Any) -> ggplot:
+def powerscale_plot_dens(fit: "Fit", variable: Names = None, priors: Any = None, **unknown: Any) -> ggplot:
     """Each variable's posterior with the prior, and then the likelihood, raised to the powers 0.8, 1 and 1.25.
 
     `priors` chooses the priors to scale, as in `powerscale_sensitivity`.
     """
     refuse_unknown(powerscale_plot_dens, unknown)
-    fit.require_posterior("Power-scaling")
+    require_one_posterior(fit, "Power-scaling")
     names, capped = chosen_variables(fit, variable, most=4)
     components = {"prior": fit.log_prior(priors), "likelihood": fit.total_log_lik()}
     scalings = [

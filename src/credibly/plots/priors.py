@@ -19,7 +19,7 @@ from credibly.plots.variables import Names, chosen_variables
 from credibly.wording import number, percent
 
 if TYPE_CHECKING:
-    from credibly.checks.checked import Checked
+    from credibly.fit.fit import Fit
     from credibly.regression.prior import Prior
 
 _COLOURS = {"Prior": PRIOR, "Likelihood": LIKELIHOOD, "Posterior": POSTERIOR}
@@ -47,7 +47,7 @@ def plot_prior(prior: "Prior") -> ggplot:
     return figure(pd.DataFrame({"x": x, "density": density}), parts, x=name, y="Density", title=prior.text, notes=notes)
 
 
-def plot_prior_posterior(fit: "Checked", variable: Names = None, **unknown: Any) -> ggplot:
+def plot_prior_posterior(fit: "Fit", variable: Names = None, **unknown: Any) -> ggplot:
     """What was believed of each variable, what the data say, and what follows from both.
 
     The likelihood is the variable's posterior in a refit where its own prior is flat, and the other priors are kept.
@@ -81,7 +81,7 @@ def plot_prior_posterior(fit: "Checked", variable: Names = None, **unknown: Any)
     return figure(table, parts, y="Density", notes=notes, size=size_for(len(names)), **NO_Y_AXIS)
 
 
-def _three_curves(fit: "Checked", name: str, prior: Distribution) -> tuple[pd.DataFrame, str]:
+def _three_curves(fit: "Fit", name: str, prior: Distribution) -> tuple[pd.DataFrame, str]:
     sampled, remark = {}, ""
     if not fit.prior_only:
         likelihood, remark = (fit.draws[name], "") if isinstance(prior, Flat) else _likelihood_draws(fit, name)
@@ -101,7 +101,7 @@ def _three_curves(fit: "Checked", name: str, prior: Distribution) -> tuple[pd.Da
     return pd.concat(tables), remark
 
 
-def _likelihood_draws(fit: "Checked", name: str) -> tuple[np.ndarray | None, str]:
+def _likelihood_draws(fit: "Fit", name: str) -> tuple[np.ndarray | None, str]:
     """A refit reaches where reweighting can't: a strong prior leaves no draws where the likelihood is."""
     try:
         return fit.without_prior(name).draws[name], ""

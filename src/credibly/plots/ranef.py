@@ -15,12 +15,12 @@ from credibly.plots.style import GREY, draws_colour, figure, panel_columns, size
 from credibly.plots.text import in_order, value_labels, width_label
 
 if TYPE_CHECKING:
-    from credibly.checks.checked import Checked
+    from credibly.fit.fit import Fit
 
 _MOST_NAMED, _MOST_DRAWN, _MOST_PANELS = 40, 150, 12
 
 
-def plot_ranef(fit: "Checked", group: str | None = None, *, prob: float = 0.95, **unknown: Any) -> ggplot:
+def plot_ranef(fit: "Fit", group: str | None = None, *, prob: float = 0.95, **unknown: Any) -> ggplot:
     """The median and interval of every level's effect, with a panel for each grouping factor and coefficient."""
     refuse_unknown(plot_ranef, unknown)
     prob = fraction("prob", prob)
@@ -52,7 +52,7 @@ def plot_ranef(fit: "Checked", group: str | None = None, *, prob: float = 0.95, 
     )
 
 
-def _arrays_of(fit: "Checked", group: str | None) -> list[str]:
+def _arrays_of(fit: "Fit", group: str | None) -> list[str]:
     arrays = [name for name, array in fit.draws.arrays.items() if name.startswith("r_") and array.rows.ndim == 2]
     if not arrays:
         raise ModelError("The model has no group terms, such as (1 | g), so it has no group effects to plot.")
@@ -63,7 +63,7 @@ def _arrays_of(fit: "Checked", group: str | None) -> list[str]:
     return chosen
 
 
-def _ranked(fit: "Checked", name: str, prob: float) -> list[pd.DataFrame]:
+def _ranked(fit: "Fit", name: str, prob: float) -> list[pd.DataFrame]:
     """For each coefficient, the levels from lowest to highest."""
     array, group, tables = fit.draws.arrays[name], name.removeprefix("r_"), []
     levels, terms = array.labels

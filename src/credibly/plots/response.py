@@ -13,10 +13,10 @@ from credibly.model.structure import Equation, Structure
 from credibly.wording import number
 
 if TYPE_CHECKING:
-    from credibly.checks.checked import Checked
+    from credibly.fit.fit import Fit
 
 
-def structure_of(fit: "Checked", response: Observed) -> Structure:
+def structure_of(fit: "Fit", response: Observed) -> Structure:
     return fit.structure()[fit.responses.index(response.name)]
 
 

@@ -14,7 +14,7 @@ from credibly.plots.parts import MajorTicks
 from credibly.plots.text import all_plain, plain
 
 if TYPE_CHECKING:
-    from credibly.checks.checked import Checked
+    from credibly.fit.fit import Fit
 
 PRIOR, LIKELIHOOD, POSTERIOR = "#6db6e3", "#d1302f", "#14285f"
 OBSERVED, GREY = LIKELIHOOD, "#8c8c8c"
@@ -27,7 +27,7 @@ ONE_PANEL: Size = (6.4, 4.0)
 NO_Y_AXIS: dict[str, Any] = {"axis_text_y": element_blank(), "axis_ticks_major_y": element_blank()}
 
 
-def draws_colour(fit: "Checked") -> str:
+def draws_colour(fit: "Fit") -> str:
     return PRIOR if fit.prior_only else POSTERIOR
 
 

@@ -9,14 +9,14 @@ from credibly.errors import ArgumentError, ModelError, suggestion
 from credibly.fit.namesakes import Namesakes
 
 if TYPE_CHECKING:
-    from credibly.checks.checked import Checked
+    from credibly.fit.fit import Fit
 
 Names = str | Sequence[str] | None
 _MOST_WHEN_NAMED = 16
 
 
 def chosen_variables(
-    fit: "Checked", variable: Names, most: int, default: Sequence[str] | None = None
+    fit: "Fit", variable: Names, most: int, default: Sequence[str] | None = None
 ) -> tuple[list[str], str]:
     """The variables to show, and a note if there were too many. An array's name stands for all its members.
 
@@ -37,7 +37,7 @@ def chosen_variables(
     return names[:most], note * (len(names) > most)
 
 
-def _members(fit: "Checked", name: str) -> list[str]:
+def _members(fit: "Fit", name: str) -> list[str]:
     draws = fit.draws
     if not isinstance(name, str):
         raise ArgumentError(f"Variables are chosen by name, not with {name!r:.40}.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from credibly.checks.columns import predictors_of
 from credibly.checks.examination import quietly
-from credibly.fitting import Fit
+from credibly.fit.fit import Fit
 from credibly.formula import Call, label_text, parse
 from credibly.report import scales
 from credibly.report.findings import MOST_LEVELS, Finding, Reader

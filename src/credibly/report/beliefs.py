@@ -10,7 +10,7 @@ import numpy as np
 from credibly.checks.examination import Examination
 from credibly.checks.rows import SEED, some_draws, some_rows
 from credibly.errors import PriorError
-from credibly.fitting import Fit
+from credibly.fit.fit import Fit
 from credibly.model.structure import Structure
 from credibly.regression.prior import SELECTORS, Prior
 from credibly.report.blocks import Block, Table, Text

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from credibly.checks.examination import Examination, quietly
 from credibly.checks.verdict import Verdicts, named
 from credibly.errors import CrediblyError
-from credibly.fitting import Fit
+from credibly.fit.fit import Fit
 from credibly.report import answer, beliefs, evidence, methods, notation
 from credibly.report.blocks import Block, Bullets, Document, Findings, Section, Text
 from credibly.wording import counted, joined, percent, reason

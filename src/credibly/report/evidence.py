@@ -12,8 +12,9 @@ from credibly.checks.columns import effects_on
 from credibly.checks.examination import Examination
 from credibly.checks.priors import in_conflict
 from credibly.checks.rows import SEED, some_draws
+from credibly.fit.fit import Fit
+from credibly.fit.requirements import require_one_posterior, require_posterior
 from credibly.fit.summary import formatted
-from credibly.fitting import Fit
 from credibly.model.structure import Structure
 from credibly.report.blocks import Block, Findings, Table, Text
 from credibly.report.figures import Request, gallery, posterior_plot
@@ -76,7 +77,7 @@ def _effect_plots(examination: Examination, fit: Fit, structure: Structure) -> I
 
 
 def sampler(examination: Examination, fit: Fit) -> Iterator[Block]:
-    fit.require_posterior("Checking the sampler")
+    require_posterior(fit, "Checking the sampler")
     yield Text("The posterior was explored by independent runs, called chains. These checks ask whether that worked.")
     yield _findings(examination, "modes", "rhat", "ess", "divergences")
     yield from _table(
@@ -87,7 +88,7 @@ def sampler(examination: Examination, fit: Fit) -> Iterator[Block]:
 
 
 def posterior_predictive(examination: Examination, fit: Fit) -> Iterator[Block]:
-    fit.require_posterior("This check")
+    require_posterior(fit, "This check")
     yield Text("If the model is adequate, data simulated from it look like the real data.")
     yield _findings(examination, *predictive.CHECKS)
     requests: list[Request] = []
@@ -106,7 +107,7 @@ def posterior_predictive(examination: Examination, fit: Fit) -> Iterator[Block]:
 
 
 def power_scaling(examination: Examination, fit: Fit) -> Iterator[Block]:
-    fit.require_posterior("Power-scaling")
+    require_one_posterior(fit, "Power-scaling")
     yield _findings(examination, "prior")
     conflicts = in_conflict(examination.verdicts["prior"])[:2]
     yield from gallery((f"Prior against data: {name}", partial(fit.plot_prior_posterior, name)) for name in conflicts)

@@ -18,9 +18,10 @@ from credibly.effects.averager import Averager
 from credibly.effects.derived_columns import require_free
 from credibly.effects.estimand import Estimand
 from credibly.errors import ModelError
+from credibly.fit.fit import Fit
 from credibly.fit.observed import coded_outcomes
-from credibly.fit.prediction import Options
-from credibly.fitting import Fit
+from credibly.fit.options import PredictionOptions
+from credibly.fit.pooling import data_sets
 from credibly.formula import label_text
 from credibly.model.request import MARGINAL, Changes
 from credibly.model.structure import Coefficient, Equation, Structure
@@ -178,10 +179,12 @@ class Reader:
         # A row of n trials counts as n rows of one.
         one_trial = {self.trials: 1} if self.per_trial else {}
         means = []
-        for fit, ids in self.fit.data_sets():
-            options: Options = {"resp": self.resp, "seed": SEED, "re_formula": re_formula, "draw_ids": ids}
+        for fit, ids in data_sets(self.fit):
+            options = PredictionOptions(
+                draw_ids=ids, re_formula=re_formula, resp=self.resp, incl_autocor=False, seed=SEED
+            )
             sizes = fit.column(self.trials).to_numpy(float) if self.per_trial else 1.0
-            average = Averager(fit, None, options, self.fit.report, varied=[*settings[0], *one_trial], sizes=sizes)
+            average = Averager(fit, None, options, varied=[*settings[0], *one_trial], sizes=sizes)
             most = MOST_ROWS_WITH_GROUPS if average.estimand.population else MOST_ROWS
             means.append([average(Changes(at | one_trial), most_rows=most)[0] for at in settings])
         estimand = replace(average.estimand, weights=(*average.estimand.weights, *one_trial))

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from credibly.checks.verdict import Verdicts, named
 from credibly.errors import CrediblyError, ModelError
 from credibly.families.catalogue import read_family
-from credibly.fitting import Fit
+from credibly.fit.fit import Fit
 from credibly.regression.specification import BrmsFormula, Specification
 from credibly.report.beliefs import beliefs
 from credibly.report.blocks import Block, Code, Table, Text

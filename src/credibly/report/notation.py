@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from credibly.fitting import Fit
+from credibly.fit.fit import Fit
 from credibly.model.structure import Equation, Part, Structure
 from credibly.report.blocks import Block, Code, Notation, Span, Text
 from credibly.report.scales import ORDINAL

@@ -17,7 +17,7 @@ from credibly.errors import ArgumentError, FileError
 from credibly.report.blocks import Document, Figure
 
 if TYPE_CHECKING:
-    from credibly.fitting import Fit
+    from credibly.fit.fit import Fit
 
 _OWN_FIGURE = re.compile(r"figure-[0-9a-f]{16}\.png")
 # All that Markdown, or GitHub's extensions of it, could take for markup or a link.

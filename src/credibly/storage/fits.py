@@ -3,11 +3,11 @@
 import os
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
 
 from credibly.atomic import PathLike, as_path
 from credibly.errors import FileError, listing
-from credibly.fit.posterior import Posterior
+from credibly.fit.fit import Fit
+from credibly.fit.imputations import Imputations
 from credibly.model.declared import DeclaredModel
 from credibly.records import from_record, to_record
 from credibly.regression.parts import RegressionParts
@@ -16,8 +16,6 @@ from credibly.storage import archive
 from credibly.storage.migrations import migrated
 from credibly.storage.schema import VERSION, SavedFit
 from credibly.storage.verification import check_values, disagreement
-
-AnyFit = TypeVar("AnyFit", bound=Posterior)
 
 
 def is_occupied(path: Path) -> bool:
@@ -34,25 +32,22 @@ def require_replaceable(path: Path) -> None:
         raise FileError(f"{path} can't be written, as {folder} is not a folder that may be written to.")
 
 
-def save(fit: Posterior, path: PathLike) -> None:
-    """Write the fit to one file, which `credibly.load` reads. It holds only the data columns that the model uses.
-
-    An earlier fit at that path is replaced. Any other file is not.
-    """
+def save(fit: Fit, path: PathLike) -> None:
     path, model = as_path(path), fit.model
     require_replaceable(path)
     assert isinstance(model, Regression | DeclaredModel)
-    saved = SavedFit(version("credibly"), model.parts, fit.draws, fit.settings, fit.attempts, check_values(fit))
+    pooled = fit.imputations is not None
+    saved = SavedFit(version("credibly"), model.parts, fit.draws, fit.settings, fit.attempts, pooled, check_values(fit))
     archive.write(path, VERSION, to_record(saved))
 
 
-def load(kind: type[AnyFit], path: PathLike) -> AnyFit:
+def load(path: PathLike) -> Fit:
     path = as_path(path)
     file_version, record = archive.read(path, VERSION)
     try:
         saved = from_record(SavedFit, migrated(record, file_version), "fit")
         model = Regression(saved.model) if isinstance(saved.model, RegressionParts) else DeclaredModel(saved.model)
-        fit = kind(model, saved.draws, saved.settings, saved.attempts)
+        fit = Fit(model, saved.draws, saved.settings, saved.attempts, Imputations() if saved.pooled else None)
         _require_matching_draws(fit)
         difference = saved.check_values and disagreement(fit, saved.check_values)
     except KeyError as error:
@@ -67,7 +62,7 @@ def load(kind: type[AnyFit], path: PathLike) -> AnyFit:
     return fit
 
 
-def _require_matching_draws(fit: Posterior) -> None:
+def _require_matching_draws(fit: Fit) -> None:
     reported = fit.model.graph.reported()
     needed = [name for each in reported if each.role.section or fit.attempts for name in each.names]
     if lacking := [name for name in needed if name not in fit.draws]:

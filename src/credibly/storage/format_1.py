@@ -50,6 +50,7 @@ def from_format_1(fit: Record) -> Record:
         "draws": fit["draws"],
         "settings": {key: value for key, value in fit["settings"].items() if key not in ("cores", "refresh")},
         "attempts": [attempt | {"search": None} for attempt in fit["attempts"]],
+        "pooled": "imputation__" in fit["draws"]["names"],
         "check_values": None,
     }
 

@@ -35,4 +35,5 @@ class SavedFit:
     draws: Annotated[Draws, Stored("draws")]
     settings: Annotated[Settings, Stored("settings")]
     attempts: Annotated[tuple[Attempt, ...], Stored("attempts")]
+    pooled: Annotated[bool, Stored("pooled")]  # whether the draws are those of several imputed data sets
     check_values: Annotated[CheckValues | None, Stored("check_values")]  # format 1 had none

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from credibly.errors import CrediblyError
-from credibly.fit.posterior import Posterior
+from credibly.fit.fit import Fit
+from credibly.fit.options import PredictionOptions
 from credibly.fit.prediction import Prediction
 from credibly.kernel.evaluate import Evaluator
 from credibly.model.draws_by_key import DrawsByKey
@@ -17,14 +18,14 @@ DRAWS, ROWS = 3, 16
 TOLERANCE, LARGEST = 1e-6, 1e6
 
 
-def check_values(fit: Posterior) -> CheckValues:
+def check_values(fit: Fit) -> CheckValues:
     draws, rows = _spread(fit.ndraws, DRAWS), _spread(fit.nobs, ROWS)
     return CheckValues(
         draws, rows, _if_possible(lambda: _log_lik(fit, draws, rows)), _if_possible(lambda: _log_prior(fit, draws))
     )
 
 
-def disagreement(fit: Posterior, stored: CheckValues) -> str:
+def disagreement(fit: Fit, stored: CheckValues) -> str:
     """How the fit's figures differ from those that were stored. It is empty if they don't."""
     comparisons = (
         ("log likelihood", stored.log_lik, lambda: _log_lik(fit, stored.draws, stored.rows)),
@@ -51,11 +52,12 @@ def _if_possible(compute: Callable[[], np.ndarray]) -> np.ndarray | None:
         return None
 
 
-def _log_lik(fit: Posterior, draws: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return Prediction.of(fit, Purpose.LOG_LIK, draw_ids=fit.draws.ids()[".draw"][draws]).taking(rows).array()
+def _log_lik(fit: Fit, draws: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    options = PredictionOptions(draw_ids=fit.draws.ids()[".draw"][draws])
+    return Prediction.plan(fit, Purpose.LOG_LIK, options=options).taking(rows).array()
 
 
-def _log_prior(fit: Posterior, draws: np.ndarray) -> np.ndarray:
+def _log_prior(fit: Fit, draws: np.ndarray) -> np.ndarray:
     """Of the priors on variables that have draws. A shrinkage prior's inner ones have none."""
     blocks = [block for block in fit.model.graph.blocks if block.in_lprior and block.names]
     log_priors = Evaluator([block.log_prior() for block in blocks])(DrawsByKey(fit.model.graph, fit.draws, draws))

@@ -14,7 +14,7 @@ from credibly.plots.ppc.comparison import Comparison
 from credibly.plots.ppc.statistics import Statistic
 
 if TYPE_CHECKING:
-    from credibly.checks.checked import Checked
+    from credibly.fit.fit import Fit
 
 _OF_DISTRIBUTION = (
     shapes.dens_overlay,
@@ -32,7 +32,7 @@ TYPES: dict[str, Callable[..., ggplot]] = {
 
 
 def pp_check(
-    fit: "Checked",
+    fit: "Fit",
     type: str | None = None,
     *,
     ndraws: int | None = None,

@@ -9,9 +9,10 @@ import pandas as pd
 
 from credibly.arguments import generator, whole_number
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, suggestion, warn
-from credibly.fit.observed import Observed, observed_rows, stacked_outcomes
-from credibly.fit.prediction import Options, Prediction
-from credibly.fit.predictive import as_pandas
+from credibly.fit.observed import Observed, stacked_outcomes
+from credibly.fit.options import PredictionOptions
+from credibly.fit.prediction import Prediction
+from credibly.fit.tables import as_pandas
 from credibly.model.request import Purpose
 from credibly.plots.curves import Window, evenly_spaced, share_outside, window_around
 from credibly.plots.response import outcome_labels
@@ -19,7 +20,7 @@ from credibly.plots.text import levels_of, value_labels
 from credibly.wording import number, percent
 
 if TYPE_CHECKING:
-    from credibly.checks.checked import Checked
+    from credibly.fit.fit import Fit
 
 _CELLS_AT_ONCE = 8_000_000
 _CELLS_IN_ALL = 50_000_000
@@ -32,7 +33,7 @@ _MOST_REPEATED_ROWS = 100_000
 class Comparison:
     """`rows` are the rows of the data that are compared, in order and perhaps repeated. Each step notes what it did."""
 
-    fit: "Checked"
+    fit: "Fit"
     response: Observed
     data: pd.DataFrame
     is_new: bool
@@ -46,9 +47,9 @@ class Comparison:
 
     @classmethod
     def of(
-        cls, fit: "Checked", response: Observed, newdata: Any, group: Any, ndraws: int | None, seed: int | None
+        cls, fit: "Fit", response: Observed, newdata: Any, group: Any, ndraws: int | None, seed: int | None
     ) -> "Comparison":
-        outcomes = response.y if newdata is None else stacked_outcomes(observed_rows(fit, newdata, response.name))
+        outcomes = response.y if newdata is None else stacked_outcomes(fit.model.observed(newdata, response.name))
         if outcomes.ndim > 1:
             raise ModelError("pp_check() needs one outcome a row. Compare each column with posterior_predict().")
         if newdata is not None and response.censoring is not None:
@@ -136,13 +137,9 @@ class Comparison:
 
     def _simulate(self, ids: np.ndarray) -> np.ndarray:
         """Rows are chosen after the model has met them all, as a row may rest on those before it."""
-        options: Options = {"draw_ids": ids, "resp": self.label, "seed": int(self.rng.integers(2**62))}
+        options = PredictionOptions(draw_ids=ids, resp=self.label, seed=int(self.rng.integers(2**62)))
         newdata = self.data if self.is_new else None
-        return (
-            Prediction.plan(self.fit, Purpose.PREDICT, newdata, options, self.fit.posterior_predict)
-            .taking(self.rows)
-            .array()
-        )
+        return Prediction.plan(self.fit, Purpose.PREDICT, newdata, options).taking(self.rows).array()
 
     def window(self, observed: np.ndarray, simulated: np.ndarray, what: str = "simulated values") -> Window:
         """The limits of an axis, with a note on how much they leave out."""

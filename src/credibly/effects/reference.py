@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from credibly.fit.fit import Fit
 from credibly.formula import as_factor, read_table
 from credibly.formula.dates import days_since_1970
-from credibly.model.columns import Columns
 
 
 def as_days(column: pd.Series) -> np.ndarray | None:
@@ -22,7 +22,10 @@ def _mean(values: np.ndarray, weights: np.ndarray | None) -> float:
     return float(np.average(values[known], weights=None if weights is None else weights[known]))
 
 
-def typical_row(data: pd.DataFrame, columns: Columns, weights: np.ndarray | None) -> pd.DataFrame:
+def typical_row(fit: Fit) -> pd.DataFrame:
+    data, columns = fit.data, fit.info.columns
+    responses = fit.model.observed() if fit.nobs else []
+    weights = next((each.weights for each in responses if each.weights is not None), None)
     row = data.iloc[:1].reset_index(drop=True)
     for name in data.columns:
         if name not in columns.categorical:

@@ -1,17 +1,15 @@
 """Read a table of draws that the user gives, in place of a fit's own."""
 
-from typing import Any
-
 import numpy as np
 
 from credibly.draws import ID_COLUMNS, Draws
 from credibly.errors import ArgumentError, DataError, listing
-from credibly.formula import column_names, read_table
+from credibly.formula import TableLike, column_names, read_table
 from credibly.inference.pipeline import labelled
 from credibly.model.graph import ModelGraph
 
 
-def draws_from_table(table: Any, graph: ModelGraph, old: Draws) -> Draws:
+def draws_from_table(table: TableLike, graph: ModelGraph, old: Draws) -> Draws:
     """The table must have every variable of the summary, but for constants, which are taken from `old`."""
     columns, reported = set(column_names(table)), graph.reported()
     needed = dict.fromkeys(name for each in reported if each.role.section for name in each.names if name in old)

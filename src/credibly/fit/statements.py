@@ -1,0 +1,25 @@
+"""The posterior probability of a statement about a fit's variables."""
+
+from credibly.errors import ArgumentError
+from credibly.fit.fitted_model import FittedModel, parameter_names
+from credibly.fit.namesakes import Namesakes
+from credibly.formula import Call, Node, evaluate_node, parse_over
+from credibly.formula.nodes import walk
+
+
+def probability(fit: FittedModel, text: str) -> float:
+    node = parse_over(text, fit.draws)
+    holds = evaluate_node(Namesakes.of(fit).resolved(node), fit.draws)
+    if holds.dtype != bool or not holds.ndim:
+        example = parameter_names(fit.model, fit.draws)[0]
+        raise ArgumentError(f"{text!r} is no statement about the variables. Compare one, as in '{example} > 0'.")
+    if _tests_equality(node) and not holds.any():
+        raise ArgumentError(
+            f"A continuous variable never equals an exact value, so {text!r} has no chance. Ask about a range, as "
+            "in 'abs(b_x) < 0.1', or weigh the exact value with fit.hypothesis('x = 0')."
+        )
+    return float(holds.mean())
+
+
+def _tests_equality(node: Node) -> bool:
+    return any(isinstance(each, Call) and each.function == "==" for each in walk(node))
