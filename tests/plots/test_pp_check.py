@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 import credibly as cb
+from credibly.checks import simulations
 from credibly.plots import pp_check
-from credibly.plots.ppc import comparison
 from credibly.plots.ppc.check import TYPES
 
 
@@ -46,10 +46,10 @@ def test_yes_and_no_label_their_bars(brm, table, texts):
 
 
 def test_statistics_go_through_the_draws_in_chunks(fit, table, monkeypatch):
-    monkeypatch.setattr(comparison, "_CELLS_AT_ONCE", 20 * len(table))
-    asked, simulate = [], comparison.Comparison._simulate
+    monkeypatch.setattr(simulations, "_CELLS_AT_ONCE", 20 * len(table))
+    asked, simulate = [], simulations.Simulations._simulate
     monkeypatch.setattr(
-        comparison.Comparison, "_simulate", lambda check, ids: asked.append(ids) or simulate(check, ids)
+        simulations.Simulations, "_simulate", lambda check, ids: asked.append(ids) or simulate(check, ids)
     )
     plot = fit.pp_check("stat", stat="sd", group="g", ndraws=50)
     np.testing.assert_allclose(observed(plot)["value"], table.groupby("g")["y"].std())
@@ -88,7 +88,7 @@ def test_infinite_simulations_are_counted_as_outside(fit, monkeypatch, caption):
         values[:, :20], values[:, 20:40] = np.inf, -1e300
         return values
 
-    monkeypatch.setattr(comparison.Comparison, "_simulate", simulate)
+    monkeypatch.setattr(simulations.Simulations, "_simulate", simulate)
     plot = fit.pp_check(ndraws=5, seed=1)
     assert "20% of the simulated values" in caption(plot)
     curve = plot.data[plot.data["draw"] == 1]

@@ -37,7 +37,7 @@ def stated_interval(text):
 
 
 def truth(design, finding, text):
-    subject, rows = finding.scale.subject, design.rows.assign(**finding.given)
+    subject, rows = finding.scale.subject, design.rows.assign(**finding.held)
     typical = "typical" in text.partition(subject)[0]
     if not finding.column:
         return design.average(subject, rows, typical=typical)

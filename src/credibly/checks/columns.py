@@ -1,38 +1,29 @@
 """Which of the data's columns predict which response."""
 
-from credibly.errors import FormulaError
 from credibly.fit.fit import Fit
-from credibly.formula import parse, variables
+from credibly.formula.nodes import variables_in
 from credibly.model.structure import Equation, Structure
 
-_SERIAL = ("ar", "ma", "arma")
 
-
-def names_in(text: str) -> tuple[str, ...]:
-    try:
-        return tuple(variables(parse(text)))
-    except FormulaError:  # a bare name that needs backticks
-        return (text,)
-
-
-def in_special_terms(equation: Equation) -> set[str]:
-    """The names that enter other than through a coefficient. Autocorrelation only orders the rows by its own."""
-    texts = [equation.expression, *(part.text for part in equation.parts if part.kind not in _SERIAL)]
-    return {name for text in texts if text for name in names_in(text)}
+def outside_coefficients(fit: Fit, equation: Equation) -> set[str]:
+    """The columns that enter an equation through a special term or an offset, or as a grouping factor."""
+    offsets = variables_in(node for part in equation.parts if part.kind == "offset" for node in part.nodes)
+    groups = (fit.info.columns.groups[part.text] for part in equation.parts if part.kind == "group")
+    return equation.special_columns.union(offsets, *groups)
 
 
 def is_serial(fit: Fit) -> bool:
     """Whether a row's prediction depends on the rows before it."""
-    return any(part.kind in _SERIAL for each in fit.structure() for one in each.equations for part in one.parts)
+    return any(part.relates_rows for each in fit.info.responses for one in each.equations for part in one.parts)
 
 
 def effects_on(fit: Fit, structure: Structure) -> list[tuple[str, ...]]:
-    """Those of the fit's effects that bear on this response."""
-    if len(fit.structure()) == 1:
-        return list(fit.effects)
-    own = {name for equation in structure.equations for name in in_special_terms(equation)}
-    own |= {name for equation in structure.equations for each in equation.coefficients for name in each.columns}
-    return [effect for effect in fit.effects if own.issuperset(effect)]
+    """The fit's effects that bear on this response."""
+    effects = fit.info.columns.effects
+    if len(fit.info.responses) == 1:
+        return list(effects)
+    own = structure.predictors.union(*(outside_coefficients(fit, equation) for equation in structure.equations))
+    return [effect for effect in effects if own.issuperset(effect)]
 
 
 def predictors_of(fit: Fit, structure: Structure) -> list[str]:

@@ -29,7 +29,7 @@ _JUDGED: WeakKeyDictionary[Fit, Verdicts] = WeakKeyDictionary()  # a fit never c
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """For work whose doubts are stated in its own result."""
+    """Silence warnings, for work that states its doubts in its own result."""
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore", CrediblyWarning)
         yield
@@ -59,7 +59,7 @@ class Examination:
 
     @cached_property
     def loo(self) -> Elpd:
-        """For `loo_rows`."""
+        """Leave-one-out cross-validation of `loo_rows`."""
         if self.loo_rows.newdata is None:
             return self.fit.loo()
         log_lik = self.fit.log_lik(self.loo_rows.newdata, draw_ids=some_draws(self.fit, 2200))
@@ -92,9 +92,10 @@ class Examination:
         except Exception as error:
             return [replace(_skipped("shape", error), response=resp or "")]
         found = filter(None, (_attempted(name, partial(judge, data)) for name, judge in predictive.CHECKS.items()))
+        # Every response gets the check of shape, so that is the one to say which rows were used.
+        remarks = {"shape": self.rows.remark}
         return [
-            replace(each, response=resp or "", finding=each.finding + self.rows.remark * (each.check == "shape"))
-            for each in found
+            replace(each, response=resp or "", finding=each.finding + remarks.get(each.check, "")) for each in found
         ]
 
     def _pareto_k(self) -> Verdict:
@@ -104,7 +105,7 @@ class Examination:
         weight = loo.pointwise["p_loo"].to_numpy()
         grouped = any(equation.parts for each in self.fit.structure() for equation in each.equations)
         plain = not grouped and len(self.fit.parameters) * 10 <= self.fit.nobs
-        # Pareto k varies too much with the draws to decide by, so the weightiest row is left out in a refit.
+        # Pareto k varies too much with the draws to decide by, so the most influential row is left out in a refit.
         heaviest = int(np.argmax(np.nan_to_num(weight)))
         shift = shift_without(self.fit, rows.positions[heaviest]) if plain and weight[heaviest] > 1 else None
         if shift is not None and shift.sds > _DECISIVE_SHIFT:

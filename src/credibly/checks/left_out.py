@@ -13,14 +13,14 @@ from credibly.wording import with_interval
 
 @dataclass(frozen=True)
 class Shift:
-    """That of the variable which moves most, in the larger of its two posterior sds."""
+    """How far the most affected variable's mean moves, in units of the larger of its two posterior sds."""
 
     sds: float
     text: str
 
 
 def shift_without(fit: Fit, position: int) -> Shift | None:
-    """None if the refit would be slow, or fails."""
+    """Refit without the row at this position. The result is None if the refit would be slow, or fails."""
     if not affordable_refits(fit):
         return None
     settings = replace(fit.settings, sample_prior="no", refresh=0)

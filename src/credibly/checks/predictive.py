@@ -29,6 +29,7 @@ def _has_two_values(data: Replicates) -> bool:
 
 
 def _is_amount(data: Replicates) -> bool:
+    """Whether the outcome is a count or a measurement, so that its variance and skewness mean something."""
     return not (_has_two_values(data) or data.outcomes.categories or data.family.circular)
 
 
@@ -131,7 +132,7 @@ def even_spread(data: Replicates) -> Verdict | None:
     if not data.bands or (sd := data.family.residual_sd) not in data.structure.parameters:
         return None
     compared, column = data.compare_bands(widest_to_narrowest)
-    status = _graded(compared.observed / compared.simulated * compared.beyond_chance, _SPREAD_RATIO)
+    status = _graded(compared.observed / compared.simulated if compared.beyond_chance else 0.0, _SPREAD_RATIO)
     figures = compared.figures("ratio")
     if status == "ok":
         finding = "The size of the errors follows the model along each predictor."
@@ -169,7 +170,7 @@ def _moment(data: Replicates, power: int) -> Comparison:
     return data.compare_residuals(moment)
 
 
-def _lean(residuals: np.ndarray) -> np.ndarray:
+def _quantile_skewness(residuals: np.ndarray) -> np.ndarray:
     low, middle, high = np.quantile(residuals, [0.05, 0.5, 0.95], axis=1)
     return (high + low - 2 * middle) / np.maximum(high - low, 1e-12)
 
@@ -180,8 +181,11 @@ def shape(data: Replicates) -> Verdict:
     if _is_amount(data) and not data.discrete:
         skewness, kurtosis = _moment(data, 3), _moment(data, 4)
         figures |= skewness.figures("skewness") | kurtosis.figures("kurtosis")
-        # A few wild values make skewness too. A real lean shows among the ordinary values as well.
-        leans = data.compare_residuals(_lean).excess * skewness.excess > 0 and abs(skewness.excess) >= _SKEWNESS[0]
+        # A few wild values make skewness too. Real skew shows among the ordinary values as well.
+        leans = (
+            data.compare_residuals(_quantile_skewness).excess * skewness.excess > 0
+            and abs(skewness.excess) >= _SKEWNESS[0]
+        )
         if kurtosis.excess >= _KURTOSIS[0] and not leans:
             finding = (
                 f"Some values of {name} lie much further from the predictions than the model allows (heavy tails)."
@@ -194,7 +198,7 @@ def shape(data: Replicates) -> Verdict:
             )
             step = remedies.for_shape(data.family, data.y, skew)
             candidates.append((_graded(abs(skewness.excess), _SKEWNESS), finding, step))
-    if (status := _graded(gap.observed * (gap.excess > 0), _CUMULATIVE_GAP)) != "ok":
+    if (status := _graded(gap.observed if gap.excess > 0 else 0.0, _CUMULATIVE_GAP)) != "ok":
         finding = (
             f"{name} isn't distributed as the model expects: the share of rows up to a given value is off by as much "
             f"as {100 * gap.observed:.0f} percentage points. That matters most when predicting single rows."

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from credibly.checks.columns import names_in, predictors_of
+from credibly.checks.columns import predictors_of
 from credibly.checks.rows import SEED, Rows, some_draws
 from credibly.errors import ModelError
 from credibly.families.traits import MuMeaning
@@ -15,11 +15,12 @@ from credibly.fit.fit import Fit
 from credibly.fit.observed import coded_outcomes
 from credibly.fit.options import PredictionOptions
 from credibly.fit.prediction import Prediction
+from credibly.formula import variables
 from credibly.model.request import Purpose
 from credibly.model.structure import Structure
 
 _DRAWS, _BANDS, _LEAST_IN_BAND, _MOST_COLUMNS = 500, 6, 10, 40
-_RARE = 0.004  # of simulated data sets; several checks are made of each fit, so one in twenty would cry wolf
+_RARE = 0.004  # of simulated data sets; several checks are made of each fit, so one in twenty would give false alarms
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,17 @@ class Comparison:
     @property
     def excess(self) -> float:
         """The data's value less the simulations', or 0 if chance explains that."""
-        return (self.observed - self.simulated) * self.beyond_chance
+        return self.observed - self.simulated if self.beyond_chance else 0.0
 
     def figures(self, name: str) -> dict[str, float]:
         return {f"{name}_observed": self.observed, f"{name}_simulated": self.simulated, f"{name}_tail": self.tail}
 
 
 class Replicates:
-    """The arrays are draws by rows. Each draw's residuals are from that draw's own means.
+    """A response's outcomes and their simulations, as arrays of draws by rows.
 
-    So the data and a simulation have the same law in a sound model, however many group effects it has fitted.
+    Each draw's residuals are from that draw's own means. In a correct model, the observed and the simulated residuals
+    then have the same distribution, however many group effects it has fitted.
     """
 
     def __init__(self, fit: Fit, structure: Structure, rows: Rows, resp: str | None) -> None:
@@ -61,11 +63,11 @@ class Replicates:
         if self.family.mu_meaning is MuMeaning.QUANTILE:
             raise ModelError("Quantile regression aims at one quantile, and isn't meant to match the rest of the data.")
         self.options = PredictionOptions(draw_ids=some_draws(fit, _DRAWS), resp=resp, seed=SEED)
-        self.outcomes = given = coded_outcomes(fit, resp)
-        y = given.y[rows.positions]
+        self.outcomes = outcomes = coded_outcomes(fit, resp)
+        y = outcomes.y[rows.positions]
         if y.ndim > 1:
             raise ModelError("Each row's outcome is several numbers, and this check needs one.")
-        weights = np.ones(len(y)) if given.weights is None else given.weights[rows.positions]
+        weights = np.ones(len(y)) if outcomes.weights is None else outcomes.weights[rows.positions]
         self.kept = np.isfinite(y) & (weights > 0)
         self.y, self.shares = y[self.kept], weights[self.kept] / weights[self.kept].sum()
         prediction = Prediction.plan(fit, Purpose.PREDICT, rows.newdata, self.options)
@@ -73,8 +75,8 @@ class Replicates:
         if not np.isfinite(self.simulated).all():
             raise ModelError("Some simulated outcomes are infinite.")
         self.observed = np.broadcast_to(self.y, self.simulated.shape)
-        if given.censoring is not None:
-            self.observed = self._completed(given.censoring[rows.positions][self.kept])
+        if outcomes.censoring is not None:
+            self.observed = self._completed(outcomes.censoring[rows.positions][self.kept])
         self.discrete = bool((self.simulated % 1 == 0).all())
 
     def _completed(self, censoring: np.ndarray) -> np.ndarray:
@@ -101,7 +103,7 @@ class Replicates:
 
     @cached_property
     def residuals(self) -> tuple[np.ndarray, np.ndarray]:
-        """Those of the data and of the simulations, in units of each row's spread."""
+        """The observed and the simulated residuals, in units of each row's spread."""
         observed, simulated = self.observed - self.means, self.simulated - self.means
         # The data count as one more simulation, or else a rare outcome would look extreme in them alone.
         squares = np.square(simulated).sum(axis=0) + np.square(observed).mean(axis=0)
@@ -116,8 +118,8 @@ class Replicates:
 
     @cached_property
     def bands(self) -> dict[str, np.ndarray]:
-        """For each predictor, the weights, as rows by bands, of a few bands of its values that aren't thin."""
-        found, outcomes = {}, names_in(self.structure.response)
+        """Each predictor's values cut into a few bands with enough rows, as a matrix of weights, rows by bands."""
+        found, outcomes = {}, variables(self.structure.response_node)
         predictors = [name for name in predictors_of(self.fit, self.structure) if name not in outcomes]
         for name in predictors[:_MOST_COLUMNS]:
             column = self.rows.table[name][self.kept]
@@ -132,7 +134,7 @@ class Replicates:
         return found
 
     def compare_bands(self, statistic: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> tuple[Comparison, str]:
-        """The statistic's largest value over the predictors, so that having many raises no alarm, and whose it is."""
+        """Compare the statistic's maximum over the predictors, which allows for their number, and name the worst."""
         observed, simulated = (
             np.array([statistic(residuals, bands) for bands in self.bands.values()]) for residuals in self.residuals
         )

@@ -15,7 +15,7 @@ _MOST_REFIT_WORK = 2e9  # rows times gradients
 
 @dataclass(frozen=True)
 class Rows:
-    """`newdata` is `table`, or None where that is all the fitted rows."""
+    """A subset of the fitted rows. `newdata` is the same as `table`, or None where the subset is all of them."""
 
     positions: np.ndarray
     table: pd.DataFrame

@@ -56,8 +56,9 @@ def divergences(fit: Fit) -> Verdict:
             f"{count:,} of {fit.ndraws:,} draws followed a divergence: the sampler met a region that it couldn't "
             "explore, so the results may be biased."
         )
-        step = f"Try {'a higher `adapt_delta`, ' * (len(attempts) < 2)}more informative priors or a simpler model."
+        smaller_steps = "a higher `adapt_delta`, " if len(attempts) < 2 else ""
+        step = f"Try {smaller_steps}more informative priors or a simpler model."
         return Verdict("divergences", "problem", finding, step, figures)
     earlier = sum(each.divergences for each in attempts)
-    rerun = f" An earlier try had {earlier:,}, so it was run again with smaller steps." * bool(earlier)
+    rerun = f" An earlier try had {earlier:,}, so it was run again with smaller steps." if earlier else ""
     return Verdict("divergences", "ok", f"The sampler met no region that it couldn't explore.{rerun}", figures=figures)

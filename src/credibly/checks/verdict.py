@@ -38,10 +38,15 @@ class Verdict:
     next_step: str = ""
     figures: dict[str, float] = field(default_factory=dict)
     response: str = ""  # only where the model has several
+    variables: tuple[str, ...] = field(default=(), repr=False)  # those that it finds fault with, for the report's plots
+
+    def to_dict(self) -> dict[str, object]:
+        """The documented fields by name."""
+        return {name: value for name, value in asdict(self).items() if name != "variables"}
 
     @property
     def title(self) -> str:
-        return TITLES[self.check] + f" of {self.response}" * bool(self.response)
+        return f"{TITLES[self.check]} of {self.response}" if self.response else TITLES[self.check]
 
 
 def named(verdicts: Iterable[Verdict]) -> str:
@@ -65,7 +70,7 @@ class Verdicts:
         return self.ok
 
     def __getitem__(self, check: str) -> Verdict:
-        """With several responses, it is the gravest of that check's verdicts."""
+        """That check's verdict or, with several responses, the gravest of its verdicts."""
         if not (found := [each for each in self if each.check == check]):
             raise ArgumentError(f"This fit has no check {check!r}. {suggestion(check, (each.check for each in self))}")
         return min(found, key=lambda each: ("problem", "note", "skipped", "ok").index(each.status))
@@ -89,11 +94,11 @@ class Verdicts:
         notes, skipped = len(self.having("note")), len(self.having("skipped"))
         opening = f"No problem was found, but {counted(skipped, 'check')} couldn't be made"
         opening = opening if skipped else "This fit passed its checks"
-        return opening + f", with {counted(notes, 'note')} worth reading" * bool(notes) + "."
+        return f"{opening}, with {counted(notes, 'note')} worth reading." if notes else f"{opening}."
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each verdict."""
-        return pd.DataFrame([asdict(each) for each in self])
+        return pd.DataFrame([each.to_dict() for each in self])
 
     def __repr__(self) -> str:
         lines = [self.headline, ""]

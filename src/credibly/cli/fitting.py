@@ -2,7 +2,6 @@
 
 import sys
 import textwrap
-from dataclasses import asdict
 
 import typer
 
@@ -48,7 +47,7 @@ def _as_data(
         "chances": chances,
         "parameters": fit.summary().table.set_axis(names, axis=1).to_dict("index"),
         "priors": fit.prior_summary().to_dict("records"),
-        "checks": [asdict(each) for each in verdicts],
+        "checks": [each.to_dict() for each in verdicts],
         "report": flags["report"],
         "saved": flags.get("save"),
     }

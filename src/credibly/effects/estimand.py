@@ -75,18 +75,21 @@ class Estimand:
         rows = f"those of {self.rows} that have that {joined(by)}" if by else self.rows
         return f"averaged over {rows}{own}{weighted}{equally}"
 
-    def over_groups(self) -> Iterator[str]:
-        """A sentence for each way in which groups are treated."""
+    def over_groups(self) -> list[str]:
+        return [f"It {clause}" for clause in self.group_clauses()]
+
+    def group_clauses(self) -> Iterator[str]:
+        """For each way in which groups are treated, a sentence that lacks its subject."""
         if self.population:
-            yield f"It is for the whole population of {joined(self.population)}, and not only the levels in the data."
+            yield f"is for the whole population of {joined(self.population)}, and not only the levels in the data."
         if not self.rest:
             return
         if self.re_formula in (None, MARGINAL):
-            yield f"It is for the fitted levels of {joined(self.rest)}, and says nothing of other levels."
+            yield f"is for the fitted levels of {joined(self.rest)}, and says nothing of other levels."
         elif isinstance(self.re_formula, str) and "|" in self.re_formula:
-            yield f"It keeps the fitted effects of {self.re_formula.strip('~ ')}, and sets other group effects to 0."
+            yield f"keeps the fitted effects of {self.re_formula.strip('~ ')}, and sets other group effects to 0."
         else:
-            yield f"It is for a typical level of {joined(self.rest)}, whose own effects are 0."
+            yield f"is for a typical level of {joined(self.rest)}, whose own effects are 0."
 
     def describe(self, quantity: str, by: Sequence[str]) -> str:
         sentences = [f"{quantity}{f', for each {joined(by)}' * bool(by)}, {self.over_rows(by)}."]

@@ -2,21 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from credibly.draws.inputs import as_table, checked_columns
+from credibly.effects.arrays import evenly_spaced
+from credibly.effects.labels import levels_of, value_labels
 from credibly.effects.reference import as_days
 from credibly.errors import ArgumentError, ModelError, suggestion
+from credibly.fit.fit import Fit
 from credibly.model.structure import Structure
-from credibly.plots.curves import evenly_spaced
-from credibly.plots.response import predictors_of
-from credibly.plots.text import levels_of, value_labels
-
-if TYPE_CHECKING:
-    from credibly.fit.fit import Fit
 
 Effects = str | Sequence[str | tuple[str, ...]] | None
 _MOST_NAMED_DATES = 6
@@ -27,7 +24,7 @@ class Sweep:
     """The values that one column is set to, and their labels if it is drawn as categories."""
 
     column: str
-    values: Sequence[Any]
+    values: Sequence[object]
     labels: Sequence[str] = ()
     dated: bool = False  # whether they are dates, drawn along an axis of days
 
@@ -65,6 +62,7 @@ class Effect:
         return others.assign(cond__=[", ".join(row) for row in zip(*labels, strict=True)] or "")
 
     def grid(self, reference: pd.DataFrame, conditions: pd.DataFrame) -> pd.DataFrame:
+        """A row for each condition and each value of the effect's columns, with other columns as in `reference`."""
         along = self.along
         x = np.arange(1.0, len(along.values) + 1) if along.labels else along.positions(pd.Series(along.values))
         rows = pd.DataFrame({along.column: along.values, "effect1__": x})
@@ -74,14 +72,15 @@ class Effect:
 
 
 def chosen_effects(
-    fit: "Fit",
+    fit: Fit,
     structure: Structure,
     data: pd.DataFrame,
     effects: Effects,
-    int_conditions: Mapping[str, Any],
+    int_conditions: Mapping[str, ArrayLike],
     resolution: int,
 ) -> list[Effect]:
-    predictors = predictors_of(structure)
+    """The effects that were asked for, or else all that bear on this response, each with its columns' values."""
+    predictors = structure.predictors
     own = [effect for effect in fit.effects if predictors.issuperset(effect)]
     if effects is None and not own:
         raise ModelError(f"{structure.response} has no predictors, so it has no effects to plot. Use plot().")
@@ -91,12 +90,12 @@ def chosen_effects(
     checked_columns(data, list(int_conditions))
 
     def sweep(name: str, first: bool) -> Sweep:
-        column, given = data[name], int_conditions.get(name)
+        column, stated = data[name], int_conditions.get(name)
         if column.nunique() > _MOST_NAMED_DATES and as_days(column) is not None:
-            return _through_dates(column, given, resolution if first else 3, along=first)
+            return _through_dates(column, stated, resolution if first else 3, along=first)
         categorical = name in fit.categorical_columns or column.nunique() <= (2 if first else 3)
-        if given is not None:
-            values = pd.unique(pd.Series(given)).tolist()
+        if stated is not None:
+            values = pd.unique(pd.Series(stated)).tolist()
         elif categorical:
             values = levels_of(column)[1]
         elif first:
@@ -113,10 +112,10 @@ def chosen_effects(
     return chosen
 
 
-def _through_dates(column: pd.Series, given: Any, count: int, *, along: bool) -> Sweep:
-    """Only dates that occur are used, as the formula may read them as categories."""
-    dates = pd.Series(column if given is None else given).drop_duplicates().sort_values()
-    values = (dates.iloc[evenly_spaced(len(dates), count)] if given is None else dates).tolist()
+def _through_dates(column: pd.Series, stated: ArrayLike | None, count: int, *, along: bool) -> Sweep:
+    """Evenly spread dates. Only those that occur are used, as the formula may read them as categories."""
+    dates = pd.Series(column if stated is None else stated).drop_duplicates().sort_values()
+    values = (dates.iloc[evenly_spaced(len(dates), count)] if stated is None else dates).tolist()
     return Sweep(str(column.name), values, () if along else value_labels(values), dated=along)
 
 
@@ -134,7 +133,7 @@ def _columns_of(response: str, data: pd.DataFrame, effect: str | tuple[str, ...]
     return tuple(names)
 
 
-def condition_rows(data: pd.DataFrame, conditions: Any) -> pd.DataFrame:
+def condition_rows(data: pd.DataFrame, conditions: object) -> pd.DataFrame:
     """A table's rows as they are, or every combination of a dict's values."""
     table = pd.DataFrame(index=[0])
     if isinstance(conditions, Mapping):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from credibly.families.family import Family
 from credibly.formula import Node
+from credibly.formula.nodes import variables_in
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Part:
     correlated: bool = False
     nodes: tuple[Node, ...] = field(default=(), repr=False)  # the expressions that it reads from the data
     relates_rows: bool = False  # whether it makes residuals depend on each other, and adds nothing to the predictor
+    standard_errors: tuple[Node, ...] = field(default=(), repr=False)  # of the predictors that it measures with error
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,14 @@ class Equation:
     centred: bool = False  # whether the intercept's prior is for the predictors at their means
     nodes: tuple[Node, ...] = field(default=(), repr=False)  # the expressions that it reads from the data
 
+    @property
+    def special_columns(self) -> set[str]:
+        """The names that its non-linear expression reads, or else its special terms, such as s() and mo()."""
+        if self.expression:
+            return set(variables_in(self.nodes))
+        special = (part for part in self.parts if part.kind not in ("group", "offset") and not part.relates_rows)
+        return set(variables_in(node for part in special for node in part.nodes))
+
 
 @dataclass(frozen=True)
 class Structure:
@@ -57,9 +67,19 @@ class Structure:
     support: tuple[float, float]
     additions: dict[str, str] = field(default_factory=dict)  # such as {"trials": "trials(n)"}
     event: str = ""  # what an outcome of 1 stands for, where it was a label
-    # What the texts above stand for, so that nobody has to read them back.
+    # The objects that the texts above stand for, so that no text has to be parsed.
     definition: Family = field(kw_only=True, repr=False, compare=False)
     response_node: Node = field(kw_only=True, repr=False)
-    addition_arguments: Mapping[str, Mapping[str, Node]] = field(
-        default_factory=dict, repr=False
-    )  # {"trials": {"x": n}}
+    # Such as {"trials": {"x": n}}.
+    addition_arguments: Mapping[str, Mapping[str, Node]] = field(default_factory=dict, repr=False)
+
+    @property
+    def predictors(self) -> set[str]:
+        """The names that its population-level terms read, without offsets."""
+        coefficients = (coefficient for equation in self.equations for coefficient in equation.coefficients)
+        names = {name for coefficient in coefficients for name in coefficient.columns}
+        return names.union(*(equation.special_columns for equation in self.equations))
+
+    def addition(self, name: str) -> Node | None:
+        """The first argument of an addition, such as the n of trials(n), or None if the formula lacks it."""
+        return self.addition_arguments.get(name, {}).get("x")

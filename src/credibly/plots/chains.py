@@ -1,15 +1,16 @@
 """Plots that show whether the sampler can be trusted: traces, ranks and pairs."""
 
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from plotnine import aes, element_blank, facet_grid, geom_point, geom_rect, geom_ribbon, geom_rug, ggplot
 
-from credibly.arguments import generator, refuse_unknown, whole_number
+from credibly.arguments import generator, whole_number
+from credibly.effects.arrays import clip_huge, evenly_spaced
 from credibly.errors import ArgumentError
-from credibly.plots.curves import bulk, density_within, even_counts, evenly_spaced, share_outside, steps, tamed
+from credibly.fit.fit import Fit
+from credibly.plots.curves import bulk, density_within, even_counts, share_outside, steps
 from credibly.plots.parts import Curves, Panels
 from credibly.plots.style import (
     GREY,
@@ -25,15 +26,11 @@ from credibly.plots.text import in_order, strip_labeller
 from credibly.plots.variables import Names, chosen_variables
 from credibly.wording import percent
 
-if TYPE_CHECKING:
-    from credibly.fit.fit import Fit
-
 _TRACE_POINTS = 1000
 
 
-def plot(fit: "Fit", variable: Names = None, **unknown: Any) -> ggplot:
+def plot(fit: Fit, variable: Names = None) -> ggplot:
     """Each variable's density beside the trace of each chain, with divergences marked under the traces."""
-    refuse_unknown(plot, unknown)
     names, capped = chosen_variables(fit, variable, most=5)
     chains, divergent = _chain_labels(fit), _divergent(fit)
     length = fit.ndraws // len(chains)
@@ -47,7 +44,7 @@ def plot(fit: "Fit", variable: Names = None, **unknown: Any) -> ggplot:
         if (outside := share_outside(values, window)) > 0.01:
             notes.append(f"The density of {name} leaves out the farthest {percent(outside)} of its draws.")
         for start, chain in zip(range(0, fit.ndraws, length), chains, strict=True):
-            trace = {"x": iteration[start + shown], "y": tamed(values[start + shown])}
+            trace = {"x": iteration[start + shown], "y": clip_huge(values[start + shown])}
             traces.append(pd.DataFrame({"panel": panel, "variable": name, "chain": chain, **trace}))
         marks.append(pd.DataFrame({"panel": panel, "x": iteration[divergent]}))
     panels = pd.CategoricalDtype([panel for name in names for panel in (name, f"{name}: trace")])
@@ -62,15 +59,15 @@ def plot(fit: "Fit", variable: Names = None, **unknown: Any) -> ggplot:
         Panels("panel", 2),
         *legend(distinct_colours(chains), "Chain"),
     ]
-    notes.append(f"Traces show {len(shown):,} of each chain's {length:,} draws." * (len(shown) < length))
+    if len(shown) < length:
+        notes.append(f"Traces show {len(shown):,} of each chain's {length:,} draws.")
     notes = ["Chains that agree overlap in one level, fuzzy band.", _divergence_note(divergent, "ticks"), *notes]
     size = 8.0, size_for(2 * len(names), 2, row_height=1.35)[1]
     return figure(trace_table.astype({"chain": pd.CategoricalDtype(chains)}), parts, notes=notes, size=size)
 
 
-def plot_ranks(fit: "Fit", variable: Names = None, *, bins: int = 20, **unknown: Any) -> ggplot:
+def plot_ranks(fit: Fit, variable: Names = None, *, bins: int = 20) -> ggplot:
     """How each chain's draws rank among those of all chains. Chains that agree give level lines."""
-    refuse_unknown(plot_ranks, unknown)
     names, capped = chosen_variables(fit, variable, most=6)
     chains, divergent = _chain_labels(fit), _divergent(fit)
     if len(chains) < 2:
@@ -100,15 +97,14 @@ def plot_ranks(fit: "Fit", variable: Names = None, *, bins: int = 20, **unknown:
     return figure(table, parts, x="Rank among all draws", y="Draws", notes=notes, size=size_for(len(names)))
 
 
-def pairs(fit: "Fit", variable: Names = None, *, ndraws: int = 1000, **unknown: Any) -> ggplot:
+def pairs(fit: Fit, variable: Names = None, *, ndraws: int = 1000) -> ggplot:
     """The draws of each pair of variables: `ndraws` of them, and in red every one that diverged."""
-    refuse_unknown(pairs, unknown)
     names, capped = chosen_variables(fit, variable, most=4)
     if not 2 <= len(names) <= 8:
         raise ArgumentError(f"pairs() takes from 2 to 8 variables, not {len(names)}. For one, use plot().")
     divergent = _divergent(fit)
     shown = np.union1d(evenly_spaced(fit.ndraws, whole_number("ndraws", ndraws, 1)), np.flatnonzero(divergent))
-    values = {name: tamed(fit.draws[name][shown]) for name in names}
+    values = {name: clip_huge(fit.draws[name][shown]) for name in names}
     table = pd.concat(
         pd.DataFrame({"across": x, "down": y, "x": values[x], "y": values[y], "divergent": divergent[shown]})
         for x, y in combinations(names, 2)
@@ -119,19 +115,19 @@ def pairs(fit: "Fit", variable: Names = None, *, ndraws: int = 1000, **unknown: 
         geom_point(aes("x", "y"), table[table["divergent"]], color=LIKELIHOOD, size=1.2) if divergent.any() else None,
         facet_grid("down", "across", scales="free", labeller=strip_labeller(22)),
     ]
-    thinned = f"{len(shown):,} of {fit.ndraws:,} draws are shown." * (len(shown) < fit.ndraws)
+    thinned = f"{len(shown):,} of {fit.ndraws:,} draws are shown." if len(shown) < fit.ndraws else ""
     notes = [_divergence_note(divergent, "points") or "No draw diverged.", thinned, capped]
     side = max(2.1 * (len(names) - 1), 5)
-    return figure(table, parts, notes=notes, size=(side + 0.6, side), panel_grid_major=element_blank())
+    return figure(table, parts, notes=notes, size=(side + 0.6, side), themed={"panel_grid_major": element_blank()})
 
 
-def _chain_labels(fit: "Fit") -> list[str]:
+def _chain_labels(fit: Fit) -> list[str]:
     return [str(chain + 1) for chain in range(fit.draws.chains)]
 
 
-def _divergent(fit: "Fit") -> np.ndarray:
+def _divergent(fit: Fit) -> np.ndarray:
     return fit.draws.get("divergent__", np.zeros(fit.ndraws)) > 0
 
 
 def _divergence_note(divergent: np.ndarray, marks: str) -> str:
-    return f"Red {marks} mark divergences, {divergent.sum():,} in all." * bool(divergent.any())
+    return f"Red {marks} mark divergences, {divergent.sum():,} in all." if divergent.any() else ""

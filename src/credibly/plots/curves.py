@@ -1,26 +1,21 @@
-"""The stretch of an axis that is worth showing, and densities and histograms within it."""
+"""The range of an axis that is worth showing, and densities and histograms within it."""
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
 from credibly.draws import density
+from credibly.effects.arrays import clip_huge
 
 Window = tuple[float, float]
 
-_HUGE = 1e100  # matplotlib's arithmetic on axis limits overflows well before floats do
 _FENCE = 4  # interquartile ranges beyond the quartiles
 _FARTHEST = 10  # spans of the observed values
 
 
-def tamed(values: np.ndarray) -> np.ndarray:
-    """The values with the infinite and the astronomical pulled in to where they can be computed with."""
-    return np.clip(values, -_HUGE, _HUGE)
-
-
 def bulk(values: np.ndarray, tail: float = 0.001) -> Window:
     """The range of the values without their far tails, which would squash the rest against one edge."""
-    values = tamed(values[~np.isnan(values)])
+    values = clip_huge(values[~np.isnan(values)])
     if not values.size:
         return 0.0, 0.0
     low, first, third, high = np.quantile(values, [tail, 0.25, 0.75, 1 - tail])
@@ -29,12 +24,12 @@ def bulk(values: np.ndarray, tail: float = 0.001) -> Window:
 
 
 def window_around(observed: np.ndarray, simulated: np.ndarray, tail: float = 0.001) -> Window:
-    """All that was observed and the bulk of what was simulated, short of shrinking the observed to a line."""
+    """Axis limits for all observed values and the bulk of the simulated ones, as long as the observed stay visible."""
     least, most = float(np.min(observed)), float(np.max(observed))
     low, high = bulk(simulated, tail)
     reach = _FARTHEST * (most - least or abs(most))
     # Simulations that are nearly all far away get a wider window, unless they scatter over orders of magnitude.
-    distances = tamed(np.fmax(np.fmax(least - simulated, simulated - most), 0))
+    distances = clip_huge(np.fmax(np.fmax(least - simulated, simulated - most), 0))
     distances = distances if reach else distances[distances > 0]
     if distances.size and np.median(distances) <= (wider := 30 * float(np.quantile(distances, 0.1))):
         reach = max(reach, wider)
@@ -104,8 +99,3 @@ def even_counts(total: int, bins: int, histograms: int = 1) -> tuple[int, int]:
     counts = np.arange(min(int(mean + 10 * np.sqrt(mean) + 10), total) + 1)
     low, high = np.searchsorted(bdtr(counts, total, 1 / bins), [tail, 1 - tail])
     return int(low), int(high)
-
-
-def evenly_spaced(count: int, most: int) -> np.ndarray:
-    """At most this many positions out of `count`, with the first and the last."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)

@@ -1,7 +1,7 @@
 """Pieces of plotnine, adapted to draw faster or to mix numbers and labels across panels."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.dates import AutoDateLocator, num2date
-from plotnine import coord_cartesian, facet_wrap, geom_path
+from plotnine import coord_cartesian, facet_wrap, geom_path, ggplot
 
 from credibly.plots.text import all_plain, strip_labeller
 
+Scales = Literal["fixed", "free", "free_x", "free_y"]  # which axes differ between panels
 POINTS_PER_SIZE = np.sqrt(np.pi)  # plotnine's unit for the width of a line
+
+
+class Component(Protocol):
+    """Anything that can be added to a plot, such as a layer, a scale or a set of panels."""
+
+    def __radd__(self, other: ggplot) -> ggplot: ...
 
 
 class Curves(geom_path):
@@ -54,7 +61,8 @@ def date_breaks(limits: tuple[float, float]) -> list[float]:
     return AutoDateLocator(minticks=2, maxticks=5).tick_values(*num2date(limits)).tolist()
 
 
-def date_labels(days: Sequence[Any]) -> list[str]:
+def date_labels(breaks: Sequence[float] | Sequence[str]) -> list[str]:
+    days = [float(each) for each in breaks]
     whole = all(day == round(day) for day in days)
     return [num2date(day).strftime("%Y-%m-%d" if whole else "%m-%d %H:%M") for day in days]
 
@@ -69,7 +77,7 @@ class Panels(facet_wrap):
         self,
         column: str,
         ncol: int,
-        scales: Any = "free",
+        scales: Scales = "free",
         labels: Mapping[str, Sequence[str]] | None = None,
         axis: str = "x",
         dated: Collection[str] = (),

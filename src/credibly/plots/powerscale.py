@@ -1,32 +1,26 @@
 """How the posterior moves when the prior or the likelihood counts for a little less or more."""
 
-from typing import TYPE_CHECKING, Any
-
 import pandas as pd
 from plotnine import aes, ggplot, scale_linetype_identity
 
-from credibly.arguments import refuse_unknown
 from credibly.draws import pareto_k_threshold, powerscale_weights
+from credibly.fit.fit import Fit
 from credibly.fit.requirements import require_one_posterior
 from credibly.plots.curves import bulk, density_within
-from credibly.plots.parts import Curves, Panels
+from credibly.plots.parts import Component, Curves, Panels
 from credibly.plots.style import NO_Y_AXIS, POSTERIOR, figure, legend, size_for
 from credibly.plots.text import in_order
 from credibly.plots.variables import Names, chosen_variables
-
-if TYPE_CHECKING:
-    from credibly.fit.fit import Fit
 
 _POWERS = {"0.8 (weaker)": 0.8, "1 (as fitted)": 1.0, "1.25 (stronger)": 1.25}
 _COLOURS = ("#e69f00", POSTERIOR, "#009e73")
 
 
-def powerscale_plot_dens(fit: "Fit", variable: Names = None, priors: Any = None, **unknown: Any) -> ggplot:
+def powerscale_plot_dens(fit: Fit, variable: Names = None, priors: Names = None) -> ggplot:
     """Each variable's posterior with the prior, and then the likelihood, raised to the powers 0.8, 1 and 1.25.
 
     `priors` chooses the priors to scale, as in `powerscale_sensitivity`.
     """
-    refuse_unknown(powerscale_plot_dens, unknown)
     require_one_posterior(fit, "Power-scaling")
     names, capped = chosen_variables(fit, variable, most=4)
     components = {"prior": fit.log_prior(priors), "likelihood": fit.total_log_lik()}
@@ -45,7 +39,7 @@ def powerscale_plot_dens(fit: "Fit", variable: Names = None, priors: Any = None,
             curves.append(pd.DataFrame({**labels, "power": label, "x": x, "density": density, **trust}))
     table = pd.concat(curves, ignore_index=True)
     table["panel"] = in_order(table["panel"])
-    parts = [
+    parts: list[Component] = [
         Curves(aes("x", "density", color="power", linetype="line"), size=0.7),
         scale_linetype_identity(),
         Panels("panel", 2),
@@ -54,8 +48,8 @@ def powerscale_plot_dens(fit: "Fit", variable: Names = None, priors: Any = None,
     notes = [
         "Where the curves on the left coincide, the prior hardly matters. Where they part on both sides, prior and "
         "data may conflict; where they part on the left alone, the data say little.",
-        "Dashed curves rest on a few draws and can't be trusted." * bool((table["line"] == "dashed").any()),
+        "Dashed curves rest on a few draws and can't be trusted." if (table["line"] == "dashed").any() else "",
         capped,
     ]
     size = 8.0, size_for(2 * len(names), 2, row_height=1.35)[1]
-    return figure(table, parts, y="Posterior density", notes=notes, size=size, **NO_Y_AXIS)
+    return figure(table, parts, y="Posterior density", notes=notes, size=size, themed=NO_Y_AXIS)

@@ -1,31 +1,28 @@
 """A prior's curve: alone, or with the likelihood and the posterior."""
 
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 import pandas as pd
 from plotnine import aes, geom_ribbon, ggplot
 
-from credibly.arguments import generator, refuse_unknown
+from credibly.arguments import generator
 from credibly.distributions.base import Distribution
+from credibly.effects.arrays import clip_huge
 from credibly.errors import ArgumentError, CrediblyError, ModelError, PriorError, suggestion
+from credibly.fit.fit import Fit
 from credibly.fit.namesakes import Namesakes
 from credibly.model.priors import Fixed, Flat, is_improper
-from credibly.plots.curves import Window, bulk, density_within, share_outside, tamed
-from credibly.plots.parts import Curves, Panels
+from credibly.plots.curves import Window, bulk, density_within, share_outside
+from credibly.plots.parts import Component, Curves, Panels
 from credibly.plots.style import LIKELIHOOD, NO_Y_AXIS, POSTERIOR, PRIOR, figure, legend, panel_columns, size_for
 from credibly.plots.text import in_order
 from credibly.plots.variables import Names, chosen_variables
+from credibly.regression.prior import Prior
 from credibly.wording import number, percent
-
-if TYPE_CHECKING:
-    from credibly.fit.fit import Fit
-    from credibly.regression.prior import Prior
 
 _COLOURS = {"Prior": PRIOR, "Likelihood": LIKELIHOOD, "Posterior": POSTERIOR}
 
 
-def plot_prior(prior: "Prior") -> ggplot:
+def plot_prior(prior: Prior) -> ggplot:
     """The prior's density, within the bounds of its parameter."""
     distribution = prior.distribution()
     if isinstance(distribution, Fixed):
@@ -39,7 +36,7 @@ def plot_prior(prior: "Prior") -> ggplot:
     outside = share_outside(draws, window)
     notes = [
         f"95% of the prior lies between {number(low)} and {number(high)}.",
-        f"Beyond the ends of the axis lies {percent(outside)} of it." * (outside >= 0.01),
+        f"Beyond the ends of the axis lies {percent(outside)} of it." if outside >= 0.01 else "",
     ]
     area = geom_ribbon(aes("x", ymin=0, ymax="density"), fill=PRIOR, alpha=0.5)
     parts = [area, Curves(aes("x", "density"), color=PRIOR, size=1)]
@@ -47,12 +44,11 @@ def plot_prior(prior: "Prior") -> ggplot:
     return figure(pd.DataFrame({"x": x, "density": density}), parts, x=name, y="Density", title=prior.text, notes=notes)
 
 
-def plot_prior_posterior(fit: "Fit", variable: Names = None, **unknown: Any) -> ggplot:
+def plot_prior_posterior(fit: Fit, variable: Names = None) -> ggplot:
     """What was believed of each variable, what the data say, and what follows from both.
 
     The likelihood is the variable's posterior in a refit where its own prior is flat, and the other priors are kept.
     """
-    refuse_unknown(plot_prior_posterior, unknown)
     priors = {name: prior for name, prior in fit.priors().items() if not isinstance(prior, Fixed)}
     if not priors:
         raise ModelError("No variable of this model has a prior of its own that can be drawn. Use plot().")
@@ -63,7 +59,7 @@ def plot_prior_posterior(fit: "Fit", variable: Names = None, **unknown: Any) -> 
     tables, remarks = zip(*(_three_curves(fit, name, priors[name]) for name in names), strict=True)
     table = pd.concat(tables, ignore_index=True)
     table = table.assign(panel=in_order(table["panel"]), curve=in_order(table["curve"]))
-    parts = [
+    parts: list[Component] = [
         geom_ribbon(aes("x", ymin=0, ymax="density", fill="curve"), alpha=0.25),
         Curves(aes("x", "density", color="curve"), size=0.8),
         Panels("panel", panel_columns(len(names))),
@@ -78,10 +74,10 @@ def plot_prior_posterior(fit: "Fit", variable: Names = None, **unknown: Any) -> 
     notes = [reading, *remarks, capped]
     if centred := [name for name in names if name in Namesakes.of(fit).centred]:
         notes.append(f"{centred[0]} is at the predictors' means, as its prior is. The summary's is where they are 0.")
-    return figure(table, parts, y="Density", notes=notes, size=size_for(len(names)), **NO_Y_AXIS)
+    return figure(table, parts, y="Density", notes=notes, size=size_for(len(names)), themed=NO_Y_AXIS)
 
 
-def _three_curves(fit: "Fit", name: str, prior: Distribution) -> tuple[pd.DataFrame, str]:
+def _three_curves(fit: Fit, name: str, prior: Distribution) -> tuple[pd.DataFrame, str]:
     sampled, remark = {}, ""
     if not fit.prior_only:
         likelihood, remark = (fit.draws[name], "") if isinstance(prior, Flat) else _likelihood_draws(fit, name)
@@ -101,7 +97,7 @@ def _three_curves(fit: "Fit", name: str, prior: Distribution) -> tuple[pd.DataFr
     return pd.concat(tables), remark
 
 
-def _likelihood_draws(fit: "Fit", name: str) -> tuple[np.ndarray | None, str]:
+def _likelihood_draws(fit: Fit, name: str) -> tuple[np.ndarray | None, str]:
     """A refit reaches where reweighting can't: a strong prior leaves no draws where the likelihood is."""
     try:
         return fit.without_prior(name).draws[name], ""
@@ -127,7 +123,7 @@ def _reaching_bounds(prior: Distribution, window: Window) -> Window:
 
 def _sorted_draws(prior: Distribution) -> np.ndarray:
     with np.errstate(over="ignore", divide="ignore"):
-        return np.sort(tamed(prior.random(generator(0), (10_000,))))
+        return np.sort(clip_huge(prior.random(generator(0), (10_000,))))
 
 
 def _prior_curve(prior: Distribution, draws: np.ndarray, window: Window) -> tuple[np.ndarray, np.ndarray]:
@@ -138,7 +134,7 @@ def _prior_curve(prior: Distribution, draws: np.ndarray, window: Window) -> tupl
         return np.array([low, high]), np.full(2, 1 / (upper - lower))
     # A density can be infinite at a bound, so the grid stops just short of one.
     margin = (high - low) / 1000
-    low, high = low + margin * (low == lower), high - margin * (high == upper)
+    low, high = low + margin if low == lower else low, high - margin if high == upper else high
     x = np.union1d(np.linspace(low, high, 160), np.clip(draws[::125], low, high))
     with np.errstate(all="ignore"):
         return x, np.exp(prior.log_density(x))

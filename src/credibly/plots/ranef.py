@@ -1,30 +1,26 @@
 """The caterpillar plot: each group's departure from the population, in order."""
 
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
 import pandas as pd
 from plotnine import aes, geom_point, geom_segment, geom_vline, ggplot
 
-from credibly.arguments import fraction, refuse_unknown
-from credibly.draws import summarise
-from credibly.errors import ArgumentError, ModelError, suggestion
-from credibly.plots.curves import evenly_spaced
-from credibly.plots.parts import Panels
+from credibly.arguments import fraction
+from credibly.effects.arrays import evenly_spaced
+from credibly.effects.group_effects import ranked_group_effects
+from credibly.effects.labels import value_labels
+from credibly.fit.fit import Fit
+from credibly.plots.parts import Component, Panels
 from credibly.plots.style import GREY, draws_colour, figure, panel_columns, size_for
-from credibly.plots.text import in_order, value_labels, width_label
-
-if TYPE_CHECKING:
-    from credibly.fit.fit import Fit
+from credibly.plots.text import in_order, width_label
 
 _MOST_NAMED, _MOST_DRAWN, _MOST_PANELS = 40, 150, 12
 
 
-def plot_ranef(fit: "Fit", group: str | None = None, *, prob: float = 0.95, **unknown: Any) -> ggplot:
+def plot_ranef(fit: Fit, group: str | None = None, *, prob: float = 0.95) -> ggplot:
     """The median and interval of every level's effect, with a panel for each grouping factor and coefficient."""
-    refuse_unknown(plot_ranef, unknown)
     prob = fraction("prob", prob)
-    tables = [table for name in _arrays_of(fit, group) for table in _ranked(fit, name, prob)]
+    tables = ranked_group_effects(fit, group, prob)
+    for table in tables:
+        table.insert(0, "panel", table["group"] + ": " + table["term"])
     notes = [f"Medians and {width_label(prob)} intervals, on the scale of the linear predictor."]
     if len(tables) > _MOST_PANELS:
         notes.append(f"These are the first {_MOST_PANELS} of {len(tables)} panels: choose others with group=.")
@@ -40,7 +36,7 @@ def plot_ranef(fit: "Fit", group: str | None = None, *, prob: float = 0.95, **un
     drawn = drawn.astype({"panel": table["panel"].dtype})
     names = {each["panel"].iloc[0]: value_labels(each["level"]) for each in tables if len(each) <= _MOST_NAMED}
     colour, crowded = draws_colour(fit), most > _MOST_NAMED
-    parts = [
+    parts: list[Component] = [
         geom_vline(xintercept=0, color=GREY, linetype="dashed"),
         geom_segment(aes("lower", "rank", xend="upper", yend="rank"), drawn, color=colour, alpha=0.4 if crowded else 1),
         geom_point(aes("estimate", "rank"), drawn, color=colour, size=1.2 if crowded else 2.2, stroke=0),
@@ -48,28 +44,5 @@ def plot_ranef(fit: "Fit", group: str | None = None, *, prob: float = 0.95, **un
     ]
     size = size_for(len(tables), row_height=max(0.15 * max(map(len, names.values()), default=0), 3))
     return figure(
-        table, parts, x="Departure from the population's value", y="Rank" * (not names), notes=notes, size=size
+        table, parts, x="Departure from the population's value", y="Rank" if not names else "", notes=notes, size=size
     )
-
-
-def _arrays_of(fit: "Fit", group: str | None) -> list[str]:
-    arrays = [name for name, array in fit.draws.arrays.items() if name.startswith("r_") and array.rows.ndim == 2]
-    if not arrays:
-        raise ModelError("The model has no group terms, such as (1 | g), so it has no group effects to plot.")
-    chosen = [name for name in arrays if group is None or name == f"r_{group}" or name.startswith(f"r_{group}__")]
-    if not chosen:
-        groups = [name.removeprefix("r_") for name in arrays]
-        raise ArgumentError(f"The model has no group {group!r}. {suggestion(str(group), groups)}")
-    return chosen
-
-
-def _ranked(fit: "Fit", name: str, prob: float) -> list[pd.DataFrame]:
-    """For each coefficient, the levels from lowest to highest."""
-    array, group, tables = fit.draws.arrays[name], name.removeprefix("r_"), []
-    levels, terms = array.labels
-    for rows, term in zip(array.rows.T, terms, strict=True):
-        estimate, _, lower, upper = summarise(fit.draws.values[rows], prob, robust=True).T
-        labels = {"panel": f"{group}: {term}", "group": group, "term": term, "level": list(levels)}
-        table = pd.DataFrame({**labels, "estimate": estimate, "lower": lower, "upper": upper})
-        tables.append(table.sort_values("estimate").assign(rank=np.arange(len(levels)) + 1))
-    return tables

@@ -1,22 +1,19 @@
 """Which of a fit's variables a plot shows."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from credibly.errors import ArgumentError, ModelError, suggestion
+from credibly.fit.fit import Fit
 from credibly.fit.namesakes import Namesakes
-
-if TYPE_CHECKING:
-    from credibly.fit.fit import Fit
 
 Names = str | Sequence[str] | None
 _MOST_WHEN_NAMED = 16
 
 
 def chosen_variables(
-    fit: "Fit", variable: Names, most: int, default: Sequence[str] | None = None
+    fit: Fit, variable: Names, most: int, default: Sequence[str] | None = None
 ) -> tuple[list[str], str]:
     """The variables to show, and a note if there were too many. An array's name stands for all its members.
 
@@ -34,10 +31,10 @@ def chosen_variables(
         if not names:
             raise ArgumentError("`variable` is empty. Name at least one, or leave it out.")
     note = f"These are the first {most} of {len(names):,} variables: choose others with variable=."
-    return names[:most], note * (len(names) > most)
+    return names[:most], note if len(names) > most else ""
 
 
-def _members(fit: "Fit", name: str) -> list[str]:
+def _members(fit: Fit, name: str) -> list[str]:
     draws = fit.draws
     if not isinstance(name, str):
         raise ArgumentError(f"Variables are chosen by name, not with {name!r:.40}.")

@@ -8,7 +8,7 @@ import numpy as np
 from credibly.checks.columns import predictors_of
 from credibly.checks.examination import quietly
 from credibly.fit.fit import Fit
-from credibly.formula import Call, label_text, parse
+from credibly.formula import label_text
 from credibly.report import scales
 from credibly.report.findings import MOST_LEVELS, Finding, Reader
 from credibly.report.sentences import change, level
@@ -41,21 +41,21 @@ def sentence(finding: Finding) -> str:
     else:
         comparison = f"{finding.column} is higher by {_shown(finding.step)}"
     opening = f"For a typical {joined(finding.typical_of)}, where" if finding.typical_of else "Where"
-    given = "".join(f"{name} is {_shown(value)} and " for name, value in finding.given.items())
-    beyond = " The data hold no such rows, so this rests on the model's form alone." * finding.extrapolated
-    return f"{opening} {given}{comparison}, {change(finding.scale, finding.draws)}{beyond}"
+    held = "".join(f"{name} is {_shown(value)} and " for name, value in finding.held.items())
+    beyond = " The data hold no such rows, so this rests on the model's form alone." if finding.extrapolated else ""
+    return f"{opening} {held}{comparison}, {change(finding.scale, finding.draws)}{beyond}"
 
 
 def _averaged_over(findings: Sequence[Finding]) -> Iterator[str]:
-    """What the last of the findings, and those like it, were averaged over."""
+    """A sentence on the rows and groups that the findings were averaged over, which are the same for all."""
     if not findings or (estimand := findings[-1].averaged) is None:
         return
     subject = "The difference in percentage points" if findings[-1].scale.unit else "The difference"
     subject = subject if findings[-1].column else "This"
     if estimand.others or estimand.weights:
         yield " ".join([f"{subject} is {estimand.over_rows()}.", *estimand.over_groups()])
-    elif groups := " ".join(estimand.over_groups()):
-        yield subject + groups.removeprefix("It")
+    elif clauses := list(estimand.group_clauses()):
+        yield f"{subject} {' It '.join(clauses)}"
 
 
 def _sentences(reader: Reader, column: str, findings: Sequence[Finding]) -> Iterator[str]:
@@ -110,14 +110,14 @@ def statements(fit: Fit) -> list[Statement]:
 
 
 def caveats(fit: Fit) -> list[str]:
-    """How to read the statements."""
+    """Sentences on how to read the statements."""
     structures = fit.structure()
     columns = max((predictors_of(fit, each) for each in structures), key=len, default=[])
     parts = [part for each in structures for equation in each.equations for part in equation.parts]
     groups = list(dict.fromkeys(part.text for part in parts if part.kind == "group"))
     texts = []
     if columns:
-        alike = ", comparing rows that are alike in the other predictors" * (len(columns) > 1)
+        alike = ", comparing rows that are alike in the other predictors" if len(columns) > 1 else ""
         texts.append(f"These are associations{alike}. They don't by themselves show that one thing causes another.")
     if columns and groups:
         texts.append(
@@ -126,10 +126,7 @@ def caveats(fit: Fit) -> list[str]:
         )
     if len(columns) > _MOST_COLUMNS:
         texts.append(f"These are the first {_MOST_COLUMNS} of {len(columns):,} predictors.")
-    plain = [
-        each.response for each in structures if each.equations and scales.of_mean(each).subject.startswith("average")
-    ]
-    if any(isinstance(parse(response), Call) for response in plain):
+    if any(scales.is_in_transformed_units(each) for each in structures):
         texts.append("The outcome is transformed, so differences are in the transformed units.")
     if any(np.any(fit.observed(name).censoring) for name in fit.responses):
         texts.append("Some outcomes are censored. The figures are about the full values, and not those recorded.")

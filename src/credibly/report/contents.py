@@ -6,7 +6,7 @@ from credibly.checks.examination import Examination, quietly
 from credibly.checks.verdict import Verdicts, named
 from credibly.errors import CrediblyError
 from credibly.fit.fit import Fit
-from credibly.report import answer, beliefs, evidence, methods, notation
+from credibly.report import answer, evidence, methods, notation, priors
 from credibly.report.blocks import Block, Bullets, Document, Findings, Section, Text
 from credibly.wording import counted, joined, percent, reason
 
@@ -18,7 +18,7 @@ def chance_sentence(question: str, chance: float) -> str:
 def _answer(fit: Fit, verdicts: Verdicts, chances: Mapping[str, float]) -> Iterator[Block]:
     if verdicts.problems:
         first, more = verdicts.problems[0], len(verdicts.problems) - 1
-        others = f" See the verdict below for {counted(more, 'more problem')}." * bool(more)
+        others = f" See the verdict below for {counted(more, 'more problem')}." if more else ""
         yield Text(f"Don't rely on these numbers yet. {first.finding} {first.next_step}{others}", "problem")
     yield from (Text(chance_sentence(question, chance), "lead") for question, chance in chances.items())
     statements = answer.statements(fit)
@@ -34,7 +34,7 @@ def _verdict(verdicts: Verdicts) -> Iterator[Block]:
     yield Findings([*verdicts.problems, *verdicts.having("note"), *verdicts.having("skipped")])
     passed = named(verdicts.having("ok"))
     limits = "No check can tell whether the data were gathered fairly, or whether something important was left out."
-    yield Text(f"These checks found nothing: {passed}. " * bool(passed) + limits, "aside")
+    yield Text(f"These checks found nothing: {passed}. {limits}" if passed else limits, "aside")
 
 
 def _section(title: str, blocks: Iterable[Block]) -> Section:
@@ -43,7 +43,7 @@ def _section(title: str, blocks: Iterable[Block]) -> Section:
         with quietly():
             made.extend(blocks)
     except Exception as error:  # the other sections still stand
-        advice = " Please report it as a bug." * (not isinstance(error, CrediblyError))
+        advice = " Please report it as a bug." if not isinstance(error, CrediblyError) else ""
         made.append(Text(f"This {'part' if made else 'section'} can't be made. {reason(error)}{advice}", "gap"))
     return Section(title, made)
 
@@ -56,8 +56,8 @@ def document(
         "The answer": _answer(fit, verdicts, chances),
         "Can this fit be trusted?": _verdict(verdicts),
         "The model": notation.model(fit),
-        "The priors": beliefs.priors(fit),
-        "What the priors imply": beliefs.prior_predictive(examination, fit),
+        "The priors": priors.priors(fit),
+        "What the priors imply": priors.prior_predictive(examination, fit),
         "Posteriors and effects": evidence.estimates(examination, fit),
         "Did the sampler work?": evidence.sampler(examination, fit),
         "Does the model fit the data?": evidence.posterior_predictive(examination, fit),

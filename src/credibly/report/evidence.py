@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,15 +9,15 @@ import pandas as pd
 from credibly.checks import predictive
 from credibly.checks.columns import effects_on
 from credibly.checks.examination import Examination
-from credibly.checks.priors import in_conflict
 from credibly.checks.rows import SEED, some_draws
+from credibly.families.traits import MuMeaning
 from credibly.fit.fit import Fit
 from credibly.fit.requirements import require_one_posterior, require_posterior
 from credibly.fit.summary import formatted
 from credibly.model.structure import Structure
+from credibly.model.variables import Role, Section
 from credibly.report.blocks import Block, Findings, Table, Text
 from credibly.report.figures import Request, gallery, posterior_plot
-from credibly.report.scales import ORDINAL
 from credibly.wording import number
 
 _MOST_PLOTS, _MOST_ROWS, _SENSITIVE = 6, 200, 0.05
@@ -30,9 +29,13 @@ def _findings(examination: Examination, *checks: str) -> Findings:
 
 
 def _main_variables(fit: Fit) -> list[str]:
-    """Those of the summary that vary, with intercepts last."""
+    """The summary's variables that aren't constant, with coefficients first and intercepts last."""
     names = [name for name in fit.summary().table.index if np.ptp(fit.draws[name])]
-    return sorted(names, key=lambda name: (name.startswith("b_") and "Intercept" in name, not name.startswith("b")))
+    coefficients = {each.name for each in fit.info.summarised if each.role.section is Section.COEFFICIENTS}
+    equations = [equation for each in fit.info.responses for equation in each.equations]
+    intercepts = {each.variable for equation in equations for each in equation.coefficients if each.kind == "intercept"}
+    intercepts |= {each.name for each in fit.info.having(Role.INTERCEPT, Role.THRESHOLD)}
+    return sorted(names, key=lambda name: (name in intercepts, name not in coefficients))
 
 
 def _table(summary: pd.DataFrame, columns: slice, header: tuple[str, ...]) -> Iterator[Block]:
@@ -48,7 +51,9 @@ def estimates(examination: Examination, fit: Fit) -> Iterator[Block]:
         "the model's own scale; the answer above uses medians, which can differ a little."
     )
     yield from _table(fit.summary().table, slice(4), ("Mean", "SD", "2.5%", "97.5%"))
-    if any(":" in each.term for own in fit.structure() for equation in own.equations for each in equation.coefficients):
+    if any(
+        len(each.nodes) > 1 for own in fit.structure() for equation in own.equations for each in equation.coefficients
+    ):
         yield Text(
             "Where predictors interact, each one's own coefficient holds only where the others are 0, or at their "
             "reference level.",
@@ -66,14 +71,20 @@ def estimates(examination: Examination, fit: Fit) -> Iterator[Block]:
 
 
 def _effect_plots(examination: Examination, fit: Fit, structure: Structure) -> Iterator[Request]:
-    """One for each pair of predictors that interact, and for each predictor that doesn't."""
-    effects, hazard = effects_on(fit, structure), structure.family == "cox"
+    """A plot for each pair of predictors that interact, and for each predictor that doesn't."""
+    effects, hazard = effects_on(fit, structure), structure.definition.mu_meaning is MuMeaning.HAZARD_RATIO
     paired = {name for effect in effects if len(effect) == 2 for name in effect}
-    options: dict[str, Any] = {"resp": examination.resp(structure), "dpar": "mu" if hazard else None, "seed": SEED}
+    plot = partial(
+        fit.conditional_effects,
+        resp=examination.resp(structure),
+        dpar="mu" if hazard else None,
+        resolution=50,
+        seed=SEED,
+    )
     for effect in effects:
         if len(effect) == 2 or effect[0] not in paired:
             title = f"{'The relative hazard (mu)' if hazard else structure.response} by {' and '.join(effect)}"
-            yield title, partial(fit.conditional_effects, ":".join(effect), resolution=50, **options)
+            yield title, partial(plot, [effect])
 
 
 def sampler(examination: Examination, fit: Fit) -> Iterator[Block]:
@@ -94,13 +105,12 @@ def posterior_predictive(examination: Examination, fit: Fit) -> Iterator[Block]:
     requests: list[Request] = []
     for structure in fit.structure():
         name, resp = structure.response, examination.resp(structure)
-        options: dict[str, Any] = {"newdata": examination.rows.newdata, "resp": resp, "seed": SEED}
-        requests.append((f"The shape of {name}", partial(fit.pp_check, **options)))
+        plot = partial(fit.pp_check, newdata=examination.rows.newdata, resp=resp, seed=SEED)
+        requests.append((f"The shape of {name}", plot))
         made = [each.check for each in examination.verdicts if each.response == (resp or "")]
-        if ("spread" in made or structure.family in ORDINAL) and fit.censoring is None and fit.nobs > 2:
-            requests.append(
-                (f"The spread of {name}", partial(fit.pp_check, stat="sd", ndraws=min(fit.ndraws, 500), **options))
-            )
+        has_spread = "spread" in made or structure.definition.outcome == "ordered"
+        if has_spread and fit.censoring is None and fit.nobs > 2:
+            requests.append((f"The spread of {name}", partial(plot, stat="sd", ndraws=min(fit.ndraws, 500))))
     yield from gallery(requests)
     if examination.rows.remark:
         yield Text(examination.rows.remark.strip(), "aside")
@@ -109,7 +119,7 @@ def posterior_predictive(examination: Examination, fit: Fit) -> Iterator[Block]:
 def power_scaling(examination: Examination, fit: Fit) -> Iterator[Block]:
     require_one_posterior(fit, "Power-scaling")
     yield _findings(examination, "prior")
-    conflicts = in_conflict(examination.verdicts["prior"])[:2]
+    conflicts = examination.verdicts["prior"].variables[:2]
     yield from gallery((f"Prior against data: {name}", partial(fit.plot_prior_posterior, name)) for name in conflicts)
     thinned, most = fit, max(int(_MOST_CELLS / max(fit.nobs, 1)), 500)
     if fit.ndraws > most:

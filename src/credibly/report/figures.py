@@ -53,4 +53,6 @@ def posterior_plot(name: str, draws: np.ndarray) -> "ggplot":
     from credibly.plots.style import NO_Y_AXIS, POSTERIOR, figure
 
     eye = stat_halfeye(aes("value"), fill="#a9b4d0", color=POSTERIOR)
-    return figure(pd.DataFrame({"value": draws}), [eye], x=name, notes=[f"Median {with_interval(draws)}."], **NO_Y_AXIS)
+    return figure(
+        pd.DataFrame({"value": draws}), [eye], x=name, notes=[f"Median {with_interval(draws)}."], themed=NO_Y_AXIS
+    )

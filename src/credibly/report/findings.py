@@ -12,17 +12,19 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from credibly.checks.columns import effects_on, in_special_terms
+from credibly.checks.columns import effects_on, outside_coefficients
 from credibly.checks.rows import SEED
 from credibly.effects.averager import Averager
 from credibly.effects.derived_columns import require_free
 from credibly.effects.estimand import Estimand
 from credibly.errors import ModelError
+from credibly.families.traits import DparMeaning
 from credibly.fit.fit import Fit
 from credibly.fit.observed import coded_outcomes
 from credibly.fit.options import PredictionOptions
 from credibly.fit.pooling import data_sets
-from credibly.formula import label_text
+from credibly.formula import Name, label_text
+from credibly.formula.nodes import children, is_call
 from credibly.model.request import MARGINAL, Changes
 from credibly.model.structure import Coefficient, Equation, Structure
 from credibly.report import scales
@@ -36,7 +38,7 @@ MOST_ROWS, MOST_ROWS_WITH_GROUPS = 1000, 250  # worked out in every draw; integr
 class Finding:
     """Draws of a difference on `scale`, or with no `column` of the overall level.
 
-    The difference is between the two values in `compared`, the reference first, or else for a rise of `step`. `given`
+    The difference is between the two values in `compared`, the reference first, or else for a rise of `step`. `held`
     holds the columns that are set alike on both sides.
     """
 
@@ -45,18 +47,24 @@ class Finding:
     column: str = ""  # or the term, where it compares levels that the formula made
     compared: tuple[object, object] | None = None
     step: float = 0.0
-    given: Mapping[str, object] = field(default_factory=dict)
+    held: Mapping[str, object] = field(default_factory=dict)
     averaged: Estimand | None = None  # None for a coefficient, which is the same in every row
     typical_of: tuple[str, ...] = ()  # the groupings for whose typical level a coefficient holds
     extrapolated: bool = False  # whether a number that it names lies outside the range of a category that it names
 
 
-def _own_coefficients(equation: Equation, column: str) -> list[Coefficient]:
+def _own_coefficients(fit: Fit, equation: Equation, column: str) -> list[Coefficient]:
     """The coefficients that carry the column, if each can be read alone."""
     found = [each for each in equation.coefficients if column in each.columns]
-    in_parts = column in in_special_terms(equation)
+    in_parts = column in outside_coefficients(fit, equation)
     plain = all(each.kind in ("number", "level") and each.columns == (column,) for each in found)
     return found if plain and not in_parts and len({each.term for each in found}) == 1 else []
+
+
+def _is_column_itself(coefficient: Coefficient, column: str) -> bool:
+    """Whether the coefficient's levels are the column's own values, as in g or factor(g)."""
+    node = coefficient.nodes[0]
+    return (children(node) if is_call(node, "factor") else (node,)) == (Name(column),)
 
 
 def _step(values: pd.Series) -> float:
@@ -74,7 +82,9 @@ class Reader:
         self.fit, self.structure, self.data = fit, structure, fit.data
         self.resp = structure.response if len(fit.responses) > 1 else None
         self.outcomes = coded_outcomes(fit, self.resp)
-        self.trials = scales.bare_column(structure, "trials")
+        self.log_base = fit.info.columns.by_response[structure.response].log_base
+        trials = structure.addition("trials")
+        self.trials = trials.name if isinstance(trials, Name) else ""  # only a bare column can be set to 1
         self.per_trial = bool(self.trials) and (self.trials,) not in fit.effects
 
     def findings(self, column: str) -> Iterator[Finding]:
@@ -83,20 +93,21 @@ class Reader:
         readable = [
             (equation, scale)
             for equation in structure.equations
-            if (scale := scales.of_coefficients(structure, equation)) and _own_coefficients(equation, column)
+            if (scale := scales.of_coefficients(structure, equation, self.log_base))
+            and _own_coefficients(self.fit, equation, column)
         ]
         main = next((scale for equation, scale in readable if equation.name == structure.parameters[0]), None)
         for equation, scale in readable:
             yield from self._from_coefficients(column, equation, scale)
-        # People misread odds, so those are also given as chances. So is a rate that leaves out the extra zeros.
-        if main and not (main.plural or "zi" in structure.parameters):
+        # People misread odds, so those are also stated as chances. So is a rate that leaves out the extra zeros.
+        if main and not (main.is_odds or structure.definition.parameter_for(DparMeaning.EXTRA_ZEROS)):
             return
         if not (moderators := self.moderators(column)):
-            linear = any(_own_coefficients(equation, column) for equation in structure.equations)
-            yield from self._contrasts(column, curved=not linear, given={})
+            linear = any(_own_coefficients(self.fit, equation, column) for equation in structure.equations)
+            yield from self._contrasts(column, curved=not linear, held={})
             return
         for value in self._settings(moderators[0], [0.25, 0.75])[:MOST_MODERATOR_VALUES]:
-            yield from self._contrasts(column, curved=self._is_curved(column), given={moderators[0]: value})
+            yield from self._contrasts(column, curved=self._is_curved(column), held={moderators[0]: value})
 
     def overall(self) -> list[Finding]:
         estimand, (means,) = self._averages([{}])
@@ -122,11 +133,11 @@ class Reader:
         # Through any link but the identity, a coefficient isn't the population's average effect.
         groups = (part.text for part in equation.parts if part.kind == "group" and equation.link != "identity")
         typical_of = tuple(dict.fromkeys(groups))
-        for each in _own_coefficients(equation, column)[: MOST_LEVELS - 1]:
+        for each in _own_coefficients(self.fit, equation, column)[: MOST_LEVELS - 1]:
             draws = self.fit.draws[each.variable]
             found = Finding(scale, draws, column, typical_of=typical_of)
             if each.kind == "level":
-                name = column if each.term.removeprefix("factor(").strip("`)") == column else each.term
+                name = column if _is_column_itself(each, column) else each.term
                 yield replace(found, column=name, compared=(each.reference, each.level))
             elif values.nunique() == 2:
                 low, high = np.unique(values.dropna()).tolist()
@@ -134,9 +145,9 @@ class Reader:
             else:
                 yield replace(found, draws=draws * _step(values), step=_step(values))
 
-    def _contrasts(self, column: str, *, curved: bool, given: Mapping[str, object]) -> Iterator[Finding]:
+    def _contrasts(self, column: str, *, curved: bool, held: Mapping[str, object]) -> Iterator[Finding]:
         values = self._settings(column, [0.1, 0.5, 0.9] if curved else [0.25, 0.75])[:MOST_LEVELS]
-        estimand, means = self._averages([{**given, column: value} for value in values])
+        estimand, means = self._averages([{**held, column: value} for value in values])
         for at in range(1, len(values)):
             base = 0 if column in self.fit.categorical_columns else at - 1
             for (scale, after), (_, before) in zip(means[at], means[base], strict=True):
@@ -144,9 +155,9 @@ class Reader:
                     raise ModelError("Some of its predictions are infinite.")
                 if not np.allclose(after, before, rtol=1e-12, atol=0):
                     compared = (values[base], values[at])
-                    found = Finding(scale, after - before, column, compared, given=given, averaged=estimand)
+                    found = Finding(scale, after - before, column, compared, held=held, averaged=estimand)
                     yield replace(
-                        found, extrapolated=not all(self._occurs({**given, column: each}) for each in compared)
+                        found, extrapolated=not all(self._occurs({**held, column: each}) for each in compared)
                     )
 
     def _occurs(self, setting: Mapping[str, object]) -> bool:
@@ -162,9 +173,9 @@ class Reader:
     def _is_curved(self, column: str) -> bool:
         """Whether the column enters through anything but itself and products of itself."""
         equations = self.structure.equations
-        terms = [each.term for equation in equations for each in equation.coefficients if column in each.columns]
-        special = any(column in in_special_terms(equation) for equation in equations)
-        return special or any("(" in term for term in terms)
+        terms = [each.nodes for equation in equations for each in equation.coefficients if column in each.columns]
+        special = any(column in outside_coefficients(self.fit, equation) for equation in equations)
+        return special or any(not isinstance(node, Name) for nodes in terms for node in nodes)
 
     def _averages(self, settings: list[dict[str, object]]) -> tuple[Estimand, list[list[tuple[Scale, np.ndarray]]]]:
         """The average prediction under each setting: for the population of groups, unless that has no mean."""
@@ -204,11 +215,11 @@ class Reader:
         """Draws of an average prediction: one, or one for each category without an order."""
         y = self.structure.response
         if means.ndim == 1:
-            return [(scales.of_mean(self.structure, self.per_trial), means)]
+            return [(scales.of_mean(self.structure, self.log_base, per_trial=self.per_trial), means)]
         labels = self._labels or [f"category number {at + 1}" for at in range(means.shape[1])]
-        if self.structure.family in scales.ORDINAL:
+        if self.structure.definition.outcome == "ordered":
             first = self._middle_category
-            above = " or a higher category" * (first < len(labels) - 1)
+            above = " or a higher category" if first < len(labels) - 1 else ""
             scale = scales.chance_of(f"the probability that {y} is {labels[first]}{above}")
             return [(scale, means[:, first:].sum(axis=1))]
         if self.outcomes.y.ndim > 1:

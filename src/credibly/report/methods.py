@@ -6,12 +6,11 @@ from dataclasses import fields
 from importlib.metadata import version
 
 from credibly.checks.verdict import Verdicts, named
-from credibly.errors import CrediblyError, ModelError
-from credibly.families.catalogue import read_family
+from credibly.errors import ModelError
 from credibly.fit.fit import Fit
 from credibly.regression.specification import BrmsFormula, Specification
-from credibly.report.beliefs import beliefs
 from credibly.report.blocks import Block, Code, Table, Text
+from credibly.report.priors import prior_rows
 from credibly.wording import counted, joined
 
 _NO_BEARING = ("cores", "refresh")
@@ -37,12 +36,14 @@ def _sampling_sentences(fit: Fit) -> str:
     if not fit.attempts:
         return f"The {fit.ndraws:,} posterior draws were supplied from elsewhere."
     last = fit.attempts[-1]
-    rerun = f" After divergences in earlier runs, the target acceptance rate was raised to {last.adapt_delta:g}."
+    rerun = ""
+    if len(fit.attempts) > 1:
+        rerun = f" After divergences in earlier runs, the target acceptance rate was raised to {last.adapt_delta:g}."
     return (
         f"We sampled the posterior with the No-U-Turn sampler, in {counted(settings.chains, 'chain')} of "
         f"{settings.kept:,} "
         f"kept draws after {last.warmup:,} warm-up iterations (seed "
-        f"{settings.seed}).{rerun * (len(fit.attempts) > 1)} The "
+        f"{settings.seed}).{rerun} The "
         f"largest R-hat was {figures.max_rhat:.3f}, the smallest bulk and tail effective sample sizes were "
         f"{figures.min_ess_bulk:,.0f} and {figures.min_ess_tail:,.0f}, and the kept draws had "
         f"{counted(figures.divergences, 'divergent transition')}."
@@ -64,7 +65,7 @@ def _checks_sentences(verdicts: Verdicts) -> str:
 
 
 def paragraph(fit: Fit, verdicts: Verdicts) -> Iterator[Block]:
-    priors = "; ".join(f"{each.subject}: {each.text}" for each in beliefs(fit))
+    priors = "; ".join(f"{each.subject}: {each.text}" for each in prior_rows(fit))
     sentences = [
         _model_sentence(fit),
         f"The priors were as follows. {priors}.",
@@ -76,16 +77,17 @@ def paragraph(fit: Fit, verdicts: Verdicts) -> Iterator[Block]:
 
 
 def _part_code(part: BrmsFormula) -> str:
-    arguments = [*map(repr, (part.formula, *part.more)), *["nl=True"] * part.nl, f"family={str(part.family)!r}"]
+    arguments = [
+        *map(repr, (part.formula, *part.more)),
+        *(["nl=True"] if part.nl else []),
+        f"family={str(part.family)!r}",
+    ]
     return f"cb.bf({', '.join([*arguments, *(f'{name}={value!r}' for name, value in part.fixed)])})"
 
 
 def _formula_code(formula: Specification) -> str:
-    try:
-        for part in formula.parts:
-            read_family(str(part.family))
-    except CrediblyError:
-        raise ModelError("Its family is your own, so keep the code that defines it, or save the fit.") from None
+    if any(part.family and part.family.custom_definition for part in formula.parts):
+        raise ModelError("Its family is your own, so keep the code that defines it, or save the fit.")
     codes = ", ".join(map(_part_code, formula.parts))
     return codes if len(formula.parts) == 1 else f"cb.mvbf({codes}, rescor={formula.rescor!r})"
 
@@ -103,17 +105,17 @@ def call(fit: Fit, data_code: str | None) -> str:
             "import credibly as cb\n",
             f"data = {data_code}" if data_code else "# `data` is the table that was fitted.",
             f"formula = {_formula_code(formula)}",
-            *[f"priors = [\n{listed}]"] * bool(priors),
-            f"fit = cb.brm(formula, data{', prior=priors' * bool(priors)}{changed})",
+            *([f"priors = [\n{listed}]"] if priors else []),
+            f"fit = cb.brm(formula, data{', prior=priors' if priors else ''}{changed})",
         ]
     )
 
 
 def record(fit: Fit, data_code: str | None) -> Iterator[Block]:
-    rows = dict(fit.summary().header)["Data"].removeprefix("Number of observations: ")
+    dropped = f"and {fit.info.dropped} dropped for missing values" if fit.info.dropped else "the fit dropped none"
     versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in _LIBRARIES)]
     facts = [
-        ("Rows used", rows if "dropped" in rows else f"{rows} (the fit dropped none)"),
+        ("Rows used", f"{fit.nobs} ({dropped})"),
         ("Seed", str(fit.settings.seed)),
         ("Versions", ", ".join(versions)),
     ]

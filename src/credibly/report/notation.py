@@ -1,11 +1,11 @@
 """The model in mathematical notation, as spans of text that need no script to be shown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from credibly.fit.fit import Fit
 from credibly.model.structure import Equation, Part, Structure
+from credibly.model.variables import Role
 from credibly.report.blocks import Block, Code, Notation, Span, Text
-from credibly.report.scales import ORDINAL
 from credibly.wording import joined
 
 Line = tuple[Sequence[Span], str, Sequence[Span]]
@@ -17,24 +17,29 @@ _GREEK = {
     "alpha": "\N{GREEK SMALL LETTER ALPHA}",
     "kappa": "\N{GREEK SMALL LETTER KAPPA}",
 }
-_FAMILIES = {"gaussian": "Normal", "student": "StudentT", "negbinomial": "NegBinomial", "lognormal": "LogNormal"}
 _ROW: Span = ("i", "sub")
 _MOST_TERMS = 24
 
 
+def _is_ordinal(structure: Structure) -> bool:
+    return structure.definition.outcome == "ordered"
+
+
 def _symbol(name: str, *, varies: bool) -> list[Span]:
-    return [(_GREEK.get(name, name), "i"), *[_ROW] * varies]
+    symbol: Span = (_GREEK.get(name, name), "i")
+    return [symbol, _ROW] if varies else [symbol]
 
 
 def _between(parts: Sequence[Sequence[Span]], separator: str) -> list[Span]:
-    return [span for at, part in enumerate(parts) for span in (*[(separator, "")] * (at > 0), *part)]
+    return [span for part in parts for span in ((separator, ""), *part)][1:]
 
 
 def _likelihood(structure: Structure) -> Line:
     predicted = {equation.name for equation in structure.equations}
     arguments = [_symbol(name, varies=name in predicted) for name in structure.parameters]
-    arguments += [[("\N{GREEK SMALL LETTER TAU}", "i")]] * (structure.family in ORDINAL)
-    name = _FAMILIES.get(structure.family, structure.family.title().replace("_", ""))
+    if _is_ordinal(structure):
+        arguments.append([("\N{GREEK SMALL LETTER TAU}", "i")])
+    name = structure.definition.notation
     additions = "".join(f", with {text}" for text in structure.additions.values())
     return [(structure.response, ""), _ROW], "~", [(f"{name}(", ""), *_between(arguments, ", "), (f"){additions}", "")]
 
@@ -47,11 +52,13 @@ def _effect(part: Part, label: str, index: str) -> list[Span]:
     return [("r", "i"), (f"{part.text}[{index}], {label}", "sub")]
 
 
-def _predictor(equation: Equation, main: bool, ordinal: bool) -> Line:
+def _predictor(structure: Structure, equation: Equation, labels: Mapping[str, str]) -> Line:
+    """`labels` has each variable's row in the summary, which serves as its subscript."""
+    has_thresholds = _is_ordinal(structure) and equation.name == structure.parameters[0]
     terms: list[list[Span]] = [
-        [("b", "i"), (each.variable.removeprefix("b_"), "sub"), *_times(each.label)]
+        [("b", "i"), (labels[each.variable], "sub"), *_times(each.label)]
         for each in equation.coefficients
-        if not (ordinal and main and each.kind == "intercept")
+        if not (has_thresholds and each.kind == "intercept")
     ]
     if len(terms) > _MOST_TERMS:
         terms = [*terms[:_MOST_TERMS], [(f"{len(terms) - _MOST_TERMS:,} more terms", "")]]
@@ -60,7 +67,7 @@ def _predictor(equation: Equation, main: bool, ordinal: bool) -> Line:
         terms += varying if part.kind == "group" else [[(part.text, ""), _ROW]]
     left = _symbol(equation.name, varies=True)
     # An ordinal family's link joins thresholds to chances, and isn't applied to the predictor.
-    if equation.link != "identity" and not (ordinal and main):
+    if equation.link != "identity" and not has_thresholds:
         left = [(f"{equation.link}(", ""), *left, (")", "")]
     return left, "=", [(equation.expression, "")] if equation.expression else _between(terms, " + ") or [("0", "")]
 
@@ -79,7 +86,7 @@ def _groups(equation: Equation) -> Iterator[Line]:
 def _remarks(structure: Structure) -> Iterator[str]:
     if structure.event:
         yield f"{structure.response} counts as 1 where it is {structure.event}."
-    if structure.family in ORDINAL:
+    if _is_ordinal(structure):
         link = structure.equations[0].link
         yield (
             f"The thresholds \N{GREEK SMALL LETTER TAU} divide the categories on the {link} scale, and are "
@@ -99,18 +106,16 @@ def _remarks(structure: Structure) -> Iterator[str]:
 def model(fit: Fit) -> Iterator[Block]:
     structures = fit.structure()
     if not any(each.equations for each in structures):
-        yield Code(dict(fit.summary().header)["Model"])
+        yield Code("\n".join(fit.info.lines))
         return
     lines: list[Line] = []
+    labels = {each.name: each.label for each in fit.info.summarised}
     for each in structures:
         lines.append(_likelihood(each))
         for equation in each.equations:
-            lines += [
-                _predictor(equation, equation.name == each.parameters[0], each.family in ORDINAL),
-                *_groups(equation),
-            ]
+            lines += [_predictor(each, equation, labels), *_groups(equation)]
     yield Notation(lines)
     remarks = dict.fromkeys(remark for each in structures for remark in _remarks(each))
-    if any(name.startswith("rescor") for name in fit.parameters):
+    if fit.info.having(Role.RESIDUAL_CORRELATION):
         remarks["The responses' errors are correlated with each other (rescor)."] = None
     yield Text(" ".join(['Here i stands for a row, and ~ reads "is distributed as".', *remarks]), "aside")

@@ -1,32 +1,14 @@
-"""What a coefficient is a change in, for each family and link."""
+"""What a coefficient is a change in, from what the family declares and from the link."""
 
 import math
 from dataclasses import dataclass
 
-from credibly.formula import Call, Name, deparse, parse
+from credibly.families.traits import DparMeaning, MuMeaning
+from credibly.formula import Call, Node, deparse
+from credibly.formula.nodes import children, is_call
 from credibly.model.structure import Equation, Structure
 
-ORDINAL = ("cumulative", "sratio", "cratio", "acat")
-_SUCCESSES = ("binomial", "beta_binomial")
-_COUNTS = ("poisson", "negbinomial", "geometric")
-# Those whose first parameter is the outcome's mean. A family that isn't named here is described by its predictions.
-_MEANS = (
-    "gaussian",
-    "student",
-    "skew_normal",
-    "exgaussian",
-    "gamma",
-    "inverse.gaussian",
-    "exponential",
-    "weibull",
-    "beta",
-)
-_LOG_BASES = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
-_OTHER_PARAMETERS = {
-    "sigma": "the spread of {y} (sigma)",
-    "zi": "an extra zero (zi)",
-    "hu": "a zero (hu)",
-}
+_ZEROS = {DparMeaning.EXTRA_ZEROS: "an extra zero", DparMeaning.HURDLE: "a zero"}
 
 
 @dataclass(frozen=True)
@@ -37,72 +19,92 @@ class Scale:
     ratio: str = ""  # the ratio's name, such as "odds ratio"
     factor: float = 1.0
     unit: str = ""
-    plural: bool = False
+    is_odds: bool = False  # whether the subject is "the odds", which is plural and is easily misread
 
 
 def chance_of(subject: str) -> Scale:
     return Scale(subject, factor=100, unit=" percentage points")
 
 
-def event(structure: Structure) -> str:
-    node = parse(structure.response)
-    if isinstance(node, Call) and node.function == "I":
-        return deparse(node.args[0])
-    return f"{structure.response} is {structure.event or 1}"
+def _event(structure: Structure) -> str:
+    """What mu is the probability of, to follow the word "that"."""
+    node = structure.response_node
+    if not structure.definition.is_yes_or_no:
+        return f"one trial counts towards {structure.response}"
+    return deparse(node.args[0]) if is_call(node, "I") else f"{structure.response} is {structure.event or 1}"
 
 
-def bare_column(structure: Structure, addition: str) -> str:
-    """The column in an addition such as trials(n), if there is nothing else in it."""
-    call = parse(structure.additions.get(addition, "0"))
-    return call.args[0].name if isinstance(call, Call) and call.args and isinstance(call.args[0], Name) else ""
+def _logged(structure: Structure) -> Node | None:
+    """The y of a response such as log(y), whose mean is the log of y's geometric mean. That isn't so for log1p(y)."""
+    node = structure.response_node
+    return (
+        node.args[0] if is_call(node, "log", "log2", "log10") and len(children(node)) == len(node.args) == 1 else None
+    )
 
 
-def of_mean(structure: Structure, per_trial: bool = False) -> Scale:
+def is_in_transformed_units(structure: Structure) -> bool:
+    """Whether the response is computed from the data, and its differences can't be put in the data's own terms."""
+    computed = isinstance(structure.response_node, Call)
+    return computed and not structure.definition.is_yes_or_no and _logged(structure) is None
+
+
+def of_mean(structure: Structure, log_base: float | None, *, per_trial: bool = False) -> Scale:
     """The scale of differences between expected outcomes. `per_trial` says that each row has one trial."""
-    y, family, node = structure.response, structure.family.lower(), parse(structure.response)
-    if family == "bernoulli":
-        return chance_of(f"the probability that {event(structure)}")
-    if per_trial:
-        return chance_of(f"the probability that one trial counts towards {y}")
-    if isinstance(node, Call) and node.function in _LOG_BASES and len(node.args) == 1 and not node.keywords:
-        return Scale(f"typical {deparse(node.args[0])} (its geometric mean)", "ratio", _LOG_BASES[node.function])
-    return Scale(f"average {y}")
+    if structure.definition.is_yes_or_no or per_trial:
+        return chance_of(f"the probability that {_event(structure)}")
+    if log_base and (inner := _logged(structure)):
+        return Scale(f"typical {deparse(inner)} (its geometric mean)", "ratio", math.log(log_base))
+    return Scale(f"average {structure.response}")
 
 
-def of_coefficients(structure: Structure, equation: Equation) -> Scale | None:
-    """None where a coefficient has no plain meaning, as under a probit link."""
-    y, family, link = structure.response, structure.family.lower(), equation.link
-    if equation.name not in structure.parameters or "mixture" in family:
+def of_coefficients(structure: Structure, equation: Equation, log_base: float | None) -> Scale | None:
+    """The scale of an equation's coefficients, or None where they have no plain meaning, as under a probit link."""
+    if equation.name not in structure.parameters or structure.definition.is_mixture:
         return None
     if equation.name != structure.parameters[0]:
-        subject = _OTHER_PARAMETERS.get(equation.name, "the parameter {name}")
-        subject = subject.format(y=f"log {y}" if "lognormal" in family else y, name=equation.name)
-        if link == "logit" and equation.name in ("zi", "hu"):
-            return Scale(f"the odds of {subject}", "odds ratio", plural=True)
-        return Scale(subject, "ratio") if link == "log" and not equation.name.startswith("mu") else None
-    if "trunc" in structure.additions:
-        return None
-    if family == "cox":
-        return Scale("the hazard (the risk of the event at any moment)", "hazard ratio")
-    if link == "logit" and family in ("bernoulli", "cumulative", *_SUCCESSES):
-        odds = {"bernoulli": f"that {event(structure)}", "cumulative": f"of a higher category of {y}"}
-        if family == "cumulative" and len(structure.equations) > 1:
-            return None
-        return Scale(f"the odds {odds.get(family, f'that one trial counts towards {y}')}", "odds ratio", plural=True)
-    if family == "lognormal" and link == "identity":
-        return Scale(f"median {y}", "ratio")
-    if family == "asym_laplace" and link == "identity":
-        return Scale(f"the fitted quantile of {y}")
-    if family in ("bernoulli", *_SUCCESSES) and link in ("identity", "log"):
-        subject = (
-            f"the probability that {event(structure) if family == 'bernoulli' else f'one trial counts towards {y}'}"
-        )
-        return chance_of(subject) if link == "identity" else Scale(subject, "risk ratio")
-    if family in (*_COUNTS, *_MEANS) and link == "log":
-        exposed = "rate" in structure.additions or any(part.kind == "offset" for part in equation.parts)
-        return Scale(f"the rate of {y}" if exposed else f"average {y}", "rate ratio" if family in _COUNTS else "ratio")
-    if family in (*_COUNTS, *_MEANS) and link == "identity" and "rate" not in structure.additions:
-        return of_mean(structure)
-    if family.removeprefix("zero_inflated_") in _COUNTS and link == "log":
-        return Scale(f"the rate of {y}, extra zeros aside,", "rate ratio")
+        return _of_further_parameter(structure, equation)
+    # Truncation moves the outcome's mean and quantiles away from those that mu stands for.
+    return None if "trunc" in structure.additions else _of_mu(structure, equation, log_base)
+
+
+def _of_further_parameter(structure: Structure, equation: Equation) -> Scale | None:
+    family, y, name = structure.definition, structure.response, equation.name
+    dpar = next(dpar for dpar in family.parameters if dpar.name == name)
+    if dpar.meaning is DparMeaning.SPREAD:
+        subject = f"the spread of {f'log {y}' if family.parameters[0].log_scale else y} ({name})"
+    elif dpar.meaning in _ZEROS:
+        subject = f"{_ZEROS[dpar.meaning]} ({name})"
+    else:
+        subject = f"the parameter {name}"
+    if equation.link == "logit" and dpar.meaning in _ZEROS:
+        return Scale(f"the odds of {subject}", "odds ratio", is_odds=True)
+    return Scale(subject, "ratio") if equation.link == "log" and not dpar.main else None
+
+
+def _of_mu(structure: Structure, equation: Equation, log_base: float | None) -> Scale | None:
+    y, has_rate = structure.response, "rate" in structure.additions
+    match structure.definition.mu_meaning, equation.link:
+        case MuMeaning.MEAN, "identity" if not has_rate:
+            return of_mean(structure, log_base)
+        case MuMeaning.MEAN, "log":
+            exposed = has_rate or any(part.kind == "offset" for part in equation.parts)
+            ratio = "rate ratio" if structure.definition.support.whole else "ratio"
+            return Scale(f"the rate of {y}" if exposed else f"average {y}", ratio)
+        case MuMeaning.PROBABILITY, "logit":
+            return Scale(f"the odds that {_event(structure)}", "odds ratio", is_odds=True)
+        case MuMeaning.PROBABILITY, "identity":
+            return chance_of(f"the probability that {_event(structure)}")
+        case MuMeaning.PROBABILITY, "log":
+            return Scale(f"the probability that {_event(structure)}", "risk ratio")
+        # A formula for the discrimination makes the odds ratio differ from row to row.
+        case MuMeaning.CUMULATIVE_SHIFT, "logit" if len(structure.equations) == 1:
+            return Scale(f"the odds of a higher category of {y}", "odds ratio", is_odds=True)
+        case MuMeaning.LOG_MEDIAN, "identity":
+            return Scale(f"median {y}", "ratio")
+        case MuMeaning.QUANTILE, "identity":
+            return Scale(f"the fitted quantile of {y}")
+        case MuMeaning.HAZARD_RATIO, _:
+            return Scale("the hazard (the risk of the event at any moment)", "hazard ratio")
+        case MuMeaning.RATE_WITHOUT_EXTRA_ZEROS, "log":
+            return Scale(f"the rate of {y}, extra zeros aside,", "rate ratio")
     return None

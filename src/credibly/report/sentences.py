@@ -14,23 +14,23 @@ def _ratios(logs: np.ndarray) -> list[str]:
 def change(scale: Scale, draws: np.ndarray) -> str:
     """Such as "average y is 3 higher (95% interval 1 to 5 higher). The chance that it is higher is 98%."."""
     draws = draws * scale.factor
-    verb, pronoun = ("are", "they are") if scale.plural else ("is", "it is")
+    verb, pronoun = ("are", "they are") if scale.is_odds else ("is", "it is")
     middle, low, high = np.quantile(draws, [0.5, 0.025, 0.975])
     direction = "higher" if middle > 0 else "lower"
     if scale.ratio:
         size, least, most = _ratios(draws)
-        named = f"{scale.ratio}; " * (scale.ratio != "ratio")
-        amount = f"{size} times as high ({named}95% interval {least} to {most})"
+        named = "" if scale.ratio == "ratio" else f"{scale.ratio}; "
+        amount, interval = f"{size} times as high", f"{named}95% interval {least} to {most}"
     else:
         size, least, most = (text.removeprefix("-") for text in estimate(draws if middle > 0 else -draws))
         opposite = "lower" if middle > 0 else "higher"
         span = f"{least} {opposite} to {most} {direction}" if low < 0 < high else f"{least} to {most}"
-        amount = f"{size}{scale.unit} {direction} (95% interval {span})"
+        amount, interval = f"{size}{scale.unit} {direction}", f"95% interval {span}"
     if not np.ptp(draws):
-        return f"{scale.subject} {verb} {amount.partition(' (')[0]}: the priors fix that."
+        return f"{scale.subject} {verb} {amount}: the priors fix that."
     sure = percent(float(np.mean(draws > 0 if middle > 0 else draws < 0)))
-    doubt = ", so the direction isn't settled" * bool(low < 0 < high)
-    return f"{scale.subject} {verb} {amount}. The chance that {pronoun} {direction} is {sure}{doubt}."
+    doubt = ", so the direction isn't settled" if low < 0 < high else ""
+    return f"{scale.subject} {verb} {amount} ({interval}). The chance that {pronoun} {direction} is {sure}{doubt}."
 
 
 def level(scale: Scale, draws: np.ndarray) -> str:

@@ -1,11 +1,14 @@
 """Stacks of round dots. They are laid out as they are drawn, since only then is the panel's size known."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PathCollection
 from matplotlib.path import Path
 from matplotlib.transforms import IdentityTransform
+from matplotlib.typing import ColorType
 
 
 def stacked(values: np.ndarray, diameter: float) -> tuple[np.ndarray, np.ndarray]:
@@ -23,13 +26,15 @@ def stacked(values: np.ndarray, diameter: float) -> tuple[np.ndarray, np.ndarray
 class DotStacks(PathCollection):
     """Dots of one size, the largest at which every stack fits between its base and its top."""
 
-    def __init__(self, bases: np.ndarray, tops: np.ndarray, cells: np.ndarray, horizontal: bool, colours: Any) -> None:
+    def __init__(
+        self, bases: np.ndarray, tops: np.ndarray, cells: np.ndarray, horizontal: bool, colours: Sequence[ColorType]
+    ) -> None:
         super().__init__([Path.circle(radius=0.47)], facecolors=colours, linewidths=0)
         self.set_transform(IdentityTransform())
         self.bases, self.tops, self.along = bases, tops, 0 if horizontal else 1
         self.cuts = np.flatnonzero(np.diff(cells)) + 1
 
-    def draw(self, renderer: Any) -> None:
+    def draw(self, renderer: RendererBase) -> None:
         axes: Any = self.axes
         along, across = self.along, 1 - self.along
         pixels = axes.transData.transform(self.bases)

@@ -1,11 +1,12 @@
 """The geometry behind every layer: it draws each part that the statistic made."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import Collection, LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
@@ -16,15 +17,17 @@ from credibly.plots.layers.dots import DotStacks
 from credibly.plots.parts import POINTS_PER_SIZE
 from credibly.plots.style import POSTERIOR
 
+Row = Mapping[str, Any]  # one row's aesthetics, which plotnine doesn't type
+Rgba = tuple[float, float, float, float]
 _OPACITY = {"slab": 0.45, "dots": 0.8, "interval": 0.3, "ribbon": 0.25}
 
 
-def _colour(row: Any, *preferred: str, alpha: float = 1.0) -> tuple[float, float, float, float]:
+def _colour(row: Row, *preferred: str, alpha: float = 1.0) -> Rgba:
     """Fill and colour stand in for each other, so that mapping either one tells the groups apart."""
     return to_rgba(next((row[name] for name in preferred if not pd.isna(row[name])), POSTERIOR), alpha)
 
 
-def _opacity(row: Any, part: str) -> float:
+def _opacity(row: Row, part: str) -> float:
     return _OPACITY[part] if pd.isna(row["alpha"]) else row["alpha"]
 
 
@@ -61,14 +64,14 @@ class _Painter:
         self.ax, self.horizontal, self.zorder, self.shaded = ax, horizontal, params["zorder"], params["shaded"]
         self.levels = len(params["recipe"].widths)
 
-    def _xy(self, values: Any, places: Any) -> np.ndarray:
+    def _xy(self, values: pd.Series, places: pd.Series) -> np.ndarray:
         return np.column_stack([values, places] if self.horizontal else [places, values])
 
-    def _add(self, collection: Any) -> None:
+    def _add(self, collection: Collection) -> None:
         collection.set_zorder(self.zorder)
         self.ax.add_collection(collection, autolim=False)
 
-    def _band_colour(self, row: Any, part: str, *preferred: str) -> tuple[float, float, float, float]:
+    def _band_colour(self, row: Row, part: str, *preferred: str) -> Rgba:
         opaque = self.shaded in ("fill", "color") and pd.isna(row["alpha"])
         return _colour(row, *preferred, alpha=1 if opaque else _opacity(row, part))
 
@@ -91,13 +94,13 @@ class _Painter:
         bases, tops = self._xy(rows["value"], rows["base"]), self._xy(rows["value"], rows["top"])
         self._add(DotStacks(bases, tops, rows["cell"].to_numpy(), self.horizontal, colours))
 
-    def _segments(self, rows: pd.DataFrame, colours: list[Any], widths: Any) -> None:
+    def _segments(self, rows: pd.DataFrame, colours: list[Rgba], widths: pd.Series | float) -> None:
         ends = np.stack([self._xy(rows[end], rows["base"]) for end in ("lower", "upper")], axis=1)
-        widths = (widths * rows["size"] * POINTS_PER_SIZE).to_numpy(float)
-        self._add(LineCollection(list(ends), colors=colours, linewidths=widths, linestyles=list(rows["linetype"])))
+        points = (widths * rows["size"] * POINTS_PER_SIZE).to_numpy(float)
+        self._add(LineCollection(list(ends), colors=colours, linewidths=points, linestyles=list(rows["linetype"])))
 
     def pointinterval(self, rows: pd.DataFrame) -> None:
-        def colours(rows: pd.DataFrame) -> list[Any]:
+        def colours(rows: pd.DataFrame) -> list[Rgba]:
             return [_colour(row, "color", "fill") for row in rows.to_dict("records")]
 
         self._segments(rows, colours(rows), 0.7 + 1.3 * rows["inner"] / max(self.levels - 1, 1))

@@ -1,13 +1,14 @@
 """The general slab-and-interval layer, from checked arguments."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TypeAlias, TypedDict
 
 import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex, to_rgb
 from plotnine import aes, after_stat, ggplot, position_dodge
 from plotnine.layer import layer as Layer  # type: ignore[attr-defined]
+from plotnine.positions.position import position as plotnine_position
 from plotnine.scales import scale_alpha_manual, scale_color_manual, scale_fill_manual
 
 from credibly import draws
@@ -20,8 +21,25 @@ from credibly.plots.style import POSTERIOR
 
 Widths = float | Sequence[float]
 PointInterval = str | Callable[..., pd.DataFrame]
+LayerData: TypeAlias = pd.DataFrame | Callable[[pd.DataFrame], pd.DataFrame] | None
+Position = str | plotnine_position | None
+Colour = str | tuple[float, ...] | None
 
-_STYLE = ("fill", "color", "colour", "alpha", "size", "linetype", "show_legend", "inherit_aes", "na_rm")
+
+class Style(TypedDict, total=False):
+    """The arguments of plotnine's own layers that these take too."""
+
+    fill: Colour
+    color: Colour
+    colour: Colour
+    alpha: float
+    size: float
+    linetype: str
+    show_legend: bool | dict[str, bool] | None
+    inherit_aes: bool
+    na_rm: bool
+
+
 _PAIRINGS = [f"{point}_{interval}" for point in ("mean", "median", "mode") for interval in ("qi", "hdi", "hdci")]
 _SHADED = {"interval": "color", "ribbon": "fill"}
 
@@ -57,21 +75,21 @@ class SlabInterval(Layer):
 
 
 def slab_interval(
-    caller: Callable[..., Any],
+    caller: Callable[..., SlabInterval],
     parts: tuple[str, ...],
     mapping: aes | None,
-    data: Any,
-    style: dict[str, Any],
+    data: LayerData,
+    style: Style,
     *,
     orientation: str | None,
-    position: Any = None,
+    position: Position = None,
     width: Widths = 0.95,
     point_interval: PointInterval = "median_qi",
     scale: float = 0.9,
     normalize: str = "panels",
     quantiles: int = 100,
 ) -> SlabInterval:
-    refuse_unknown(caller, style, also=_STYLE)
+    refuse_unknown(caller, style, also=Style.__annotations__)
     if not isinstance(scale, int | float) or not scale > 0:
         raise ArgumentError(f"`scale` is a share of the room between neighbours, such as 0.9, not {scale!r}.")
     dodge, position = _dodging(position)
@@ -101,10 +119,10 @@ def _pairing(point_interval: PointInterval) -> Callable[..., pd.DataFrame]:
     return getattr(draws, point_interval)
 
 
-def _dodging(position: Any) -> tuple[float | None, Any]:
+def _dodging(position: Position) -> tuple[float | None, Position]:
     """plotnine dodges only along x, so the statistic does that itself. Any other position is plotnine's to apply."""
     if isinstance(position, position_dodge):
         return position.params["width"] or 0.9, "identity"
     if isinstance(position, str):
-        return 0.9 * (one_of("position", position, ("dodge", "identity")) == "dodge"), "identity"
+        return 0.9 if one_of("position", position, ("dodge", "identity")) == "dodge" else 0.0, "identity"
     return None, position or "identity"

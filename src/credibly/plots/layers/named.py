@@ -4,24 +4,24 @@ Map the draws to x or to y, and optionally labels or numbers to the other axis. 
 plotnine's `fill`, `color`, `alpha`, `size`, `linetype`, `show_legend`, `inherit_aes` and `na_rm`.
 """
 
-from typing import Any
+from typing import Unpack
 
 from plotnine import aes
 
-from credibly.plots.layers.layer import PointInterval, SlabInterval, Widths, slab_interval
+from credibly.plots.layers.layer import LayerData, PointInterval, Position, SlabInterval, Style, Widths, slab_interval
 
 
 def stat_halfeye(
     mapping: aes | None = None,
-    data: Any = None,
+    data: LayerData = None,
     *,
     width: Widths = (0.66, 0.95),
     point_interval: PointInterval = "median_qi",
     orientation: str | None = None,
-    position: Any = None,
+    position: Position = None,
     scale: float = 0.9,
     normalize: str = "panels",
-    **style: Any,
+    **style: Unpack[Style],
 ) -> SlabInterval:
     """The density of the draws over their point and intervals.
 
@@ -47,13 +47,13 @@ def stat_halfeye(
 
 def stat_slab(
     mapping: aes | None = None,
-    data: Any = None,
+    data: LayerData = None,
     *,
     orientation: str | None = None,
-    position: Any = None,
+    position: Position = None,
     scale: float = 0.9,
     normalize: str = "panels",
-    **style: Any,
+    **style: Unpack[Style],
 ) -> SlabInterval:
     """The density of the draws. See `stat_halfeye` for the arguments."""
     return slab_interval(
@@ -71,13 +71,13 @@ def stat_slab(
 
 def stat_pointinterval(
     mapping: aes | None = None,
-    data: Any = None,
+    data: LayerData = None,
     *,
     width: Widths = (0.66, 0.95),
     point_interval: PointInterval = "median_qi",
     orientation: str | None = None,
-    position: Any = None,
-    **style: Any,
+    position: Position = None,
+    **style: Unpack[Style],
 ) -> SlabInterval:
     """A point with intervals, the narrower drawn thicker. See `stat_halfeye` for the arguments."""
     return slab_interval(
@@ -95,13 +95,13 @@ def stat_pointinterval(
 
 def stat_interval(
     mapping: aes | None = None,
-    data: Any = None,
+    data: LayerData = None,
     *,
     width: Widths = (0.5, 0.8, 0.95),
     point_interval: PointInterval = "median_qi",
     orientation: str | None = None,
-    position: Any = None,
-    **style: Any,
+    position: Position = None,
+    **style: Unpack[Style],
 ) -> SlabInterval:
     """Nested intervals as bars, the narrower drawn darker. See `stat_halfeye` for the arguments."""
     return slab_interval(
@@ -119,13 +119,13 @@ def stat_interval(
 
 def stat_dots(
     mapping: aes | None = None,
-    data: Any = None,
+    data: LayerData = None,
     *,
     quantiles: int = 100,
     orientation: str | None = None,
-    position: Any = None,
+    position: Position = None,
     scale: float = 0.9,
-    **style: Any,
+    **style: Unpack[Style],
 ) -> SlabInterval:
     """Dots to count: each stands for one of `quantiles` equal shares of the draws. See also `stat_halfeye`."""
     return slab_interval(
@@ -143,12 +143,12 @@ def stat_dots(
 
 def stat_lineribbon(
     mapping: aes | None = None,
-    data: Any = None,
+    data: LayerData = None,
     *,
     width: Widths = (0.5, 0.8, 0.95),
     point_interval: PointInterval = "median_qi",
     orientation: str | None = None,
-    **style: Any,
+    **style: Unpack[Style],
 ) -> SlabInterval:
     """A line through the draws' point at each x, in nested ribbons. See `stat_halfeye` for the arguments."""
     return slab_interval(

@@ -113,7 +113,7 @@ def _placed(cells: pd.DataFrame, recipe: Recipe, has_places: bool, labelled: boo
     return cells.assign(place=cells["place"] + slot * (turn - (count - 1) / 2), room=slot, stagger=0.0)
 
 
-def _at(cell: int, values: np.ndarray, **columns: Any) -> pd.DataFrame:
+def _at(cell: int, values: np.ndarray, **columns: np.ndarray | float) -> pd.DataFrame:
     return pd.DataFrame({"cell": cell, "value": values, "lower": values, "upper": values, **columns})
 
 

@@ -1,20 +1,17 @@
 """The choice of a predictive check, and of the rows that it may compare."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from plotnine import ggplot
 
-from credibly.arguments import refuse_unknown
+from credibly.checks.simulations import Simulations
+from credibly.checks.statistics import Statistic
 from credibly.errors import ArgumentError, suggestion
+from credibly.fit.fit import Fit
 from credibly.fit.observed import Observed, coded_outcomes
 from credibly.plots.ppc import counts, rows, shapes, statistics
-from credibly.plots.ppc.comparison import Comparison
-from credibly.plots.ppc.statistics import Statistic
-
-if TYPE_CHECKING:
-    from credibly.fit.fit import Fit
 
 _OF_DISTRIBUTION = (
     shapes.dens_overlay,
@@ -32,25 +29,17 @@ TYPES: dict[str, Callable[..., ggplot]] = {
 
 
 def pp_check(
-    fit: "Fit",
+    fit: Fit,
     type: str | None = None,
     *,
     ndraws: int | None = None,
     stat: Statistic | Sequence[Statistic] | None = None,
-    group: Any = None,
-    newdata: Any = None,
+    group: str | ArrayLike | None = None,
+    newdata: object = None,
     resp: str | None = None,
     seed: int | None = None,
-    **unknown: Any,
 ) -> ggplot:
-    """The observed outcomes against `ndraws` data sets simulated from the fit.
-
-    `type` is "dens_overlay", "ecdf_overlay", "hist", "bars", "rootogram", "km_overlay", "stat", "stat_2d",
-    "intervals", "scatter_avg" or "loo_pit"; left out, it suits the outcome. `stat` is a name such as "sd" or a
-    function of the outcomes ("mean" by default), or two for "stat_2d". `group` is a column's name or a value for each
-    row, and gives a panel for each group.
-    """
-    refuse_unknown(pp_check, unknown)
+    """The observed outcomes against data sets simulated from the fit. `Fit.pp_check` describes the arguments."""
     response = coded_outcomes(fit, resp)
     name = _default_type(response, stat) if type is None else str(type).removesuffix("_grouped")
     if name not in TYPES:
@@ -60,7 +49,7 @@ def pp_check(
     draw = TYPES[name]
     if stat is not None and draw not in _OF_STATISTICS:
         raise ArgumentError(f"type={type!r} has no use for `stat`. Use type='stat' or type='stat_2d'.")
-    check = Comparison.of(fit, response, newdata, group, ndraws, seed)
+    check = Simulations.of(fit, response, newdata, group, ndraws, seed)
     check.drop_missing()
     if draw not in (shapes.km_overlay, rows.loo_pit):
         check.drop_censored()
@@ -70,7 +59,7 @@ def pp_check(
     return draw(check, stat) if draw in _OF_STATISTICS else draw(check)
 
 
-def _default_type(response: Observed, stat: Any) -> str:
+def _default_type(response: Observed, stat: object) -> str:
     if stat is not None:
         return "stat_2d" if isinstance(stat, list | tuple) else "stat"
     if response.censoring is not None and response.censoring.any() and np.isin(response.censoring, (0, 1)).all():

@@ -1,16 +1,15 @@
 """Checks of a discrete outcome: how often each value occurs."""
 
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from plotnine import aes, geom_linerange, geom_point, geom_rect, geom_ribbon, ggplot, scale_x_continuous, scale_y_sqrt
 
+from credibly.checks.simulations import Simulations
 from credibly.errors import ArgumentError
 from credibly.plots.curves import bulk, window_around
-from credibly.plots.parts import Curves
-from credibly.plots.ppc.comparison import Comparison
+from credibly.plots.parts import Component, Curves
 from credibly.plots.ppc.frame import SEEN, SIMULATED, framed, joined
 from credibly.plots.text import all_plain
 from credibly.wording import number, percent
@@ -18,7 +17,7 @@ from credibly.wording import number, percent
 _MOST_BARS, _DRAWS = 50, 500
 
 
-def _range_of_bars(check: Comparison, sample: np.ndarray) -> tuple[float, float]:
+def _range_of_bars(check: Simulations, sample: np.ndarray) -> tuple[float, float]:
     if check.response.categories:
         return 1, len(check.response.categories)
     y = check.y
@@ -30,7 +29,7 @@ def _range_of_bars(check: Comparison, sample: np.ndarray) -> tuple[float, float]
     return (np.ceil(low), np.floor(high)) if high - low > 1 or np.ptp(y) else (y[0], y[0] + 1)
 
 
-def _frequencies(check: Comparison) -> tuple[pd.DataFrame, list[Any]]:
+def _frequencies(check: Simulations) -> tuple[pd.DataFrame, list[Component]]:
     """Each bar's observed count with the median and 90% interval of the simulated ones, and the scale for the bars."""
     y = check.y
     if (y != np.rint(y)).any():
@@ -56,7 +55,8 @@ def _frequencies(check: Comparison) -> tuple[pd.DataFrame, list[Any]]:
             share = counts[1:, :, beyond].sum() / counts[1:].sum()
             check.notes.append(f"The {words}: {percent(share)} of the simulated values.")
         counts[:, :, end] += counts[:, :, beyond]
-    check.notes.append(f"Each bar spans {number(width)} values." * bool(width > 1))
+    if width > 1:
+        check.notes.append(f"Each bar spans {number(width)} values.")
     x = low + width * np.arange(bars) + (width - 1) / 2
     lower, median, upper = np.quantile(counts[1:, :, 1:-1], [0.05, 0.5, 0.95], axis=0)
     columns = {"observed": counts[0, :, 1:-1], "median": median, "lower": lower, "upper": upper}
@@ -67,7 +67,7 @@ def _frequencies(check: Comparison) -> tuple[pd.DataFrame, list[Any]]:
         if counts[0, code].any()
     ]
     names = check.names or ({value: number(value) for value in x} if bars <= 12 and width == 1 else {})
-    scale = [scale_x_continuous(breaks=list(names), labels=all_plain(names.values()))] if names else []
+    scale: list[Component] = [scale_x_continuous(breaks=list(names), labels=all_plain(names.values()))] if names else []
     return joined(check, tables), scale
 
 
@@ -76,11 +76,11 @@ def _observed_bars(table: pd.DataFrame) -> geom_rect:
     return geom_rect(mapping, table.assign(source=SEEN), alpha=0.45, show_legend=False)
 
 
-def bars(check: Comparison) -> ggplot:
+def bars(check: Simulations) -> ggplot:
     table, scale = _frequencies(check)
     simulated, thin = table.assign(source=SIMULATED), len(table) > 30
     ranges = aes("x", ymin="lower", ymax="upper", color="source")
-    parts = [
+    parts: list[Component] = [
         _observed_bars(table),
         geom_linerange(ranges, simulated, size=0.6 if thin else 0.9, show_legend=False),
         geom_point(aes("x", "median", color="source"), simulated, size=2 if thin else 3, stroke=0),
@@ -89,10 +89,10 @@ def bars(check: Comparison) -> ggplot:
     return framed(check, table, parts + scale, reading, scales="free_y", x=check.label, y="Rows")
 
 
-def rootogram(check: Comparison) -> ggplot:
+def rootogram(check: Simulations) -> ggplot:
     table, scale = _frequencies(check)
     simulated = table.assign(source=SIMULATED)
-    parts = [
+    parts: list[Component] = [
         _observed_bars(table),
         geom_ribbon(aes("x", ymin="lower", ymax="upper", fill="source"), simulated, alpha=0.25, show_legend=False),
         Curves(aes("x", "median", color="source"), simulated, size=0.9),

@@ -1,17 +1,18 @@
 """Checks of the outcome's whole distribution: densities, distribution functions, histograms and survival curves."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from plotnine import aes, geom_ribbon, ggplot
 
+from credibly.checks.simulations import Simulations
+from credibly.checks.statistics import kaplan_meier
+from credibly.effects.arrays import evenly_spaced
 from credibly.errors import ArgumentError, ModelError
-from credibly.plots.curves import bin_edges, density_within, evenly_spaced, steps
-from credibly.plots.parts import Curves, MajorTicks, Panels
-from credibly.plots.ppc.comparison import Comparison
-from credibly.plots.ppc.frame import SEEN, SIMULATED, framed, joined, resemblance, split
+from credibly.plots.curves import bin_edges, density_within, steps
+from credibly.plots.parts import Component, Curves, MajorTicks, Panels
+from credibly.plots.ppc.frame import SEEN, SIMULATED, axis_window, framed, joined, resemblance, split
 from credibly.plots.style import NO_Y_AXIS, panel_columns, size_for
 from credibly.plots.text import in_order
 
@@ -19,7 +20,7 @@ Curve = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 _MOST_ROWS, _CURVES = 20_000, 50
 
 
-def _curves(check: Comparison, simulated: np.ndarray, curve: Curve, observed: Curve | None = None) -> pd.DataFrame:
+def _curves(check: Simulations, simulated: np.ndarray, curve: Curve, observed: Curve | None = None) -> pd.DataFrame:
     """A curve for each group and data set, where draw 0 is the observed one. `observed` makes that from positions."""
     tables, y = [], check.y
     for group, at in check.by_group():
@@ -30,25 +31,26 @@ def _curves(check: Comparison, simulated: np.ndarray, curve: Curve, observed: Cu
     return joined(check, tables)
 
 
-def _overlay(check: Comparison, table: pd.DataFrame) -> list[Any]:
+def _overlay(check: Simulations, table: pd.DataFrame) -> list[Component]:
     (observed, simulated), mapping = split(table), aes("x", "y", color="source", group="draw")
     alpha = min((5 if check.fit.prior_only else 1.6) / np.sqrt(check.ndraws or 1), 0.9)
     return [Curves(mapping, simulated, size=0.35, alpha=alpha, show_legend=False), Curves(mapping, observed, size=1.1)]
 
 
-def dens_overlay(check: Comparison) -> ggplot:
+def dens_overlay(check: Simulations) -> ggplot:
     check.thin(_MOST_ROWS)
     simulated = check.simulated(_CURVES)
-    window = check.window(check.y, simulated)
+    window = axis_window(check, check.y, simulated)
     table = _curves(check, simulated, lambda values: density_within(values, window, 128, tails=True))
     # A few data sets with next to no spread would flatten all the others.
     peaks = table.groupby(["source", "group", "draw"], observed=True)["y"].max()
     seen = peaks[SEEN].max()
     usual = peaks[SIMULATED].quantile(0.9) if SIMULATED in peaks else seen
     top = min(peaks.max(), max(1.5 * min(usual, 3 * seen), 1.2 * seen), 8 * max(usual, seen / 100))
-    check.notes.append("The tallest curves are cut off." * bool(top < peaks.max()))
+    if top < peaks.max():
+        check.notes.append("The tallest curves are cut off.")
     parts = [*_overlay(check, table), MajorTicks(xlim=window, ylim=(0, top))]
-    return framed(check, table, parts, resemblance(check), x=check.label, y="Density", **NO_Y_AXIS)
+    return framed(check, table, parts, resemblance(check), x=check.label, y="Density", themed=NO_Y_AXIS)
 
 
 def _staircase(x: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -66,22 +68,15 @@ def _distribution_function(values: np.ndarray, low: float, high: float) -> tuple
     return _staircase(np.r_[low, x], np.r_[ordered.searchsorted(low) / len(values), shares])
 
 
-def ecdf_overlay(check: Comparison) -> ggplot:
+def ecdf_overlay(check: Simulations) -> ggplot:
     check.thin(_MOST_ROWS)
     simulated = check.simulated(_CURVES)
-    window = check.window(check.y, simulated)
+    window = axis_window(check, check.y, simulated)
     table = _curves(check, simulated, lambda values: _distribution_function(values, *window))
     return framed(check, table, _overlay(check, table), resemblance(check), x=check.label, y="Share at or below")
 
 
-def kaplan_meier(times: np.ndarray, happened: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each distinct time, and the estimated share of events that come after it."""
-    distinct, position, leaving = np.unique(times, return_inverse=True, return_counts=True)
-    at_risk = np.cumsum(leaving[::-1])[::-1]
-    return distinct, np.cumprod(1 - np.bincount(position, happened) / at_risk)
-
-
-def km_overlay(check: Comparison) -> ggplot:
+def km_overlay(check: Simulations) -> ggplot:
     censoring = np.zeros(len(check.outcomes)) if check.response.censoring is None else check.response.censoring
     if not np.isin(censoring, (0, 1)).all():
         raise ModelError("A Kaplan-Meier curve allows only for censoring on the right. Use type='ecdf_overlay'.")
@@ -103,19 +98,19 @@ def km_overlay(check: Comparison) -> ggplot:
     return framed(check, table, _overlay(check, table), reading, x=check.label, y="Share still without the event")
 
 
-def hist(check: Comparison) -> ggplot:
+def hist(check: Simulations) -> ggplot:
     check.thin(_MOST_ROWS)
     groups = len(check.by_group())
     simulated = check.simulated(5 if groups == 1 else 3 if groups <= 6 else 1)
     panels = groups * (len(simulated) + 1)
     if panels > 72:
         raise ArgumentError(f"A histogram for each data set would take {panels:,} panels. Ask for fewer with ndraws=.")
-    edges = bin_edges(np.r_[check.y, simulated[0]], check.window(check.y, simulated))
+    edges = bin_edges(np.r_[check.y, simulated[0]], axis_window(check, check.y, simulated))
     table = _curves(check, simulated, lambda values: steps(edges, np.histogram(values, edges)[0]))
     names = np.where(table["draw"], SIMULATED + " " + table["draw"].astype(str), SEEN)
     table["panel"] = in_order((table["group"].astype(str) + "\n" + names).str.strip())
-    columns = panel_columns(panels) if groups == 1 else max(len(simulated) + 1, 4 + 2 * (groups > 12))
+    columns = panel_columns(panels) if groups == 1 else max(len(simulated) + 1, 6 if groups > 12 else 4)
     bars = geom_ribbon(aes("x", ymin=0, ymax="y", fill="source"), alpha=0.8, show_legend=False)
-    parts = [bars, Panels("panel", columns, "fixed" if groups == 1 else "free_y")]
+    parts: list[Component] = [bars, Panels("panel", columns, "fixed" if groups == 1 else "free_y")]
     size = size_for(panels, columns, 1.7)
     return framed(check, table, parts, resemblance(check), scales=None, x=check.label, y="Rows", size=size)

@@ -1,76 +1,28 @@
 """Checks of a number, or two, computed from each data set."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from plotnine import aes, geom_point, geom_rect, geom_vline, ggplot
 
-from credibly.errors import ArgumentError, suggestion
+from credibly.checks.simulations import Simulations
+from credibly.checks.statistics import Statistic, statistics_by_group
+from credibly.errors import ArgumentError
 from credibly.plots.curves import Window, histogram, share_outside, window_around
-from credibly.plots.ppc.comparison import Comparison
 from credibly.plots.ppc.frame import SEEN, SIMULATED, framed, joined, split
 from credibly.wording import number, percent
 
-Statistic = str | Callable[[np.ndarray], float]
-_DRAWS = 1000
 
-
-def _variance(y: np.ndarray) -> float:
-    return float(np.var(y, ddof=1)) if len(y) > 1 else np.nan
-
-
-_NAMED: dict[str, Callable[[np.ndarray], Any]] = {
-    "mean": np.mean,
-    "median": np.median,
-    "sd": lambda y: np.sqrt(_variance(y)),
-    "var": _variance,
-    "min": np.min,
-    "max": np.max,
-    "sum": np.sum,
-    "iqr": lambda y: np.ptp(np.quantile(y, [0.25, 0.75])),
-    "skewness": lambda y: np.mean((y - y.mean()) ** 3) / y.std() ** 3,
-    "dispersion": lambda y: _variance(y) / y.mean(),
-    "prop_zero": lambda y: np.mean(y == 0),
-}
-
-
-def _resolved(statistic: Statistic) -> tuple[str, Callable[[np.ndarray], Any]]:
-    if callable(statistic):
-        name = getattr(statistic, "__name__", "")
-        return name if name.isidentifier() else "statistic", statistic
-    if not isinstance(statistic, str) or statistic not in _NAMED:
-        advice = suggestion(str(statistic), _NAMED)
-        raise ArgumentError(f"There is no statistic {statistic!r}. {advice} Any function of the outcomes works too.")
-    return statistic, _NAMED[statistic]
-
-
-def _computed(check: Comparison, statistics: dict[str, Statistic]) -> tuple[pd.DataFrame, list[str]]:
+def _computed(check: Simulations, statistics: dict[str, Statistic]) -> tuple[pd.DataFrame, list[str]]:
     """A column for each statistic, and a row for each group and data set, where draw 0 is the observed one."""
-    names, functions = zip(*map(_resolved, statistics.values()), strict=True)
-    groups = check.by_group()
-
-    def of(values: np.ndarray) -> list[list[Any]]:
-        with np.errstate(all="ignore"):
-            return [[function(values[at]) for function in functions] for _, at in groups]
-
-    observed = of(check.y)
-    if any(np.ndim(value) or np.asarray(value).dtype.kind not in "biuf" for value in observed[0]):
-        raise ArgumentError("A statistic must turn the outcomes into one number, as `lambda y: (y == 0).mean()` does.")
-    defined = np.isfinite(np.array(observed, float)).all(axis=1)
-    if not defined.any():
-        raise ArgumentError(f"The observed outcomes have no finite {' and '.join(names)}. Choose another `stat`.")
-    check.notes.append(f"It is undefined in {(~defined).sum()} of the groups." * (not defined.all()))
-    figures = np.array([observed, *(of(values) for block in check.replicates(_DRAWS) for values in block)], float)
-    draw = np.arange(len(figures))
-    labels = {"source": np.where(draw, SIMULATED, SEEN), "draw": draw}
-    tables = [
-        pd.DataFrame({"group": group, **labels, **dict(zip(statistics, figures[:, at].T, strict=True))})
-        for at, (group, _) in enumerate(groups)
-        if defined[at]
-    ]
-    return joined(check, tables), list(names)
+    names, by_group = statistics_by_group(check, list(statistics.values()))
+    tables = []
+    for group, figures in by_group.items():
+        draw = np.arange(len(figures))
+        labels = {"group": group, "source": np.where(draw, SIMULATED, SEEN), "draw": draw}
+        tables.append(pd.DataFrame(labels | dict(zip(statistics, figures.T, strict=True))))
+    return joined(check, tables), names
 
 
 def _window(rows: pd.DataFrame, column: str, prior_only: bool) -> Window:
@@ -78,14 +30,14 @@ def _window(rows: pd.DataFrame, column: str, prior_only: bool) -> Window:
     return window_around(observed, simulated, 0.01 if prior_only else 0)
 
 
-def _note_outside(check: Comparison, share: float) -> None:
+def _note_outside(check: Simulations, share: float) -> None:
     if share:
         check.notes.append(f"Outside the range shown, or undefined, are {percent(share)} of the simulated values.")
     elif check.fit.prior_only:
         check.notes.append("None of the simulated values lie outside the range shown.")
 
 
-def stat(check: Comparison, statistic: Statistic | Sequence[Statistic] | None) -> ggplot:
+def stat(check: Simulations, statistic: Statistic | Sequence[Statistic] | None) -> ggplot:
     if isinstance(statistic, list | tuple):
         raise ArgumentError("type='stat' takes one statistic. For two, use type='stat_2d'.")
     table, (name,) = _computed(check, {"value": statistic or "mean"})  # type: ignore[dict-item]
@@ -108,7 +60,7 @@ def stat(check: Comparison, statistic: Statistic | Sequence[Statistic] | None) -
     return framed(check, table, parts, reading.strip(), scales="free", x=f"{name} of {check.label}", y="Data sets")
 
 
-def stat_2d(check: Comparison, statistics: Statistic | Sequence[Statistic] | None) -> ggplot:
+def stat_2d(check: Simulations, statistics: Statistic | Sequence[Statistic] | None) -> ggplot:
     statistics = statistics or ("mean", "sd")
     if not isinstance(statistics, list | tuple) or len(statistics) != 2:
         raise ArgumentError("type='stat_2d' takes two statistics, as in stat=('mean', 'sd').")
@@ -123,6 +75,6 @@ def stat_2d(check: Comparison, statistics: Statistic | Sequence[Statistic] | Non
         geom_point(mapping, simulated, alpha=0.4, size=1.6, stroke=0, show_legend=False),
         geom_point(mapping, observed, size=4.5, stroke=0),
     ]
-    reading = "If the model fits, the observed point lies within their cloud." * (not check.fit.prior_only)
+    reading = "If the model fits, the observed point lies within their cloud." if not check.fit.prior_only else ""
     x, y = (f"{name} of {check.label}" for name in names)
     return framed(check, table, parts, reading, scales="free", x=x, y=y)

@@ -14,6 +14,7 @@ from credibly.formula import Design, Frame, Node, Predictor, clean_name, columns
 from credibly.formula.nodes import is_call
 from credibly.kernel.expr import Value
 from credibly.model.request import Request
+from credibly.model.structure import Part
 from credibly.records import Stored
 from credibly.regression.builder import Builder
 from credibly.regression.predictor_info import PredictorInfo
@@ -105,6 +106,10 @@ class Products(SpecialTerm[ProductState]):
     @property
     def predictors(self) -> Sequence[Node]:
         return [*(factor.node for factor in self.special), *self.plain]
+
+    def described(self) -> Sequence[Part]:
+        errors = tuple(factor.error for factor in self.special if isinstance(factor, Noisy))
+        return [Part(self.call.function, self.label, nodes=tuple(self.predictors), standard_errors=errors)]
 
     def needs(self, request: Request) -> Sequence[Node]:
         return [*(node for factor in self.special for node in factor.needs(request)), *self.plain]

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from credibly.checks.examination import Examination
 from credibly.checks.rows import SEED, some_draws, some_rows
-from credibly.errors import PriorError
+from credibly.errors import CrediblyError, PriorError
+from credibly.families.traits import DparMeaning
 from credibly.fit.fit import Fit
+from credibly.model.priors import Fixed, read_prior
 from credibly.model.structure import Structure
 from credibly.regression.prior import SELECTORS, Prior
 from credibly.report.blocks import Block, Table, Text
@@ -18,18 +19,17 @@ from credibly.report.figures import gallery
 from credibly.wording import joined, number, percent
 
 _MOST_PLOTS, _ABSURD, _OFTEN = 30, 10, 0.25
-_SUBJECTS = {
+_TERM_CLASSES = {
     "b": "Coefficient",
     "sd": "Spread between groups",
     "cor": "Correlation between group effects",
     "sds": "Wiggliness of a curve",
-    "sigma": "Spread around the prediction (sigma)",
-    "nu": "Lightness of the tails (nu)",
 }
+_MEANINGS = {DparMeaning.SPREAD: "Spread around the prediction", DparMeaning.TAIL_WEIGHT: "Lightness of the tails"}
 
 
 @dataclass(frozen=True)
-class Belief:
+class PriorRow:
     """One prior, and the parameters of one class that have it."""
 
     prior: Prior
@@ -40,46 +40,60 @@ class Belief:
     def text(self) -> str:
         ends = (("at least", self.prior.lb), ("at most", self.prior.ub))
         bounds = " and ".join(f"{word} {end:.10g}" for word, end in ends if end is not None)
-        return self.prior.text + f" ({bounds})" * bool(bounds)
+        return f"{self.prior.text} ({bounds})" if bounds else self.prior.text
 
     @property
     def is_flat(self) -> bool:
         return self.prior.text == "flat" and None in (self.prior.lb, self.prior.ub)
 
+    @property
+    def is_constant(self) -> bool:
+        try:
+            return isinstance(read_prior(self.prior.text), Fixed)
+        except CrediblyError:  # a Model()'s prior may name other parameters
+            return False
 
-def beliefs(fit: Fit) -> list[Belief]:
-    """The prior table, less the rows that only hand their prior down to narrower ones."""
+
+def prior_rows(fit: Fit) -> list[PriorRow]:
+    """The model's priors, from its prior table. A row that only passes its prior on to narrower rows is left out."""
     rows = fit.prior_summary().to_dict("records")
     keys = [(row["class"], row["resp"], row["dpar"], row["nlpar"], row["group"], row["coef"]) for row in rows]
     parents = {(*key[:kept], *[""] * (6 - kept)) for key in keys for kept in (4, 5) if any(key[kept:])}
     user = {key for key, row in zip(keys, rows, strict=True) if row["source"] == "user"}
-    centred = any(
-        equation.centred and len(equation.coefficients) > 1 for each in fit.structure() for equation in each.equations
-    )
     shared: dict[tuple[Prior, bool], list[str]] = {}
     for key, row in zip(keys, rows, strict=True):
         if key not in parents:
             stated = bool(user & {key, (*key[:5], ""), (*key[:4], "", "")})
             lb, ub = (_bound(row[end]) for end in ("lb", "ub"))
             where = {name: row[name] for name in SELECTORS if name != "coef"}
-            prior = Prior(row["prior"].replace("(flat)", "flat"), row["class"], **where, lb=lb, ub=ub)
+            prior = Prior("flat" if row["prior"] == "(flat)" else row["prior"], row["class"], **where, lb=lb, ub=ub)
             shared.setdefault((prior, stated), []).append(row["coef"])
-    found = []
-    for (prior, stated), coefs in shared.items():
-        owner = " ".join(filter(None, (prior.dpar, prior.nlpar, prior.resp)))
-        subject = (
-            _SUBJECTS.get(prior.class_, prior.class_)
-            + f" of {owner}" * bool(owner)
-            + f" ({prior.group})" * bool(prior.group)
-        )
-        names = joined(filter(None, coefs), 30)
-        if prior.class_ == "Intercept":
-            subject = f"Thresholds {names}{f' of {owner}' * bool(owner)}" if names else subject
-            subject += ", for average predictors" * centred
-        elif names:
-            subject += f" for {names}"
-        found.append(Belief(prior, subject, stated))
+    found = [PriorRow(prior, _subject(fit, prior, coefs), stated) for (prior, stated), coefs in shared.items()]
     return sorted(found, key=lambda each: (each.prior.class_ != "Intercept", each.prior.class_ != "b"))
+
+
+def _class_title(fit: Fit, prior: Prior) -> str:
+    """The prior's class in words. A parameter that the user named keeps that name, whatever it resembles."""
+    responses = [each for each in fit.info.responses if each.equations]
+    dpars = [dpar for each in responses for dpar in each.definition.parameters if dpar.name == prior.class_]
+    if not responses or (dpars and prior.dpar == prior.class_):
+        return prior.class_
+    for meaning, title in _MEANINGS.items():
+        if any(each.definition.parameter_for(meaning) == prior.class_ for each in responses):
+            return f"{title} ({prior.class_})"
+    return _TERM_CLASSES.get(prior.class_, prior.class_)
+
+
+def _subject(fit: Fit, prior: Prior, coefs: list[str]) -> str:
+    """What a prior is for, such as "Spread between groups (g) for Intercept and x"."""
+    owner, names = " ".join(filter(None, (prior.dpar, prior.nlpar, prior.resp))), joined(filter(None, coefs), 30)
+    of_owner, in_group = f" of {owner}" if owner else "", f" ({prior.group})" if prior.group else ""
+    subject = _class_title(fit, prior) + of_owner + in_group
+    if prior.class_ != "Intercept":
+        return f"{subject} for {names}" if names else subject
+    subject = f"Thresholds {names}{of_owner}" if names else subject
+    centred = any(one.centred and len(one.coefficients) > 1 for each in fit.info.responses for one in each.equations)
+    return f"{subject}, for average predictors" if centred else subject
 
 
 def _bound(text: str) -> float | None:
@@ -90,13 +104,15 @@ def _bound(text: str) -> float | None:
 
 
 def priors(fit: Fit) -> Iterator[Block]:
-    found = beliefs(fit)
+    found = prior_rows(fit)
     links = {equation.link for each in fit.structure() for equation in each.equations} - {"identity"}
-    scale = f" Priors on intercepts and coefficients are on their link's scale ({joined(sorted(links))})." * bool(links)
+    scale = (
+        f" Priors on intercepts and coefficients are on their link's scale ({joined(sorted(links))})." if links else ""
+    )
     yield Text(f"A prior says which values count as plausible before the model meets the data.{scale}")
     rows = [(each.subject, each.text, "stated" if each.stated else "default") for each in found]
-    yield Table(("For", "Prior", "ModelDefinition"), rows, text_columns=3)
-    curves = [each for each in found if not each.is_flat and not each.prior.text.startswith("constant")]
+    yield Table(("For", "Prior", "Source"), rows, text_columns=3)
+    curves = [each for each in found if not each.is_flat and not each.is_constant]
     yield from gallery(
         ((f"{each.subject}: {each.prior.text}", each.prior.plot) for each in curves[:_MOST_PLOTS]), short=True
     )
@@ -111,11 +127,11 @@ def priors(fit: Fit) -> Iterator[Block]:
 def _implied(examination: Examination, before: Fit, structure: Structure) -> str:
     rows, resp, name = some_rows(before, 1000), examination.resp(structure), structure.response
     draw_ids, y = some_draws(before, 1000), before.outcomes(resp=resp)
-    if before.categories or structure.family == "bernoulli":
+    if before.categories or structure.definition.is_yes_or_no:
         chances = before.posterior_epred(rows.newdata, draw_ids=draw_ids, resp=resp)
         largest = chances.max(axis=2) / chances.sum(axis=2) if chances.ndim == 3 else np.maximum(chances, 1 - chances)
         extreme = float(np.mean(largest > 0.99))
-        advice = " That is a lot: unless you expected it, narrow the priors." * (extreme > _OFTEN)
+        advice = " That is a lot: unless you expected it, narrow the priors." if extreme > _OFTEN else ""
         return (
             f"No impossible value of {name} can arise. In {percent(extreme)} of cases, the priors make one outcome "
             "all but "
@@ -126,7 +142,7 @@ def _implied(examination: Examination, before: Fit, structure: Structure) -> str
     reach = _ABSURD * (most - least or abs(most) or 1)
     absurd = float(np.mean(~((simulated >= least - reach) & (simulated <= most + reach))))
     low, high = np.nanquantile(simulated, [0.025, 0.975], method="nearest")
-    negative = float(np.mean(simulated < 0)) * (least >= 0)
+    negative = float(np.mean(simulated < 0)) if least >= 0 else 0.0
     texts = [
         f"Under the priors alone, 95% of simulated values of {name} lie between {number(low, 2)} and "
         f"{number(high, 2)}.",
@@ -144,7 +160,7 @@ def _implied(examination: Examination, before: Fit, structure: Structure) -> str
 
 
 def prior_predictive(examination: Examination, fit: Fit) -> Iterator[Block]:
-    if flat := [each.subject for each in beliefs(fit) if each.is_flat]:
+    if flat := [each.subject for each in prior_rows(fit) if each.is_flat]:
         raise PriorError(
             f"Flat priors can't be simulated, and these are flat: {'; '.join(flat)}. State proper priors, or start "
             "from "
@@ -153,10 +169,6 @@ def prior_predictive(examination: Examination, fit: Fit) -> Iterator[Block]:
     before = fit if fit.prior_only else fit.update(sample_prior="only", refresh=0)
     for structure in fit.structure():
         yield Text(_implied(examination, before, structure))
-        options: dict[str, Any] = {
-            "newdata": examination.rows.newdata,
-            "resp": examination.resp(structure),
-            "seed": SEED,
-        }
+        plot = partial(before.pp_check, newdata=examination.rows.newdata, resp=examination.resp(structure), seed=SEED)
         title = f"{structure.response} as the priors alone would have it"
-        yield from gallery([(title, partial(before.pp_check, **options))])
+        yield from gallery([(title, plot)])

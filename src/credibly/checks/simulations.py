@@ -1,26 +1,21 @@
-"""The observed outcomes and their simulated counterparts, fetched a few draws at a time."""
+"""The observed outcomes and the simulated data sets that pp_check() draws, made a few draws at a time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from credibly.arguments import generator, whole_number
+from credibly.effects.labels import levels_of, outcome_labels, value_labels
 from credibly.errors import ArgumentError, ModelError, ReliabilityWarning, suggestion, warn
+from credibly.fit.fit import Fit
 from credibly.fit.observed import Observed, stacked_outcomes
 from credibly.fit.options import PredictionOptions
 from credibly.fit.prediction import Prediction
 from credibly.fit.tables import as_pandas
 from credibly.model.request import Purpose
-from credibly.plots.curves import Window, evenly_spaced, share_outside, window_around
-from credibly.plots.response import outcome_labels
-from credibly.plots.text import levels_of, value_labels
-from credibly.wording import number, percent
-
-if TYPE_CHECKING:
-    from credibly.fit.fit import Fit
 
 _CELLS_AT_ONCE = 8_000_000
 _CELLS_IN_ALL = 50_000_000
@@ -30,10 +25,14 @@ _MOST_REPEATED_ROWS = 100_000
 
 
 @dataclass
-class Comparison:
-    """`rows` are the rows of the data that are compared, in order and perhaps repeated. Each step notes what it did."""
+class Simulations:
+    """One response's outcomes, with the means to simulate others like them.
 
-    fit: "Fit"
+    `rows` are the rows of the data that are compared, in order and perhaps repeated. Each method that changes them adds
+    a sentence to `notes`, for the plot's caption.
+    """
+
+    fit: Fit
     response: Observed
     data: pd.DataFrame
     is_new: bool
@@ -47,8 +46,14 @@ class Comparison:
 
     @classmethod
     def of(
-        cls, fit: "Fit", response: Observed, newdata: Any, group: Any, ndraws: int | None, seed: int | None
-    ) -> "Comparison":
+        cls,
+        fit: Fit,
+        response: Observed,
+        newdata: object,
+        group: str | ArrayLike | None,
+        ndraws: int | None,
+        seed: int | None,
+    ) -> "Simulations":
         outcomes = response.y if newdata is None else stacked_outcomes(fit.model.observed(newdata, response.name))
         if outcomes.ndim > 1:
             raise ModelError("pp_check() needs one outcome a row. Compare each column with posterior_predict().")
@@ -95,7 +100,8 @@ class Comparison:
             "differ from the simulations even if the model is right."
         )
         self.notes.append(note)
-        warn(note + " Use type='km_overlay'." * bool(np.isin(censoring, (0, 1)).all()), ReliabilityWarning)
+        advice = " Use type='km_overlay'." if np.isin(censoring, (0, 1)).all() else ""
+        warn(note + advice, ReliabilityWarning)
 
     def apply_weights(self, repeat: bool) -> None:
         """A row of weight 3 stands for three rows, each with a simulated outcome of its own."""
@@ -136,25 +142,13 @@ class Comparison:
         return np.concatenate(list(self.replicates(default)))
 
     def _simulate(self, ids: np.ndarray) -> np.ndarray:
-        """Rows are chosen after the model has met them all, as a row may rest on those before it."""
+        """All rows are predicted before some are chosen, because under ar() a row depends on those before it."""
         options = PredictionOptions(draw_ids=ids, resp=self.label, seed=int(self.rng.integers(2**62)))
         newdata = self.data if self.is_new else None
         return Prediction.plan(self.fit, Purpose.PREDICT, newdata, options).taking(self.rows).array()
 
-    def window(self, observed: np.ndarray, simulated: np.ndarray, what: str = "simulated values") -> Window:
-        """The limits of an axis, with a note on how much they leave out."""
-        sample = simulated.ravel()[evenly_spaced(simulated.size, 200_000)]
-        window = window_around(observed, sample, 0.01 if self.fit.prior_only else 0.0005)
-        outside = share_outside(simulated, window)
-        if outside >= 0.005 or (self.fit.prior_only and outside):
-            limits = f"{number(window[0])} to {number(window[1])}"
-            self.notes.append(f"Outside the range shown, {limits}, lie {percent(outside)} of the {what}.")
-        elif self.fit.prior_only:
-            self.notes.append(f"None of the {what} lie outside the range shown.")
-        return window
 
-
-def _grouping(data: pd.DataFrame, group: Any, rows: int) -> tuple[np.ndarray, list[str]]:
+def _grouping(data: pd.DataFrame, group: str | ArrayLike | None, rows: int) -> tuple[np.ndarray, list[str]]:
     if group is None:
         return np.zeros(rows, np.intp), [""]
     prefix = ""
@@ -168,7 +162,7 @@ def _grouping(data: pd.DataFrame, group: Any, rows: int) -> tuple[np.ndarray, li
     if np.shape(group) != (rows,):
         raise ArgumentError(f"`group` must be a column's name, or have one value for each of the {rows:,} rows used.")
     codes, levels = levels_of(group)
-    labels = value_labels(levels) + ["(missing)"] * bool((codes < 0).any())
+    labels = value_labels(levels) + (["(missing)"] if (codes < 0).any() else [])
     if len(labels) > _MOST_GROUPS:
         raise ArgumentError(
             f"`group` has {len(labels):,} values, and more than {_MOST_GROUPS} panels can't be read. Merge some, or "
