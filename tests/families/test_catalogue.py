@@ -1,6 +1,7 @@
 """Naming a family, mixing families, refusing outcomes, and the manual's page."""
 
 import re
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -94,3 +95,14 @@ def test_the_examples_in_the_manual_run():
         for block in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL):
             exec(block, names)
             assert names.pop("fit").observations
+
+
+@pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+def test_its_relatives_exist_and_take_the_same_outcomes(family):
+    for name in filter(None, astuple(family.relatives)):
+        relative = FAMILIES[name]
+        assert (relative.support.whole, relative.support.lower, relative.data) == (
+            family.support.whole,
+            family.support.lower,
+            family.data,
+        )

@@ -7,7 +7,6 @@ import pytest
 from scipy import stats
 
 import credibly as cb
-from credibly import plots
 from credibly.plots.style import PRIOR
 
 
@@ -123,6 +122,6 @@ def test_a_told_model_plots_and_plots_stack(tmp_path):
 @pytest.mark.parametrize("name", ["plot", "plot_ranks", "pairs", "plot_prior_posterior", "powerscale_plot_dens"])
 def test_mistakes_are_named(fit, name):
     with pytest.raises(cb.ArgumentError, match="'sigma'"):
-        getattr(plots, name)(fit, "sigam")
+        getattr(fit, name)("sigam")
     with pytest.raises(cb.ArgumentError, match="'variable'"):
-        getattr(plots, name)(fit, variables="sigma")
+        getattr(fit, name)(variables="sigma")

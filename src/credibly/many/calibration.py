@@ -13,6 +13,7 @@ import pandas as pd
 from credibly.arguments import fraction, refuse_unknown, whole_number
 from credibly.draws import Draws
 from credibly.errors import ArgumentError, ModelError, listing
+from credibly.families.catalogue import DEFAULT_FAMILY
 from credibly.families.family import Family
 from credibly.fit.parallel import cause, job_seed, run_each
 from credibly.fit.sampling import sample_fit
@@ -137,7 +138,7 @@ def _batch(
 def _source(formula: Any, data: Any, family: Any, prior: Priors) -> Simulable:
     if not isinstance(formula, ModelBuilder):
         return simulable(new_regression(formula, data, family, prior))
-    if data is not None or prior is not None or family != "gaussian":
+    if data is not None or prior is not None or family != DEFAULT_FAMILY:
         raise ArgumentError("A Model() holds its own data, families and priors. Give calibrate() the model alone.")
     return simulable(declared(formula))
 
@@ -145,7 +146,7 @@ def _source(formula: Any, data: Any, family: Any, prior: Priors) -> Simulable:
 def calibrate(
     formula: Any,
     data: Any = None,
-    family: str | Family = "gaussian",
+    family: str | Family = DEFAULT_FAMILY,
     prior: Priors = None,
     *,
     nsims: int = 500,

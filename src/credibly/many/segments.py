@@ -11,6 +11,7 @@ import pandas as pd
 
 from credibly.arguments import refuse_unknown
 from credibly.errors import ArgumentError, DataError, DataWarning, listing, warn
+from credibly.families.catalogue import DEFAULT_FAMILY
 from credibly.families.family import Family
 from credibly.fit.fit import Fit
 from credibly.fit.parallel import cause, job_seed, run_named
@@ -103,7 +104,7 @@ def _label_number(label: Any) -> int:
 def brm_by(
     formula: Any,
     data: Any,
-    family: str | Family = "gaussian",
+    family: str | Family = DEFAULT_FAMILY,
     prior: Priors = None,
     *,
     by: str | Sequence[str],
