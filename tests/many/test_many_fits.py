@@ -1,5 +1,6 @@
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -114,6 +115,43 @@ def test_a_saved_pooled_fit_is_still_checked_within_each_data_set(tmp_path):
     loaded = cb.load(tmp_path / "pooled")
     assert loaded.diagnostics.ok
     assert loaded.diagnostics.max_rhat == pooled.diagnostics.max_rhat
+
+
+def test_a_fit_is_pooled_only_if_it_says_so(data, tmp_path):
+    pooled = cb.brm_multiple("y ~ x", [data, data], iter=200, seed=1)
+    assert type(pooled) is cb.Fit and len(pooled.imputations.datasets) == 2
+    pooled.with_draws(pooled.as_draws_df().drop(columns="imputation__")).save(tmp_path / "unnumbered")
+    with pytest.raises(cb.ModelError, match="pools several"):
+        cb.load(tmp_path / "unnumbered").loo()
+    replace(pooled, imputations=None).save(tmp_path / "numbered")
+    assert cb.load(tmp_path / "numbered").imputations is None
+
+
+def test_update_refuses_the_arguments_of_the_other_kind_of_fit(data, tmp_path):
+    with pytest.raises(cb.ArgumentError, match="`file`"):
+        cb.brm_multiple("y ~ x", [data, data], iter=200).update(file=tmp_path / "fit")
+    with pytest.raises(cb.ArgumentError, match="`executor`"), ThreadPoolExecutor(1) as pool:
+        cb.brm("y ~ x", data, iter=200).update(executor=pool)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda data, **more: cb.brm("y ~ x", data, iter=200, **more),
+        lambda data, **more: cb.brm("y ~ x", data, iter=200).update(**more),
+        lambda data, **more: cb.default_prior("y ~ x", data, **more),
+        lambda data, **more: cb.weak_priors("y ~ x", data, **more),
+        lambda data, **more: cb.brm_by("y ~ x", data, by="region", iter=200, **more),
+        lambda data, **more: cb.brm_multiple("y ~ x", [data, data], iter=200, **more),
+        lambda data, **more: cb.brm_multiple("y ~ x", [data, data], iter=200).update(**more),
+        lambda data, **more: cb.calibrate("y ~ x", data, prior=cb.prior("normal(0, 1)"), nsims=2, iter=200, **more),
+    ],
+)
+def test_data2_reaches_the_model(data, call):
+    matrix = pd.DataFrame(np.eye(2), index=["a", "b"], columns=["a", "b"])
+    call(data, data2={"A": matrix})
+    with pytest.raises(cb.ArgumentError, match="`data2` is a dict"):
+        call(data, data2=matrix)
 
 
 def test_a_fold_that_fails_is_reported_and_the_others_are_kept():

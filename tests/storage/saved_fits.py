@@ -63,7 +63,12 @@ def with_months_before_years():
     return quietly(cb.brm, "y ~ t + ar(t)", table().assign(t=months), **SHORT)
 
 
-MAKERS = {name: partial(from_formula, case) for name, case in (CASES | VARIANTS).items()} | {"model": declared_model}
+def pooled():
+    return quietly(cb.brm_multiple, "y ~ x", [table(), table().assign(x=table()["z"])], **SHORT)
+
+
+MAKERS = {name: partial(from_formula, case) for name, case in (CASES | VARIANTS).items()}
+MAKERS |= {"model": declared_model, "pooled": pooled}
 # What format 1 could hold and the present code would refuse, or read in another way.
 FORMAT_1_ONLY = {
     "unstated-rescor": partial(from_formula, Case(cb.mvbf("y | weights(w) ~ x", "y2 ~ x"))),

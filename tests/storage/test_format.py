@@ -80,7 +80,9 @@ def test_format_1_has_a_saved_fit_of_every_kind_that_it_could_hold():
 def test_a_fit_saved_earlier_opens_whole(path, tmp_path):
     fit, expected = loaded(path), json.loads(path.with_suffix(".json").read_text())
     np.testing.assert_allclose(answers(fit), expected, rtol=1e-7)
-    assert fit.posterior_predict(resp=fit.responses[0]).shape[:2] == (10, fit.nobs)
+    is_pooled = path.stem.endswith("-pooled")
+    assert (fit.imputations is not None) == is_pooled
+    assert fit.posterior_predict(resp=fit.responses[0]).shape[:2] == (20 if is_pooled else 10, fit.nobs)
     fit.save(tmp_path / "again")
     np.testing.assert_allclose(answers(cb.load(tmp_path / "again")), expected, rtol=1e-7)
 

@@ -10,7 +10,8 @@ from scipy.special import logsumexp
 
 from credibly.arguments import generator, whole_number
 from credibly.checks.folds import row_codes
-from credibly.checks.scoring import log_likelihood, scored_responses, unshared_predictors
+from credibly.checks.scoring import log_likelihood, responses_to_condition_on, scored_responses
+from credibly.distributions.censored import INTERVAL, LEFT, RIGHT
 from credibly.draws import Elpd, compare_elpd, loo_pointwise, psis
 from credibly.draws.loo import likelihood_efficiency
 from credibly.draws.psis import pareto_k_threshold
@@ -48,16 +49,21 @@ def _require_all_rows(fit: Fit, log_lik: Prediction, caller: str) -> None:
         )
 
 
+def _refit_name(left_out: np.ndarray) -> str:
+    more = ", ..." if len(left_out) > 3 else ""
+    return f"all but the rows {', '.join(map(str, left_out[:3] + 1))}{more}"
+
+
 def _refitted(fit: Fit, folds: Sequence[np.ndarray], resp: str | None, executor: ExecutorLike | None) -> np.ndarray:
     """Each fold's rows, predicted by a fit to all other rows. The other entries, and a failed fold's, are NaN."""
     settings = replace(fit.settings, sample_prior="no", refresh=0, cores=1 if len(folds) > 1 else fit.settings.cores)
-    jobs = {f"all but the rows {', '.join(map(str, rows[:3] + 1))}{', ...' * (len(rows) > 3)}": rows for rows in folds}
+    jobs = {_refit_name(rows): rows for rows in folds}
     results, _ = run_named(
         _held_out, {name: (fit.model, settings, rows, resp) for name, rows in jobs.items()}, executor
     )
     elpd, doubtful = np.full(fit.nobs, np.nan), 0
-    for name, (densities, sound) in results.items():
-        elpd[jobs[name]], doubtful = densities, doubtful + (not sound)
+    for name, (densities, passed) in results.items():
+        elpd[jobs[name]], doubtful = densities, doubtful + (not passed)
     if doubtful:
         warn(
             f"{doubtful} of {len(folds)} refits failed the sampler's checks. Raise `iter`, or state firmer priors.",
@@ -69,13 +75,14 @@ def _refitted(fit: Fit, folds: Sequence[np.ndarray], resp: str | None, executor:
 def loo(
     fit: Fit,
     resp: str | None = None,
-    given: Sequence[str] = (),
+    conditional_on: Sequence[str] = (),
     *,
     reloo: bool = False,
     executor: ExecutorLike | None = None,
 ) -> Elpd:
+    """`conditional_on` names the responses that a comparison treats as predictors."""
     require_one_posterior(fit, "LOO")
-    observations, log_lik = scored_responses(fit, resp, given), log_likelihood(fit, resp, given)
+    observations, log_lik = scored_responses(fit, resp, conditional_on), log_likelihood(fit, resp, conditional_on)
     if reloo:
         _require_all_rows(fit, log_lik, "reloo=True")
     blocks = log_lik.map(lambda _, values: loo_pointwise(values, fit.draws.chains), cells=2**19)
@@ -123,6 +130,26 @@ def kfold(
     return Elpd(pointwise, "kfold", ndraws=fit.ndraws, observations=observations, group=name)
 
 
+def _by_name(fits: Sequence[object], named: Mapping[str, object]) -> dict[str, Fit | Elpd]:
+    """The arguments of `loo_compare`, each under the name of its row."""
+    only = fits[0] if len(fits) == 1 else None
+    if isinstance(only, Mapping):
+        fits, named = (), {**only, **named}
+    elif isinstance(only, list | tuple):
+        fits = only
+    labels = [fit.description if isinstance(fit, Fit) else "" for fit in fits]
+    unique = [
+        label if label and labels.count(label) == 1 else f"model{at} {label}".strip()
+        for at, label in enumerate(labels, 1)
+    ]
+    models = {}
+    for name, each in {**dict(zip(unique, fits, strict=True)), **named}.items():
+        if not isinstance(each, Fit | Elpd):
+            raise ArgumentError("loo_compare() takes fits, or the results of their loo() or kfold().")
+        models[name] = each
+    return models
+
+
 def loo_compare(
     *fits: Fit | Elpd | Sequence[Fit | Elpd] | Mapping[str, Fit | Elpd], **named: Fit | Elpd
 ) -> pd.DataFrame:
@@ -132,24 +159,12 @@ def loo_compare(
     differently, as log(y) and y do, all are scored on its own scale. A fit that also models a predictor, as with mi(),
     is scored given that predictor, unless they all model it.
     """
-    only = fits[0] if len(fits) == 1 else None
-    if isinstance(only, Mapping):
-        fits, named = (), {**only, **named}
-    elif isinstance(only, list | tuple):
-        fits = tuple(only)
-    labels = [fit.description if isinstance(fit, Fit) else "" for fit in fits]
-    unique = [
-        label if label and labels.count(label) == 1 else f"model{at} {label}".strip()
-        for at, label in enumerate(labels, 1)
-    ]
-    models = dict(zip(unique, fits, strict=True)) | named
-    if not all(isinstance(each, Fit | Elpd) for each in models.values()):
-        raise ArgumentError("loo_compare() takes fits, or the results of their loo() or kfold().")
+    models = _by_name(fits, named)
     described = [each.observations if isinstance(each, Elpd) else each for each in models.values()]
     known = [each for each in described if each is not None]
     return compare_elpd(
         {
-            name: each if isinstance(each, Elpd) else loo(each, given=unshared_predictors(each, known))
+            name: each if isinstance(each, Elpd) else loo(each, conditional_on=responses_to_condition_on(each, known))
             for name, each in models.items()
         }
     )
@@ -159,7 +174,7 @@ def loo_pit(fit: Fit, resp: str | None, seed: int | None) -> np.ndarray:
     observed = coded_outcomes(fit, resp)
     simulated = Prediction.plan(fit, Purpose.PREDICT, options=PredictionOptions(resp=resp, seed=seed))
     y, censoring = observed.y, np.zeros(len(observed.y)) if observed.censoring is None else observed.censoring
-    if y.ndim > 1 or (censoring == 2).any():
+    if y.ndim > 1 or (censoring == INTERVAL).any():
         raise ModelError("LOO-PIT needs one outcome a row, which isn't censored within an interval. Use loo().")
 
     def below_and_at(rows: slice, log_lik: np.ndarray) -> np.ndarray:
@@ -170,7 +185,7 @@ def loo_pit(fit: Fit, resp: str | None, seed: int | None) -> np.ndarray:
 
     likelihood = Prediction.plan(fit, Purpose.LOG_LIK, options=PredictionOptions(resp=resp))
     below, through = np.hstack(likelihood.map(below_and_at))
-    lowest = np.select([censoring == -1, censoring == 1], [0, through], below)
-    highest = np.where(censoring == 1, 1, through)
+    lowest = np.select([censoring == LEFT, censoring == RIGHT], [0, through], below)
+    highest = np.where(censoring == RIGHT, 1, through)
     places = lowest + (highest - lowest) * generator(seed).random(len(y))
     return np.where(np.isnan(y), np.nan, places.clip(0, 1))

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
-from credibly.checks.scoring import only_margin, scored_responses, unshared_predictors
+from credibly.arguments import strict
+from credibly.checks.scoring import responses_to_condition_on, scored_responses, single_margin
 from credibly.distributions.multivariate import Correlated
 from credibly.draws.alignment import aligned
 from credibly.errors import ArgumentError
@@ -32,13 +32,13 @@ def _require_evidence(fit: Fit) -> None:
     fit.model.graph.require_proper_priors("A marginal likelihood")
 
 
-def _conditional_evidence(fit: Fit, given: Sequence[str], seed: int | None = None) -> float:
-    """log p(y | x) = log p(y, x) - log p(x), where x is what me() measures and the responses that are `given`."""
+def _conditional_evidence(fit: Fit, conditional_on: Sequence[str], seed: int | None = None) -> float:
+    """log p(y | x) = log p(y, x) - log p(x), where x is what me() measures and the responses to condition on."""
     settings = replace(fit.settings, thin=1, warmup=None, iter=2 * max(fit.settings.kept, LEAST_DRAWS))
     settings = settings if seed is None else replace(settings, seed=seed)
     graph = reparameterised(fit.model.posterior())
     predictors = [each for each in fit.model.graph.observations if each.measures]
-    predictors += _margins(graph.observations[len(predictors) :], given)
+    predictors += _margins(graph.observations[len(predictors) :], conditional_on)
     joint = log_evidence(graph, settings)
     if not predictors:
         return joint
@@ -50,16 +50,18 @@ def _conditional_evidence(fit: Fit, given: Sequence[str], seed: int | None = Non
 
 
 def _margins(responses: Sequence[Observation], names: Sequence[str]) -> list[Observation]:
+    """The named responses, each with its marginal distribution."""
     if len(responses) > 1 or not names:
         return [each for each in responses if each.name in names]
     (joint,) = responses
-    at = joint.columns.index(only_margin(names))
-    return [replace(joint, distribution=cast(Correlated, joint.distribution).margins[at], y=joint.y[at])]
+    at = joint.columns.index(single_margin(names))
+    assert isinstance(joint.distribution, Correlated) and isinstance(joint.y, tuple)
+    return [replace(joint, distribution=joint.distribution.margins[at], y=joint.y[at])]
 
 
 def _model_of(observations: list[Observation], graph: ModelGraph) -> ModelGraph:
     """These observations, with only the parameters that they rest on. The others' priors integrate to 1."""
-    keys, blocks = {key for each in observations for key in inputs_of(each.y, *each.distribution.values())}, []
+    keys, blocks = set(inputs_of(*(each.log_lik() for each in observations))), []
     for block in reversed(graph.blocks):
         if keys.intersection(block.defines()):
             keys.update(block.needs())
@@ -67,6 +69,7 @@ def _model_of(observations: list[Observation], graph: ModelGraph) -> ModelGraph:
     return ModelGraph(blocks[::-1], observations=observations)
 
 
+@strict
 def bayes_factor(a: Fit, b: Fit, *, log: bool = False) -> float:
     """How many times more probable the data are under the first model than under the second.
 
@@ -75,12 +78,14 @@ def bayes_factor(a: Fit, b: Fit, *, log: bool = False) -> float:
     if not isinstance(a, Fit) or not isinstance(b, Fit):
         raise ArgumentError("bayes_factor() takes two fits.")
     fits = {"a": a, "b": b}
-    given = {name: unshared_predictors(fit, [a, b]) for name, fit in fits.items()}
-    alignments = aligned({name: scored_responses(fit, given=given[name]) for name, fit in fits.items()})
+    conditional_on = {name: responses_to_condition_on(fit, [a, b]) for name, fit in fits.items()}
+    alignments = aligned(
+        {name: scored_responses(fit, conditional_on=conditional_on[name]) for name, fit in fits.items()}
+    )
     for fit in fits.values():
         _require_evidence(fit)
     first, second = (
-        _conditional_evidence(fit, given[name]) + alignments[name].shift.sum() for name, fit in fits.items()
+        _conditional_evidence(fit, conditional_on[name]) + alignments[name].shift.sum() for name, fit in fits.items()
     )
     difference = float(first - second)
     with np.errstate(over="ignore"):

@@ -23,6 +23,7 @@ def bayes_r2(fit: Fit, newdata: TableLike | None, options: PredictionOptions) ->
     shares, y = weights / weights.sum(axis=0), np.nan_to_num(y)
     centre = (shares * y).sum(axis=0)
 
+    # The first two moments of the means and of the residuals add up block by block, so no whole array is held.
     def add_moments(sums: np.ndarray, rows: slice, means: np.ndarray) -> np.ndarray:
         parts, own = np.array([means - centre, prediction.wrap_angles(y[rows, None] - means)]), shares[rows, None]
         return sums + np.array([np.einsum("i...,ki...->k...", own, power) for power in (parts, parts * parts)])

@@ -1,7 +1,6 @@
 """Test statements about a fit's variables, as brms's `hypothesis` does."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -19,28 +18,27 @@ SIGNS = {">": ">", ">=": ">", "<": "<", "<=": "<", "=": "=", "==": "="}
 COLUMNS = ["Hypothesis", "Estimate", "Est.Error", "CI.Lower", "CI.Upper", "Evid.Ratio", "Post.Prob", "Star"]
 
 
-def _read(text: str, names: Mapping[str, Any]) -> tuple[Node, str, str]:
+def _read(text: str, names: Iterable[str]) -> tuple[Node, str, str]:
     """The left side minus the right, how it is compared with zero, and that as text."""
     node = parse_over(text, names)
     if not isinstance(node, Call) or node.function not in SIGNS or not variables(node):
         raise ArgumentError(f"{text!r} must be one comparison with <, > or =, as in 'x > 0'. For more, use fit.prob().")
     left, right = node.args
-    sides = "-".join(
-        f"({deparse(side).replace(' ', '').replace('`', '')})" for side in node.args[: 1 + (right != Constant(0.0))]
-    )
+    shown = [left] if right == Constant(0.0) else [left, right]
+    sides = "-".join(f"({deparse(side).replace(' ', '').replace('`', '')})" for side in shown)
     return Call("-", (left, right), ()), SIGNS[node.function], f"{sides} {SIGNS[node.function]} 0"
 
 
-def _row(draws: np.ndarray, sign: str, alpha: float, robust: bool, ratio: float = np.nan) -> list[Any]:
+def _row(draws: np.ndarray, sign: str, alpha: float, robust: bool, ratio: float = np.nan) -> list[float | str]:
     estimate, error, lower, upper = summarise(draws[None], 1 - alpha * (1 if sign == "=" else 2), robust)[0]
     if sign == "=":
-        return [estimate, error, lower, upper, ratio, ratio / (1 + ratio), "*" * (not lower <= 0 <= upper)]
+        return [estimate, error, lower, upper, ratio, ratio / (1 + ratio), "" if lower <= 0 <= upper else "*"]
     chance = float(np.mean(draws > 0 if sign == ">" else draws < 0))
     odds = chance / (1 - chance) if chance < 1 else np.inf
-    return [estimate, error, lower, upper, odds, chance, "*" * (chance > 1 - alpha)]
+    return [estimate, error, lower, upper, odds, chance, "*" if chance > 1 - alpha else ""]
 
 
-def _weighed(fit: Fit, text: str, node: Node, used: Mapping[str, str]) -> tuple[float, bool]:
+def _savage_dickey(fit: Fit, text: str, node: Node, used: Mapping[str, str]) -> tuple[float, bool]:
     """The evidence ratio of an equality, and whether it is only a bound. `used` has each name's full form."""
 
     def quantity(draws: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -60,6 +58,17 @@ def _weighed(fit: Fit, text: str, node: Node, used: Mapping[str, str]) -> tuple[
     return ratio, bounded
 
 
+def _full_names(fit: Fit, class_: str | None, group: str | None) -> dict[str, str]:
+    """The variable that each name in a statement may stand for.
+
+    As in brms, `class_` and `group` abbreviate names: "x" with class_="sd" and group="g" stands for sd_g__x. That holds
+    for any variable, such as prior_b, so it follows the spelling and not the variable's role.
+    """
+    prefix = "" if not class_ else f"{class_}_{group}__" if group else f"{class_}_"
+    short = {name.removeprefix(prefix): name for name in fit.draws if name.startswith(prefix)}
+    return {name: name for name in fit.draws} | short
+
+
 def hypothesis_table(
     fit: Fit,
     hypothesis: str | Sequence[str] | Mapping[str, str],
@@ -76,19 +85,17 @@ def hypothesis_table(
     labelled = list(texts.items() if isinstance(texts, Mapping) else (("", text) for text in texts))
     if one_of("scope", scope, ("standard", "ranef", "coef")) != "standard":
         return _by_level(fit, labelled, group, scope == "coef", alpha, robust)
-    prefix = f"{class_}_{f'{group}__' * bool(group)}" if class_ else ""
-    full = {name: name for name in fit.draws}
-    full |= {name.removeprefix(prefix): name for name in fit.draws if name.startswith(prefix)}
+    full = _full_names(fit, class_, group)
     rows, bounds = [], []
     for label, text in labelled:
         node, sign, shown = _read(text, full)
         used = {name: full[name] for name in variables(node) if name in full}
-        if prefix != "b_":
+        if class_ != "b" or group:
             used = dict(zip(used, Namesakes.of(fit).meant(list(used.values())), strict=True))
         draws = evaluate_node(node, {name: fit.draws[own] for name, own in used.items()})
-        ratio, bounded = _weighed(fit, text, node, used) if sign == "=" else (np.nan, False)
+        ratio, bounded = _savage_dickey(fit, text, node, used) if sign == "=" else (np.nan, False)
         rows.append([label or shown, *_row(draws, sign, alpha, robust, ratio)])
-        bounds.append("<" * bounded)
+        bounds.append("<" if bounded else "")
     table = pd.DataFrame(rows, columns=COLUMNS)
     return table.assign(Bound=bounds) if any(bounds) else table
 

@@ -1,4 +1,4 @@
-"""How much the priors matter."""
+"""How much the priors matter: refits under other priors, and power-scaling with the log densities that it needs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -34,36 +34,38 @@ def evidence_ratio(
     return height / prior.density_at_zero(), bounded
 
 
-class _Pivot(NamedTuple):
-    """A parameter in which the quantity is linear, with its draws and the quantity's slope in each."""
+class _LinearParameter(NamedTuple):
+    """A parameter in which the quantity is linear, with its draws and the quantity's derivative at each."""
 
     prior: Distribution
     draws: np.ndarray
-    slopes: np.ndarray
+    derivatives: np.ndarray
     width: float
 
 
 class _PriorDraws:
-    """Given the other parameters, the quantity's density follows from the prior of one in which it is linear.
+    """Draws from the prior, from which the quantity's prior density at zero is worked out.
 
-    So it is exact for one parameter, and for several it is an average with no smoothing error.
+    If the quantity is linear in one parameter, its density given the others follows from that parameter's prior.
+    Averaging over the others' draws gives the density with no smoothing error, and exactly if there are no others.
     """
 
     def __init__(self, graph: ModelGraph, quantity: Quantity, names: Sequence[str]) -> None:
         self.graph, self.quantity, self.names = graph.ancestors_of(names), quantity, set(names)
         blocks = self.graph.blocks
+        # Whether every variable that the quantity reads has a prior of its own, and isn't derived from others.
         self.direct = self.names <= {name for block in blocks if block.in_lprior for name in block.names}
         if flat := [name for block in blocks for name in block.improper() if self._may_matter(name)]:
             raise ModelError(f"the prior on {listing(flat)} is flat. State a proper one")
         self.count = max(PRIOR_DRAWS // sum(len(block.names) or 1 for block in blocks), 2000)
-        self.given = self.graph.simulate(np.random.default_rng(0), self.count)
+        self.draws = self.graph.simulate(np.random.default_rng(0), self.count)
         self.values = self._values_with({})
 
     def _may_matter(self, name: str) -> bool:
         return name in self.names or not self.direct
 
     def _values_with(self, changed: Mapping[str, np.ndarray]) -> np.ndarray:
-        draws = {**self.given, **changed}
+        draws = {**self.draws, **changed}
         for block in self.graph.blocks:
             if isinstance(block, Derived):
                 draws |= block.simulate(np.random.default_rng(0), draws, self.count)
@@ -74,7 +76,7 @@ class _PriorDraws:
         return self.quantity(by_name)
 
     def _independent(self, block: Block) -> bool:
-        """Whether one of its parameters keeps its own prior when all else that the quantity reads is given."""
+        """Whether one of its parameters keeps its own prior when all else that the quantity reads is held fixed."""
         keys = set(block.defines())
         for other in self.graph.blocks:
             if keys.intersection(other.needs()):
@@ -83,35 +85,37 @@ class _PriorDraws:
                 keys.add(other.key)
         return isinstance(block, Parameter) or (self.direct and len(self.names.intersection(block.names)) == 1)
 
-    def _pivots(self) -> Iterator[_Pivot]:
+    def _linear_parameters(self) -> Iterator[_LinearParameter]:
         for block in filter(self._independent, self.graph.blocks):
             for name, prior in block.marginals().items():
                 if not self._may_matter(name):
                     continue
-                own = np.atleast_2d(self.given[block.key])[block.names.index(name)]
+                own = np.atleast_2d(self.draws[block.key])[block.names.index(name)]
                 width = float(np.subtract(*np.quantile(own, [0.75, 0.25])))
                 once, twice = (self._change(block, name, times * width) for times in (1, 2))
                 if once.all() and np.allclose(twice, 2 * once, rtol=1e-5, atol=1e-9 * np.abs(self.values).max()):
-                    yield _Pivot(prior, own, once / width, width)
+                    yield _LinearParameter(prior, own, once / width, width)
 
     def _change(self, block: Block, name: str, step: float) -> np.ndarray:
-        moved = self.given[block.key].copy()
+        moved = self.draws[block.key].copy()
         np.atleast_2d(moved)[block.names.index(name)] += step
         return self._values_with({block.key: moved}) - self.values
 
     def density_at_zero(self) -> float:
         # The parameter that moves the quantity most leaves the least to average over.
-        pivot = max(self._pivots(), key=lambda each: np.median(np.abs(each.slopes)) * each.width, default=None)
-        if pivot is None:
+        linear = max(
+            self._linear_parameters(), key=lambda each: np.median(np.abs(each.derivatives)) * each.width, default=None
+        )
+        if linear is None:
             raise ModelError(
                 "it isn't linear in a parameter whose prior stands on its own. Restate it, as in 'x = log(2)', or "
                 "compare two models with bayes_factor()"
             )
-        root, (lower, upper) = pivot.draws - self.values / pivot.slopes, pivot.prior.bounds()
-        inside = (root >= lower - 1e-9 * pivot.width) & (root <= upper + 1e-9 * pivot.width)
+        root, (lower, upper) = linear.draws - self.values / linear.derivatives, map(np.asarray, linear.prior.bounds())
+        inside = (root >= lower - 1e-9 * linear.width) & (root <= upper + 1e-9 * linear.width)
         with np.errstate(all="ignore"):
-            heights = np.where(inside, np.exp(pivot.prior.log_density(np.clip(root, lower, upper))), 0)
-            heights /= np.abs(pivot.slopes)
+            heights = np.where(inside, np.exp(linear.prior.log_density(np.clip(root, lower, upper))), 0)
+            heights /= np.abs(linear.derivatives)
         if not 0 < heights.mean() < np.inf:
             raise ModelError("the prior's density at that value is zero or infinite")
         if heights.std() > LARGEST_PRIOR_ERROR * heights.mean() * np.sqrt(self.count):

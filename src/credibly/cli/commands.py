@@ -15,10 +15,16 @@ def _option(name: str, metavar: str, help: str) -> object:
 Data = Annotated[str, Argument(metavar="DATA", help="A CSV, TSV, Excel, Parquet, SPSS, Stata, SAS or R file.")]
 Formula = Annotated[str, Argument(metavar="FORMULA", help="Such as 'y ~ x + (1 | group)'. Keep the quotes.")]
 Family = Annotated[
-    str, _option("--family", "NAME", "The kind of outcome: gaussian (the default), bernoulli, poisson...")
+    str | None, _option("--family", "NAME", "The kind of outcome: gaussian (the default), bernoulli, poisson...")
 ]
 Formulas = Annotated[list[str] | None, _option("--formula", "TEXT", "For another parameter: 'sigma ~ x'. Repeatable.")]
 NonLinear = Annotated[bool, Option("--nl", help="FORMULA is non-linear, with a --formula for each parameter.")]
+Data2 = Annotated[
+    list[str] | None,
+    _option(
+        "--data2", "NAME=FILE", "A matrix that the formula names, with its labels in the first column. Repeatable."
+    ),
+]
 Priors = Annotated[
     list[str] | None, _option("--prior", "TEXT", "Such as 'b: normal(0, 1)' or 'b_x: normal(2, 1)'. Repeatable.")
 ]
@@ -86,9 +92,10 @@ def fit(
     context: Context,
     data: Data,
     formula: Formula,
-    family: Family = "gaussian",
+    family: Family = None,
     formulas: Formulas = None,
     nl: NonLinear = False,
+    data2: Data2 = None,
     prior: Priors = None,
     weak_priors: WeakPriors = False,
     ask: Annotated[
@@ -133,9 +140,10 @@ def priors(
     context: Context,
     data: Data,
     formula: Formula,
-    family: Family = "gaussian",
+    family: Family = None,
     formulas: Formulas = None,
     nl: NonLinear = False,
+    data2: Data2 = None,
     weak_priors: Annotated[bool, Option("--weak-priors", help="List weak priors in place of the defaults.")] = False,
     json: Json = False,
     sep: Sep = None,

@@ -8,9 +8,9 @@ import typer
 import credibly as cb
 from credibly.atomic import as_path
 from credibly.checks.verdict import Verdicts
-from credibly.cli.inputs import Flags, formula_of, read, used_flags
+from credibly.cli.inputs import Flags, data2_files, family_of, formula_of, read, read_data2, used_flags
 from credibly.cli.outputs import as_json, progress, require_writable
-from credibly.cli.prior_flags import beneath, read_prior_flag, rows_of
+from credibly.cli.prior_flags import read_prior_flag, rows_of, with_weak_priors
 from credibly.fit.fit import Fit
 from credibly.fitting import variable_names
 from credibly.formula import parse_over
@@ -25,7 +25,7 @@ FAILED_CHECKS = 3
 _SLOW_ROWS = 20_000
 
 
-def _check_outputs(flags: Flags, inputs: tuple[str, ...]) -> None:
+def _check_outputs(flags: Flags, inputs: list[str]) -> None:
     require_writable(flags, ("report", "save"), inputs)
     if flags["report"] is not None:
         report_path(flags["report"])
@@ -40,7 +40,7 @@ def _as_data(
     return {
         "ok": verdicts.ok,
         "formula": fit.description,
-        "family": ", ".join(each.family for each in fit.structure()),
+        "family": ", ".join(each.family for each in fit.info.responses),
         "nobs": fit.nobs,
         "seed": fit.settings.seed,
         "answer": sentences,
@@ -90,27 +90,27 @@ def _conclude(fit: Fit, flags: Flags, questions: list[str], data_code: str) -> N
 
 
 def run_fit(flags: Flags) -> None:
-    _check_outputs(flags, ("data",))
+    _check_outputs(flags, [flags["data"], *data2_files(flags).values()])
     sampler: Flags = used_flags(flags, SAMPLER_ARGUMENTS) | ({"refresh": 0} if flags["quiet"] else {})
-    Settings(**sampler)
-    questions, formula, family = list(flags["ask"] or ()), formula_of(flags), flags["family"]
+    Settings(**sampler)  # so that a bad flag is refused before any file is read
+    questions, formula, family = list(flags["ask"] or ()), formula_of(flags), family_of(flags)
     data, data_code = read(flags, formula)
-    priors = []
+    data2, priors = read_data2(flags), []
     if flags["prior"]:
-        rows = rows_of(cb.default_prior(formula, data, family))
+        rows = rows_of(cb.default_prior(formula, data, family, data2=data2))
         priors = [read_prior_flag(flag, rows) for flag in flags["prior"]]
     if flags["weak_priors"]:
-        priors = beneath(cb.weak_priors(formula, data, family), priors)
-    names = variable_names(formula, data, family, priors)
+        priors = with_weak_priors(cb.weak_priors(formula, data, family, data2=data2), priors)
+    names = variable_names(formula, data, family, priors, data2=data2)
     for question in questions:
         parse_over(question, names)
     if len(data) >= _SLOW_ROWS or sys.stderr.isatty():  # elsewhere, a refused model leaves one line and no more
         progress(flags, "Sampling...")
-    _conclude(cb.brm(formula, data, family, priors, **sampler), flags, questions, data_code)
+    _conclude(cb.brm(formula, data, family, priors, data2=data2, **sampler), flags, questions, data_code)
 
 
 def run_demo(flags: Flags) -> None:
-    _check_outputs(flags, ())
+    _check_outputs(flags, [])
     priors = [
         cb.prior("normal(400, 200)", "Intercept"),
         cb.prior("normal(0, 100)", "b"),

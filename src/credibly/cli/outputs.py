@@ -4,7 +4,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from credibly.atomic import as_path
@@ -16,9 +16,12 @@ def _same(first: Path, second: Path) -> bool:
     return first.resolve() == second.resolve() or (first.exists() and second.exists() and first.samefile(second))
 
 
-def require_writable(flags: Flags, outputs: tuple[str, ...], inputs: tuple[str, ...]) -> None:
-    """Refuse an output that can't be written, or that would replace an input or another output."""
-    taken = [(as_path(flags[name]), "an input") for name in inputs]
+def require_writable(flags: Flags, outputs: tuple[str, ...], inputs: Iterable[str]) -> None:
+    """Refuse an output that can't be written, or that would replace an input or another output.
+
+    `outputs` names flags, and `inputs` lists the files that the command reads.
+    """
+    taken = [(as_path(file), "an input") for file in inputs]
     for name in (name for name in outputs if flags.get(name) is not None):
         path, label = as_path(flags[name]), f"--{name} {flags[name]!r}"
         try:

@@ -14,14 +14,13 @@ from credibly.cli.outputs import as_json, require_writable
 from credibly.errors import DataWarning, ReliabilityWarning, listing, warn
 from credibly.files import write_csv
 from credibly.fit.fit import Fit
-from credibly.formula import parse, variables
 from credibly.wording import counted
 
 
 def _new_rows(fit: Fit, flags: Flags) -> pd.DataFrame:
     """Read the new data. A column that held labels is read as labels, even if here they all look like numbers."""
     fitted, options = fit.data, reader_options(flags)
-    outcomes = {name for each in fit.structure() if each.equations for name in variables(parse(each.response))}
+    outcomes = {name for each in fit.info.columns.by_response.values() for name in each.outcomes}
     needs_outcomes = len(fit.responses) > 1 or is_serial(fit)
     wanted = [name for name in fitted.columns if needs_outcomes or name not in outcomes]
     kept = [name for name in flags["keep"] or () if name not in wanted]
@@ -43,13 +42,13 @@ def _folded(label: object) -> object:
 
 def _incomplete(fit: Fit, rows: pd.DataFrame) -> pd.DataFrame:
     """The cells whose missing values leave a row with no prediction. A series can't do without any of its rows."""
-    used, fitted = fit.model.columns().explanatory, fit.data
+    used, fitted = fit.info.columns.explanatory, fit.data
     needed = [name for name in rows if name in used and not is_serial(fit) and fitted[name].notna().all()]
     return rows[needed].isna()
 
 
 def run_predict(flags: Flags) -> None:
-    require_writable(flags, ("output",), ("fit", "data"))
+    require_writable(flags, ("output",), [flags["fit"], flags["data"]])
     fit = cb.load(flags["fit"])
     rows = _new_rows(fit, flags).reset_index(drop=True)
     seed = fit.settings.seed if flags["seed"] is None else flags["seed"]

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from credibly.errors import PriorError, listing, suggestion
+from credibly.model.variables import ParameterKey
 from credibly.regression.prior import SELECTORS, Prior, prior
 
 _SELECTOR = re.compile(rf"[\s,]+({'|'.join((*SELECTORS, 'lb', 'ub'))})\s*=\s*")
@@ -24,11 +25,11 @@ def rows_of(table: pd.DataFrame) -> list[Prior]:
 
 def _variable(row: Prior) -> str:
     """The name that the summary's variable has, for a row that is narrower than its class."""
-    owner = [row.dpar, row.resp, row.nlpar]
+    owner = ParameterKey(row.resp, row.dpar, row.nlpar)
     if row.group:
-        within = "_".join(filter(None, [*owner, row.coef]))
+        within = owner.name(row.coef)
         return f"{row.class_}_{row.group}__{within}" if within else f"{row.class_}_{row.group}"
-    return "_".join(filter(None, [row.class_, *owner, row.coef]))
+    return owner.name(row.coef, stem=row.class_)
 
 
 def read_prior_flag(flag: str, rows: Sequence[Prior]) -> Prior:
@@ -59,24 +60,20 @@ def read_prior_flag(flag: str, rows: Sequence[Prior]) -> Prior:
 
 
 def selector_text(row: Prior) -> str:
-    return " ".join(
-        [
-            row.class_,
-            *(
-                f"{name}={value}"
-                for name in (*SELECTORS, "lb", "ub")
-                if (value := getattr(row, name)) not in ("", None)
-            ),
-        ]
-    )
+    """What the prior is for, such as "sd group=g"."""
+    selectors = {name: getattr(row, name) for name in (*SELECTORS, "lb", "ub")}
+    return " ".join([row.class_, *(f"{name}={value}" for name, value in selectors.items() if value not in ("", None))])
 
 
 def as_flag(row: Prior) -> str:
     return f"--prior {shlex.quote(f'{selector_text(row)}: {row.text}')}"
 
 
-def beneath(weak: Sequence[Prior], stated: Sequence[Prior]) -> list[Prior]:
-    """The stated priors, and the weak ones for all else. A weak one is narrower, and would win if it were kept."""
+def with_weak_priors(weak: Sequence[Prior], stated: Sequence[Prior]) -> list[Prior]:
+    """The stated priors, and the weak ones for all else.
+
+    A weak prior names its coefficient, so it would override a prior that was stated for the whole class.
+    """
     keys = {each.key for each in stated}
     return [
         *stated,

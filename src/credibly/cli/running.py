@@ -15,6 +15,7 @@ from credibly.cli.commands import app
 from credibly.errors import CrediblyError, CrediblyWarning, SamplerWarning
 
 BUG, BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
+# The library's messages give advice in Python. This is the same advice for the command line.
 _IN_FLAGS = {
     "cb.default_prior()": "`credibly priors`",
     "cb.weak_priors()": "--weak-priors",

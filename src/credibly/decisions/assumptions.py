@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from credibly.errors import ArgumentError, listing
 from credibly.fit.fit import Fit
 from credibly.fit.namesakes import Namesakes
-from credibly.formula import Call, Node, TableLike, evaluate_node, parse_over, read_table, variables
-from credibly.formula.nodes import walk
+from credibly.fit.statements import tests_equality
+from credibly.formula import Node, TableLike, evaluate_node, parse_over, read_table, variables
 from credibly.formula.reading import column_names
 
 Assumed = Mapping[str, ArrayLike] | None
@@ -26,7 +26,7 @@ class Scenario:
         else:
             table = read_table(draws, column_names(draws))
             self.draws = {name: column for name in table.names if isinstance(column := table[name], np.ndarray)}
-            self.ndraws, self.namesakes = len(table), Namesakes({}, ())
+            self.ndraws, self.namesakes = len(table), Namesakes({}, (), {})
             if ".draw" in self.draws and len(np.unique(self.draws[".draw"])) < len(table):
                 raise ArgumentError(
                     "The table has several rows for each draw. Filter it to one case, so as not to pool them."
@@ -69,7 +69,7 @@ class Scenario:
         self.require_used([node])
         if not any(name in self.draws for name in variables(node)) or (holds := self.evaluate(node)).dtype != bool:
             raise ArgumentError(f"{text!r} is no statement about the draws. Compare a variable, as in 'b_x > cost'.")
-        if not holds.any() and any(isinstance(each, Call) and each.function == "==" for each in walk(node)):
+        if not holds.any() and tests_equality(node):
             raise ArgumentError(f"{text!r} asks for an exact value, which no draw has. Ask about a range.")
         return node
 

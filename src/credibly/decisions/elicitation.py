@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from scipy import special
 
-from credibly.arguments import fraction, one_of
+from credibly.arguments import fraction, one_of, strict
 from credibly.errors import PriorError
 from credibly.regression.prior import Prior, prior
 
@@ -41,18 +41,33 @@ def _beta(low: float, high: float, tail: float) -> tuple[float, float]:
 _SOLVERS = {"normal": _normal, "lognormal": _lognormal, "gamma": _gamma, "beta": _beta}
 
 
+@strict
 def prior_from_range(
-    lower: float, upper: float, class_: str = "b", *, prob: float = 0.95, distribution: str | None = None, **where: Any
+    lower: float,
+    upper: float,
+    class_: str = "b",
+    *,
+    prob: float = 0.95,
+    distribution: str | None = None,
+    coef: str | None = None,
+    group: str | None = None,
+    dpar: str | None = None,
+    nlpar: str | None = None,
+    resp: str | None = None,
+    lb: float | None = None,
+    ub: float | None = None,
 ) -> Prior:
     """The prior that has `prob` between the two values, and half of the rest on each side.
 
     `distribution` is "normal", "lognormal", "gamma" or "beta". By default it is the first that suits the class's range.
-    The values are on the parameter's own scale: log odds, say, under a logit link. `where` is as in `prior`.
+    The values are on the parameter's own scale: log odds, say, under a logit link. The arguments from `coef` on
+    are those of `prior`.
     """
     tail = (1 - fraction("prob", prob)) / 2
     if not (isinstance(lower, Real) and isinstance(upper, Real) and -math.inf < lower < upper < math.inf):
         raise PriorError(f"A range is two numbers, the lower first, not {lower!r} and {upper!r}.")
-    least, most = map(float, prior("flat", class_, **where).distribution().bounds())
+    with_text = partial(prior, class_=class_, coef=coef, group=group, dpar=dpar, nlpar=nlpar, resp=resp, lb=lb, ub=ub)
+    least, most = map(float, with_text("flat").distribution().bounds())
     default = "normal" if least < 0 else "beta" if most <= 1 else "lognormal"
     kind = one_of("distribution", distribution or default, _SOLVERS)
     least, most = least if kind == "normal" else max(least, 0), min(most, 1) if kind == "beta" else most
@@ -67,9 +82,7 @@ def prior_from_range(
         raise PriorError(f"No {kind} prior has that range. Try another `distribution`.") from None
     # The fewest digits that still give the range, in the prior as it is after any cut at the parameter's bounds.
     for digits in range(3, 16):
-        stated = prior(
-            f"{kind}({float(f'{first:.{digits}g}'):.15g}, {float(f'{second:.{digits}g}'):.15g})", class_, **where
-        )
+        stated = with_text(f"{kind}({float(f'{first:.{digits}g}'):.15g}, {float(f'{second:.{digits}g}'):.15g})")
         shares = np.exp(stated.distribution().log_cdf(np.array([lower, upper], dtype=float)))
         if np.allclose(shares, [tail, 1 - tail], rtol=0, atol=tail / 50):
             return stated

@@ -22,7 +22,11 @@ _POINTS = 201
 
 @dataclass(frozen=True, repr=False, eq=False)
 class BreakEven:
-    """`table` has the chance at each `value`. `chance` is that at the `assumed` value, if one was given."""
+    """The result of `break_even`.
+
+    `table` has the chance at each `value`, and `flips` the values at which it crosses the chance `required`. `chance`
+    is the chance at the `assumed` value, if one was given.
+    """
 
     statement: str
     vary: str
@@ -32,7 +36,7 @@ class BreakEven:
     assumed: float | None
     chance: float | None
 
-    def _where(self) -> str:
+    def _describe_flips(self) -> str:
         values, enough = self.table["value"], self.table["chance"].iloc[0] >= self.required
         required = f"the {100 * self.required:.10g}% required"
         if not self.flips:
@@ -43,15 +47,14 @@ class BreakEven:
         side = "below" if enough else "above"
         return (
             f"The recommendation flips at {self.vary} = {joined(map(number, self.flips))}: the chance reaches "
-            f"{required} "
-            f"{side} {'that' if len(self.flips) == 1 else 'the first, and changes sides at each'}."
+            f"{required} {side} {'that' if len(self.flips) == 1 else 'the first, and changes sides at each'}."
         )
 
     def __repr__(self) -> str:
         if self.assumed is None or self.chance is None:
-            return self._where()
+            return self._describe_flips()
         now = f"With {self.vary} = {self.assumed:.10g}, the chance that {self.statement} is {percent(self.chance)}."
-        return f"{now}\n{self._where()}"
+        return f"{now}\n{self._describe_flips()}"
 
     def plot(self) -> "ggplot":
         """The chance against the assumption, with the chance required, each flip and the value assumed."""

@@ -16,7 +16,10 @@ from credibly.wording import number, percent
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ExpectedValues:
-    """`table` has a row for each option, the best first. `perfect_information` is the most that research could add."""
+    """The result of `expected_values`.
+
+    `table` has a row for each option, the best first. `perfect_information` is the most that research could add.
+    """
 
     table: pd.DataFrame
     best: str

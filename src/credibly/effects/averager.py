@@ -19,11 +19,11 @@ from credibly.kernel.rows import row_data
 from credibly.model.request import MARGINAL, Changes, Purpose
 from credibly.model.shortcuts import distinct_rows
 
-CORRECTING_DRAWS = 4
+CORRECTING_DRAWS = 4  # the draws on which all rows are evaluated, to correct an average over a sample of them
 
 
-def _distinct(prediction: Prediction) -> np.ndarray:
-    """For each row, the first row that is sure to have the same values."""
+def _first_equal_rows(prediction: Prediction) -> np.ndarray:
+    """For each row, the first row that is sure to have the same prediction. Only those need to be evaluated."""
     parts = [
         part
         for each in prediction.observations
@@ -33,8 +33,8 @@ def _distinct(prediction: Prediction) -> np.ndarray:
     arrays = row_data(parts)
     if arrays is None:
         return np.arange(prediction.rows)
-    kept, twin = distinct_rows(arrays or [np.zeros(prediction.rows)])
-    return kept[twin]
+    kept, matches = distinct_rows(arrays or [np.zeros(prediction.rows)])
+    return kept[matches]
 
 
 class Averager:
@@ -75,22 +75,24 @@ class Averager:
             raise ArgumentError("The responses weigh their rows differently. Choose one with `resp`.")
         totals = np.bincount(self.codes, weights)
         if not totals.all():
-            which = " where " * bool(by) + listing(f"{name} is {self.keys[name].iloc[totals.argmin()]}" for name in by)
+            keys = listing(f"{name} is {self.keys[name].iloc[totals.argmin()]}" for name in by)
+            which = f" where {keys}" if by else ""
             raise ArgumentError(f"Every row{which} has a weight of 0, so there is no average. Leave those rows out.")
         self.shares = weights / totals[self.codes]
 
     def __call__(self, changes: Changes, factors: np.ndarray | float = 1.0, most_rows: float = np.inf) -> np.ndarray:
-        """`by` groups by draws (by categories or responses). `factors` multiplies each row's value.
+        """The averages, as `by` groups by draws (by categories or responses). `factors` multiplies each row's value.
 
-        Past `most_rows` distinct rows, only that many are worked out in every draw. That is for one group alone.
+        With more than `most_rows` distinct rows, it averages over a sample of that many. That can't go with `by`.
         """
         self.prediction = prediction = self._plan(changes, self.options)
-        firsts, shares = _distinct(prediction), self.shares * factors
+        firsts, shares = _first_equal_rows(prediction), self.shares * factors
         if np.count_nonzero(firsts == np.arange(len(firsts))) <= most_rows:
             return self._sums(prediction, firsts, shares)
         return self._from_sample(changes, firsts, shares, int(most_rows))
 
     def on_few_draws(self, count: int) -> "Averager":
+        """The same averager on about `count` of its draws, evenly spaced."""
         ids, few = self.options.ids_in(self.fit.draws), copy(self)
         few.options = self.options.with_draw_ids(ids[:: max(len(ids) // count, 1)])
         return few
@@ -99,7 +101,7 @@ class Averager:
         return Prediction.plan(self.fit, Purpose.EPRED, self.newdata, options, changes, self.fitted_groups)
 
     def _from_sample(self, changes: Changes, firsts: np.ndarray, shares: np.ndarray, size: int) -> np.ndarray:
-        """The sample's error is nearly the same in every draw, so a few draws on all the rows measure it."""
+        """The average over a sample of the rows, less its error, which is nearly the same in every draw."""
         rng = generator(0)
         order = rng.permutation(len(shares))
         chosen = order[np.searchsorted(np.cumsum(shares[order]), (np.arange(size) + 0.5) / size)]
@@ -109,12 +111,13 @@ class Averager:
         return self._sums(self.prediction, firsts, sample) - error
 
     def _sums(self, prediction: Prediction, firsts: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Each `by` group's sum of its rows' predictions times their `shares`, with equal rows evaluated once."""
         counted = np.flatnonzero(shares)
         counted = counted[np.argsort(firsts[counted], kind="stable")]
         kept, places = np.unique(firsts[counted], return_inverse=True)
 
-        def add(sums: np.ndarray | None, block: slice, values: np.ndarray) -> np.ndarray:
-            sums = np.zeros((len(self.keys), *values.shape[1:])) if sums is None else sums
+        def add(sums: np.ndarray, block: slice, values: np.ndarray) -> np.ndarray:
+            sums = np.zeros((len(self.keys), *values.shape[1:])) if block.start == 0 else sums
             within = slice(*np.searchsorted(places, [block.start, block.stop]))
             groups, lines = np.unique(self.codes[counted[within]], return_inverse=True)
             matrix = np.zeros((len(groups), len(values)))
@@ -122,7 +125,7 @@ class Averager:
             sums[groups] += np.tensordot(matrix, values, 1)
             return sums
 
-        return prediction.taking(kept).fold(add, None)
+        return prediction.taking(kept).fold(add, np.empty(0))
 
     def table(self, values: np.ndarray, column: str, **constant: str) -> pd.DataFrame:
         """The results of a call as a long table."""

@@ -26,11 +26,11 @@ from credibly.wording import joined
 
 By = str | Sequence[str] | None
 At = Mapping[str, object] | None
-TRIAL_DRAWS = 16
-STEPS = 10.0 ** -np.arange(4, 12)  # for a slope, in sds of its column
+TRIAL_DRAWS = 16  # the draws on which a slope's step is chosen
+STEPS = 10.0 ** -np.arange(4, 12)  # the steps to try for a finite difference, in sds of the column
 
 
-def _names(by: By) -> list[str]:
+def _checked_by(by: By) -> list[str]:
     names = [by] if isinstance(by, str) else [] if by is None else list(by)
     if isinstance(by, pd.Series) or not all(isinstance(name, str) for name in names):
         raise ArgumentError("`by` takes a column's name, or a list of names, and not the column's values.")
@@ -46,7 +46,7 @@ def _require_predictor(fit: Fit, column: str) -> None:
         raise ArgumentError(f"{column!r} is no predictor in this model. {suggestion(column, known)}")
 
 
-def _checked(fit: Fit, at: At, compared: str | None = None) -> dict[str, object]:
+def _checked_at(fit: Fit, at: At, compared: str | None = None) -> dict[str, object]:
     if not isinstance(at, Mapping | None):
         raise ArgumentError("`at` takes a dict of columns and values, such as {'age': 40}.")
     for name, value in (at or {}).items():
@@ -61,7 +61,7 @@ def _checked(fit: Fit, at: At, compared: str | None = None) -> dict[str, object]
 
 
 def _described(table: pd.DataFrame, average: Averager, quantity: str, at: Mapping[str, object]) -> pd.DataFrame:
-    where = " where " * bool(at) + joined(f"{name} is {label_text(value)}" for name, value in at.items())
+    where = " where " + joined(f"{name} is {label_text(value)}" for name, value in at.items()) if at else ""
     table.attrs["estimand"] = average.estimand.describe(f"The {quantity}{where}", list(average.keys.columns))
     return table
 
@@ -80,8 +80,8 @@ def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
 def average_prediction(
     fit: Fit, newdata: TableLike | None, options: PredictionOptions, *, at: At, by: By
 ) -> pd.DataFrame:
-    at = _checked(fit, at)
-    average = Averager(fit, newdata, options, by=_names(by), varied=at)
+    at = _checked_at(fit, at)
+    average = Averager(fit, newdata, options, by=_checked_by(by), varied=at)
     table = average.table(average(Changes(at)), ".epred")
     return _described(table, average, f"prediction of {average.estimand.subject}", at)
 
@@ -102,9 +102,9 @@ def average_contrast(
     _require_predictor(fit, column)
     if isinstance(values, Mapping) or hasattr(values, "columns"):
         raise ArgumentError("`values` lists the values to compare. For rows to average over, write newdata=.")
-    observed, at = fit.column(column), _checked(fit, at, column)
+    observed, at = fit.column(column), _checked_at(fit, at, column)
     require_free(fit, column)
-    average = Averager(fit, newdata, options, by=_names(by), varied=[column, *at])
+    average = Averager(fit, newdata, options, by=_checked_by(by), varied=[column, *at])
     if values is None and (column in fit.categorical_columns or observed.nunique() == 2):
         values = observed.dropna().drop_duplicates().sort_values().tolist()
     if values is None and column not in average.rows:
@@ -117,17 +117,19 @@ def average_contrast(
     if len(settings) < 2:
         raise ArgumentError("`values` needs at least two values to compare, with the reference first.")
     (reference, base), *others = ((label, average(changes)) for label, changes in settings.items())
-    compare = np.subtract if sign == "-" else partial(_ratio, average.estimand)
+    compare = np.subtract if comparison == "difference" else partial(_ratio, average.estimand)
     tables = [
         average.table(compare(means, base), ".value", **{".contrast": f"{label} {sign} {reference}"})
         for label, means in others
     ]
     quantity = f"{comparison} between values of {column} in {average.estimand.subject}"
-    quantity += ", with the log undone to give geometric means" * (sign == "/" and any(average.estimand.log_bases))
+    if comparison == "ratio" and any(average.estimand.log_bases):
+        quantity += ", with the log undone to give geometric means"
     return _described(pd.concat(tables, ignore_index=True), average, quantity, at)
 
 
 def _slopes(average: Averager, column: str, at: dict[str, object], step: float) -> np.ndarray:
+    """The average slope by a finite difference, with this step in sds of the column."""
     observed = average.fit.column(column)
     x = np.full(len(average.rows), at[column], float) if column in at else average.rows[column].to_numpy(float)
     spread = float(observed.std()) or 1.0
@@ -140,30 +142,33 @@ def _slopes(average: Averager, column: str, at: dict[str, object], step: float) 
     return above - below
 
 
-def _settled(average: Averager, column: str, at: dict[str, object]) -> tuple[np.ndarray, float]:
+def _shrink_step(average: Averager, column: str, at: dict[str, object]) -> tuple[np.ndarray, float]:
     """In each draw, the first slope that a smaller step confirms; and the smallest step that any draw needed."""
     average(Changes(at))  # so that a fault in the rows themselves is reported as such
     with suppress(DataError):  # a step took a row past the end of a function's range
         slopes = _slopes(average, column, at, STEPS[0])
-        unsettled = np.ones(slopes.shape, dtype=bool)
+        unconverged = np.ones(slopes.shape, dtype=bool)
         for step, smaller in pairwise(STEPS):
             finer = _slopes(average, column, at, smaller)
             spread = np.ptp(np.quantile(finer, [0.25, 0.75], axis=1, keepdims=True), axis=0)
-            unsettled &= ~np.isclose(slopes, finer, rtol=1e-4, atol=1e-3 * spread)
-            if not unsettled.any():
+            unconverged &= ~np.isclose(slopes, finer, rtol=1e-4, atol=1e-3 * spread)
+            if not unconverged.any():
                 return slopes, step
-            slopes = np.where(unsettled, finer, slopes)
+            slopes = np.where(unconverged, finer, slopes)
     raise ModelError(
         f"In some rows the prediction jumps, ends or is infinitely steep at the value of {column!r}, so there is no "
         "average slope. Compare two values with average_contrast()."
     )
 
 
-def _settled_slopes(average: Averager, column: str, at: dict[str, object]) -> np.ndarray:
-    """A few draws show the step for all, unless a non-linear formula may put a change point within it in some."""
-    if any(equation.expression for each in average.fit.structure() for equation in each.equations):
-        return _settled(average, column, at)[0]
-    return _slopes(average, column, at, _settled(average.on_few_draws(TRIAL_DRAWS), column, at)[1])
+def _converged_slopes(average: Averager, column: str, at: dict[str, object]) -> np.ndarray:
+    """The step is chosen on a few draws, to save time.
+
+    Under a non-linear formula every draw gets its own, since a change point may lie within the step in only some.
+    """
+    if any(equation.expression for each in average.fit.info.responses for equation in each.equations):
+        return _shrink_step(average, column, at)[0]
+    return _slopes(average, column, at, _shrink_step(average.on_few_draws(TRIAL_DRAWS), column, at)[1])
 
 
 @in_each_data_set(_stacked)
@@ -172,8 +177,8 @@ def average_slope(
 ) -> pd.DataFrame:
     _require_predictor(fit, column)
     require_free(fit, column)
-    at = _checked(fit, at)
-    average = Averager(fit, newdata, options, by=_names(by), varied=at)
+    at = _checked_at(fit, at)
+    average = Averager(fit, newdata, options, by=_checked_by(by), varied=at)
     if column in fit.categorical_columns or (column not in average.rows and column not in at):
         raise ArgumentError(
             f"A slope needs {column!r} to be a column of numbers. For categories, use average_contrast()."
@@ -184,11 +189,11 @@ def average_slope(
         return _described(
             table, average, f"rise per unit between the two values of {column} in {average.estimand.subject}", at
         )
-    slopes, jumps = _settled_slopes(average, column, at), column in fit.info.columns.stepwise
+    slopes, jumps = _converged_slopes(average, column, at), column in fit.info.columns.stepwise
     if jumps and not slopes.any():
         raise ModelError(
             f"The prediction changes with {column!r} only in jumps, which have no slope. Compare two values with "
             f"average_contrast({column!r}, [low, high])."
         )
-    quantity = f"slope along {column}{', jumps aside,' * jumps} of {average.estimand.subject}"
+    quantity = f"slope along {column}{', jumps aside,' if jumps else ''} of {average.estimand.subject}"
     return _described(average.table(slopes, ".value"), average, quantity, at)

@@ -34,9 +34,9 @@ def _rounding(y: np.ndarray) -> float:
 
 
 def _curve(y: np.ndarray, x: np.ndarray) -> str:
-    """How a formula would make y from x, if it is a curve of x. A fit counts only with values to spare."""
+    """How a formula would make y from x, or "" if y is no curve of x. Too few distinct values would fit any curve."""
     count, exact = len(np.unique(x)), EXACT * y.std()
-    tolerance = max(exact, 0.7 * _rounding(y) * (count >= FEWEST_ROWS))
+    tolerance = max(exact, 0.7 * _rounding(y)) if count >= FEWEST_ROWS else exact
     if min(count, len(np.unique(y))) < 3 or _largest_residual([x], y) <= 5 * tolerance:
         return ""
     with np.errstate(all="ignore"):
@@ -53,7 +53,7 @@ def _is_product(y: np.ndarray, a: np.ndarray, b: np.ndarray) -> bool:
     return np.allclose(y, a * b, rtol=1e-6, atol=0) and not any(np.array_equal(y, each) for each in (a, b, 0 * y))
 
 
-def _ties(numbers: dict[str, np.ndarray], column: str) -> Iterator[tuple[str, str]]:
+def _dependencies(numbers: dict[str, np.ndarray], column: str) -> Iterator[tuple[str, str]]:
     """Each other column that must change with this one, and how the formula could say so."""
     x = numbers[column]
     others = {name: values for name, values in numbers.items() if name != column}
@@ -69,14 +69,14 @@ def _ties(numbers: dict[str, np.ndarray], column: str) -> Iterator[tuple[str, st
 
 
 def require_free(fit: Fit, column: str) -> None:
-    """Refuse to vary a column while one that is tied to it stays as it was."""
+    """Refuse to vary a column while another that was calculated from it, or the reverse, stays as it was."""
     names = [name for (name, *more) in fit.effects if not more and name not in fit.categorical_columns]
     if column not in names or len(names) < 2:
         return
     rows = fit.data[list(dict.fromkeys([column, *names]))[:MOST_COLUMNS]].dropna()
     rows = rows.iloc[np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).astype(int)]
     numbers = {str(name): values.to_numpy(float) for name, values in rows.items()}
-    for other, example in _ties(numbers, column) if len(rows) >= FEWEST_ROWS else ():
+    for other, example in _dependencies(numbers, column) if len(rows) >= FEWEST_ROWS else ():
         raise ModelError(
             f"{column!r} and {other!r} are calculated from one another in the data, so one can't change while the "
             f"other stays the same. Put the calculation in the formula, as in {example}, and fit again."

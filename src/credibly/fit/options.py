@@ -45,6 +45,10 @@ class PredictionOptions:
     incl_autocor: bool = True
     seed: int | None = None
 
+    def __post_init__(self) -> None:
+        if isinstance(self.re_formula, float) and np.isnan(self.re_formula):  # NaN stands for R's NA
+            object.__setattr__(self, "re_formula", "NA")
+
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Self:
         """Pick the options out of a public function's `locals()`. The function must take every one of them."""
@@ -85,11 +89,11 @@ class PredictionOptions:
 
     def request(self, purpose: Purpose, newdata: object, ndraws: int) -> Request:
         """What to ask the model for."""
-        methods, re_formula = [each.value for each in NewLevels], self.re_formula
+        methods = [each.value for each in NewLevels]
         return Request(
             Purpose.LINPRED if self.parameter else purpose,
             newdata,
-            "NA" if isinstance(re_formula, float) and np.isnan(re_formula) else re_formula,  # NaN stands for R's NA
+            self.re_formula,
             bool(self.allow_new_levels),
             NewLevels(one_of("sample_new_levels", self.sample_new_levels, methods)),
             self.parameter,

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from credibly.arguments import generator
-from credibly.distributions.base import Distribution
+from credibly.distributions.base import Distribution, always
 from credibly.draws.labels import Label
 from credibly.errors import ArgumentError, ModelError, listing
 from credibly.fit.fitted_model import FittedModel
@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 Total = TypeVar("Total")
 CELLS_IN_BLOCK = 2**17  # rows by draws; a few arrays of this size stay in the cache
 BLOCKS_IN_BATCH = 32  # for each thread, so that results don't pile up
-WAY_OUT = "Ask for fewer draws with `ndraws`, or use fitted(), predict() or loo(), which never hold them all."
+MEMORY_ADVICE = "Ask for fewer draws with `ndraws`, or use fitted(), predict() or loo(), which never hold them all."
 
 
 def _expression(purpose: Purpose, dpar: str | None) -> Callable[[Observation], ByRow] | None:
@@ -41,7 +41,7 @@ def _expression(purpose: Purpose, dpar: str | None) -> Callable[[Observation], B
 
 @dataclass(frozen=True)
 class Prediction:
-    """A quantity for each row and draw, not yet computed."""
+    """A quantity for each row and draw. It is computed in blocks of rows when it is asked for, to bound the memory."""
 
     purpose: Purpose
     observations: Sequence[Observation]
@@ -111,12 +111,13 @@ class Prediction:
                 taken.append(replace(each.take(rows[start:stop] - each.first_row), first_row=int(start)))
         return replace(self, observations=taken)
 
-    def _valid(self, observation: Observation, consequence: str) -> Distribution:
+    def _checked_distribution(self, observation: Observation, consequence: str) -> Distribution:
+        """The distribution at the draws, or an error that names the `consequence` if a parameter is out of range."""
         distribution = observation.distribution.evaluated(self.draws)
         with np.errstate(all="ignore"):
-            if not np.all(distribution.log_validity() == 0):
+            if not always(distribution.log_validity() == 0):
                 distribution = distribution.within_domains()
-            if not np.all(distribution.log_validity() == 0):
+            if not always(distribution.log_validity() == 0):
                 raise ModelError(
                     f"Some draws put a parameter of {observation.name!r} outside its range, so {consequence}. Use a "
                     "link that can't leave the range, such as log or logit, or priors that keep the parameter in it. "
@@ -128,7 +129,7 @@ class Prediction:
         shape = (observation.size, self.ndraws)
         if self.expression is None:
             with np.errstate(all="ignore"):
-                return self._valid(observation, "no outcome can be simulated").random(rng, shape)
+                return self._checked_distribution(observation, "no outcome can be simulated").random(rng, shape)
         value = self.expression(observation)
         arrays = evaluate(value if isinstance(value, tuple) else [value], self.draws)
         if observation.averaged_over and not all(np.isfinite(each).all() for each in arrays):
@@ -138,7 +139,7 @@ class Prediction:
                 "fitted groups, or 'NA' for a typical one."
             )
         if self.purpose == Purpose.EPRED and any(np.isnan(each).any() for each in arrays):
-            self._valid(observation, "some rows have no mean")
+            self._checked_distribution(observation, "some rows have no mean")
         full = [np.broadcast_to(each, shape) for each in arrays]
         return np.stack(full, axis=-1) if isinstance(value, tuple) else full[0]
 
@@ -184,7 +185,9 @@ class Prediction:
         """Draws by rows (by categories or responses). `copies` is how many such arrays the caller will hold."""
         tail = self.block(slice(0, 1)).shape[2:]
         require_memory(
-            copies * self.rows * self.ndraws * math.prod(tail), f"{self.ndraws:,} draws of {self.rows:,} rows", WAY_OUT
+            copies * self.rows * self.ndraws * math.prod(tail),
+            f"{self.ndraws:,} draws of {self.rows:,} rows",
+            MEMORY_ADVICE,
         )
         whole = np.empty((self.rows, self.ndraws, *tail))
         self.map(whole.__setitem__)

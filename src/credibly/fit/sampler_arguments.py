@@ -9,9 +9,8 @@ from credibly.inference.settings import SAMPLER_ARGUMENTS
 Init: TypeAlias = float | str | Mapping[str, float] | Sequence[Mapping[str, float]] | None
 SamplerArguments: TypeAlias = Mapping[str, Any]  # by name, as the user gave them; `Settings` checks their values
 
-SAMPLER_HELP = """\
+CHAIN_HELP = """\
 Sampler arguments:
-    sample_prior: "only" ignores the outcomes, and "yes" adds draws from the priors as `prior_*`.
     chains: How many independent runs to make.
     iter: The iterations in each chain, warm-up included.
     warmup: How many of those tune the sampler. Without it, half are kept and warm-up ends once it has settled.
@@ -22,6 +21,8 @@ Sampler arguments:
     adapt_delta: The acceptance rate to aim for. Without it, divergences lead to reruns with smaller steps.
     max_treedepth: A draw takes at most 2 to this power steps.
     init: How widely chains start (2 by default), or a dict of starting values, or a dict for each chain."""
+SAMPLER_HELP = f"""{CHAIN_HELP}
+    sample_prior: "only" ignores the outcomes, and "yes" adds draws from the priors as `prior_*`."""
 
 
 class Same(Enum):

@@ -3,8 +3,8 @@
 from credibly.errors import ArgumentError
 from credibly.fit.fitted_model import FittedModel, parameter_names
 from credibly.fit.namesakes import Namesakes
-from credibly.formula import Call, Node, evaluate_node, parse_over
-from credibly.formula.nodes import walk
+from credibly.formula import Node, evaluate_node, parse_over
+from credibly.formula.nodes import is_call, walk
 
 
 def probability(fit: FittedModel, text: str) -> float:
@@ -13,7 +13,7 @@ def probability(fit: FittedModel, text: str) -> float:
     if holds.dtype != bool or not holds.ndim:
         example = parameter_names(fit.model, fit.draws)[0]
         raise ArgumentError(f"{text!r} is no statement about the variables. Compare one, as in '{example} > 0'.")
-    if _tests_equality(node) and not holds.any():
+    if tests_equality(node) and not holds.any():
         raise ArgumentError(
             f"A continuous variable never equals an exact value, so {text!r} has no chance. Ask about a range, as "
             "in 'abs(b_x) < 0.1', or weigh the exact value with fit.hypothesis('x = 0')."
@@ -21,5 +21,6 @@ def probability(fit: FittedModel, text: str) -> float:
     return float(holds.mean())
 
 
-def _tests_equality(node: Node) -> bool:
-    return any(isinstance(each, Call) and each.function == "==" for each in walk(node))
+def tests_equality(node: Node) -> bool:
+    """Whether any part of the statement asks for an exact value."""
+    return any(is_call(each, "==") for each in walk(node))

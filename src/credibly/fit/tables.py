@@ -11,9 +11,9 @@ from credibly.draws.intervals import UNSTABLE_MEAN, unstable_means
 from credibly.errors import ArgumentError, ReliabilityWarning, listing, warn
 from credibly.fit.prediction import Prediction
 from credibly.fit.summary import estimate_columns
-from credibly.formula import TableLike
+from credibly.formula import Table, TableLike
 from credibly.formula.index import index_of
-from credibly.formula.reading import aligned_columns
+from credibly.formula.reading import aligned_columns, foreign_frame
 from credibly.model.definition import ModelDefinition
 from credibly.model.request import Purpose
 
@@ -23,12 +23,14 @@ ADDED_COLUMNS = 7  # about how many arrays of its own length a long table takes,
 def as_pandas(data: TableLike) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
+    if isinstance(data, Table):
+        return data.to_pandas()
     if isinstance(data, Mapping):  # its Series are matched by their labels, as they are for a model
         aligned = aligned_columns(data, list(data))
         columns = {name: each.array if isinstance(each, pd.Series) else each for name, each in aligned.items()}
-        table = pd.DataFrame(columns, index=None if any(np.ndim(each) for each in columns.values()) else [0])
+        table = pd.DataFrame(columns, index=None if any(np.asarray(each).ndim for each in columns.values()) else [0])
         return table.set_axis(index_of(data, len(table)))
-    frame = nw.from_native(data)
+    frame = foreign_frame(data)
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
     return pd.DataFrame(frame.to_dict(as_series=False))
 

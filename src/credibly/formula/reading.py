@@ -80,10 +80,10 @@ def _is_only_tested(name: str, nodes: Sequence[Node]) -> bool:
 def _keys(data: object) -> list[Hashable]:
     if isinstance(data, pd.DataFrame):
         return data.columns.tolist()
-    return list(data if isinstance(data, Mapping) else _foreign_frame(data).collect_schema().names())
+    return list(data if isinstance(data, Mapping) else foreign_frame(data).collect_schema().names())
 
 
-def _foreign_frame(data: object) -> "nw.DataFrame | nw.LazyFrame":
+def foreign_frame(data: object) -> "nw.DataFrame | nw.LazyFrame":
     import narwhals as nw
 
     try:
@@ -107,7 +107,7 @@ def _select(data: object, keys: list[Hashable]) -> tuple[list[Array], int]:
     import narwhals as nw
 
     # A model with no columns still needs the number of rows. Positions, since polars reads some names as patterns.
-    frame = _foreign_frame(data)
+    frame = foreign_frame(data)
     positions = {name: position for position, name in enumerate(frame.collect_schema().names())}
     if not positions:
         return [], 0

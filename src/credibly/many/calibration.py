@@ -5,40 +5,44 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from credibly.arguments import fraction, refuse_unknown, whole_number
+from credibly.arguments import fraction, strict, whole_number, with_help
 from credibly.draws import Draws
 from credibly.errors import ArgumentError, ModelError, listing
 from credibly.families.catalogue import DEFAULT_FAMILY
-from credibly.families.family import Family
-from credibly.fit.parallel import cause, job_seed, run_each
+from credibly.fit.parallel import ExecutorLike, cause, job_seed, run_each
+from credibly.fit.sampler_arguments import CHAIN_HELP, Init, sampler_arguments
 from credibly.fit.sampling import sample_fit
+from credibly.formula import TableLike
 from credibly.inference.pipeline import sample
-from credibly.inference.settings import SAMPLER_ARGUMENTS, Settings
+from credibly.inference.settings import Settings
 from credibly.many.simulation import Simulable, at_truth, simulable, simulated
-from credibly.many.uniformity import Uniform
+from credibly.many.uniformity import RANKS, Uniform
 from credibly.model.builder import ModelBuilder
 from credibly.model.declared import declared
 from credibly.regression.learning import new_regression
 from credibly.regression.prior import Priors
+from credibly.regression.specification import Families, Formula
 
 if TYPE_CHECKING:
     from plotnine import ggplot
 
-RANKS = 100  # the truth is ranked among one fewer draws, far enough apart to be nearly independent
 LOG_LIK = "log_lik__"
-MOST_FAILED = 0.05
+MOST_FAILED = 0.05  # the share of simulations that may give no fit
 FITS_IN_JOB = 10
 ROWS_SHOWN = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Calibration:
-    """`ranks` has a row for each fit, by its number, and `failures` the error of each simulation that gave none."""
+    """The result of `calibrate`.
+
+    `ranks` has a row for each fit, by its number, and `failures` the error of each simulation that gave no fit.
+    """
 
     ranks: pd.DataFrame
     failures: Mapping[int, BaseException]
@@ -84,9 +88,9 @@ class Calibration:
 
     def plot(self, variable: str | Sequence[str] | None = None) -> "ggplot":
         """Each quantity's rank ECDF less the uniform one, and the band that it should stay in. Worst first."""
-        from credibly.many.calibration_plot import plot_calibration
+        from credibly.many.calibration_plot import plot_calibration  # which loads plotnine
 
-        return plot_calibration(self, variable)
+        return plot_calibration(self.ranks, self.table, self.false_alarm, self.verdict, variable)
 
     def __repr__(self) -> str:
         notes = [f"{self.reruns} fits were rerun for divergences, and {self.doubtful} failed the sampler's checks."]
@@ -96,7 +100,7 @@ class Calibration:
             first = cause(next(iter(self.failures.values())))
             notes.append(f"{len(self.failures)} simulations gave no fit ({counts}). The first: {first}")
         table = self.table.head(ROWS_SHOWN).to_string(float_format="{:.3g}".format)
-        more = f"\n... and {len(self.table) - ROWS_SHOWN} more in .table" * (len(self.table) > ROWS_SHOWN)
+        more = f"\n... and {len(self.table) - ROWS_SHOWN} more in .table" if len(self.table) > ROWS_SHOWN else ""
         return "\n\n".join(
             [textwrap.fill(self.verdict, 80), table + more, *(textwrap.fill(each, 80) for each in notes)]
         )
@@ -109,11 +113,12 @@ class _Ranked(NamedTuple):
 
 
 def _ranked(model: Simulable, truth: Draws, names: Sequence[str], settings: Settings) -> _Ranked:
+    """Simulate one data set from the true values, fit it, and rank each true value among the draws."""
     model, truth = simulated(model, truth, job_seed(settings.seed, 0))
     fit = sample_fit(model, settings)
     if fit.model is not model:  # a finer basis gives its weights another meaning
-        headed = {name for rows in fit.sections().values() for name in rows}
-        names = [name for name in names if name in headed]
+        summarised = {each.name for each in fit.info.summarised}
+        names = [name for name in names if name in summarised]
     kept = ((np.arange(RANKS - 1) + 0.5) * fit.ndraws / (RANKS - 1)).astype(np.intp)
     draws = np.vstack([fit.values(names)[:, kept], fit.log_lik(draw_ids=kept + 1).sum(axis=1)])
     true = np.array([*(truth[name] for name in names), at_truth(model, truth).log_lik().sum(axis=1)])
@@ -135,45 +140,65 @@ def _batch(
     return results
 
 
-def _source(formula: Any, data: Any, family: Any, prior: Priors) -> Simulable:
+def _model(
+    formula: Formula | ModelBuilder,
+    data: TableLike | None,
+    family: Families,
+    prior: Priors,
+    data2: Mapping[str, pd.DataFrame] | None,
+) -> Simulable:
     if not isinstance(formula, ModelBuilder):
-        return simulable(new_regression(formula, data, family, prior))
-    if data is not None or prior is not None or family != DEFAULT_FAMILY:
+        return simulable(new_regression(formula, data, family, prior, data2))
+    if data is not None or prior is not None or data2 is not None or family != DEFAULT_FAMILY:
         raise ArgumentError("A Model() holds its own data, families and priors. Give calibrate() the model alone.")
     return simulable(declared(formula))
 
 
+@strict
+@with_help(CHAIN_HELP)
 def calibrate(
-    formula: Any,
-    data: Any = None,
-    family: str | Family = DEFAULT_FAMILY,
+    formula: Formula | ModelBuilder,
+    data: TableLike | None = None,
+    family: Families = DEFAULT_FAMILY,
     prior: Priors = None,
     *,
+    data2: Mapping[str, pd.DataFrame] | None = None,
     nsims: int = 500,
     false_alarm: float = 0.01,
-    executor: Any = None,
-    **sampler: Any,
+    executor: ExecutorLike | None = None,
+    chains: int = 4,
+    iter: int = 2000,
+    warmup: int | None = None,
+    thin: int = 1,
+    cores: int | None = None,
+    seed: int | None = None,
+    refresh: int | None = None,
+    adapt_delta: float | None = None,
+    max_treedepth: int = 10,
+    init: Init = None,
 ) -> Calibration:
     """Check that a model's posteriors are right: draw parameters from the prior, simulate data, refit, and rank.
+
+    The sampler's arguments apply to each refit, which runs on one core. `seed` makes the whole repeatable.
 
     Args:
         formula: As for `brm`, or a `Model` alone. Every prior must be proper.
         data: Gives the predictors, trials, gaps and censoring times. Its outcomes set only what `brm` would learn
             from them, such as categories and default priors, and that stays the same in every refit.
+        data2: As for `brm`.
         nsims: How many data sets to simulate and fit.
         false_alarm: The greatest chance that a right model is called wrong, over all its quantities together.
         executor: A concurrent.futures executor or a Dask client; threads by default.
-        sampler: `brm`'s sampler arguments, for each refit. `seed` makes the whole repeatable.
     """
-    refuse_unknown(calibrate, sampler, also=[name for name in SAMPLER_ARGUMENTS if name != "sample_prior"])
+    sampler = sampler_arguments(locals())
     nsims, false_alarm = whole_number("nsims", nsims, 2, 10**5), fraction("false_alarm", false_alarm)
     settings = replace(Settings(**sampler), cores=1, refresh=0)
     if settings.chains * settings.kept < RANKS - 1:
         raise ArgumentError(f"Calibration ranks the truth among {RANKS - 1} draws, and these keep fewer. Raise `iter`.")
-    model = _source(formula, data, family, prior)
+    model = _model(formula, data, family, prior, data2)
     prior_only = Settings("only", chains=1, iter=2 * nsims, seed=settings.seed)
     truths, _ = sample(model, prior_only)
-    names = [name for each in model.graph.reported() for name in each.names if np.ptp(truths[name])]
+    names = [name for name in model.graph.names() if np.ptp(truths[name])]
     batches = [range(first, min(first + FITS_IN_JOB, nsims)) for first in range(0, nsims, FITS_IN_JOB)]
     jobs = [
         (model, Draws(truths.values[:, numbers], truths.names, 1, truths.arrays), numbers, names, settings)

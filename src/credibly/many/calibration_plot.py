@@ -1,4 +1,4 @@
-"""The picture of a calibration."""
+"""The plot of a calibration's ranks."""
 
 from collections.abc import Sequence
 
@@ -7,24 +7,25 @@ import pandas as pd
 from plotnine import aes, facet_wrap, geom_line, geom_ribbon, ggplot
 
 from credibly.errors import ArgumentError, suggestion
-from credibly.many.calibration import RANKS, Calibration
-from credibly.many.uniformity import Uniform
+from credibly.many.uniformity import RANKS, Uniform
 from credibly.plots.style import GREY, LIKELIHOOD, POSTERIOR, figure, legend, panel_columns, size_for
 from credibly.plots.text import plain
 
 MOST_PANELS = 9
 
 
-def plot_calibration(result: Calibration, variable: str | Sequence[str] | None) -> ggplot:
-    table = result.table
+def plot_calibration(
+    all_ranks: pd.DataFrame, table: pd.DataFrame, false_alarm: float, verdict: str, variable: str | Sequence[str] | None
+) -> ggplot:
+    """The first four arguments are a `Calibration`'s `ranks`, `table`, `false_alarm` and `verdict`."""
     names = [variable] if isinstance(variable, str) else list(variable or table.index[:MOST_PANELS])
-    tests = {count: Uniform(count, RANKS) for count in set(result.ranks.count())}
-    bands = {count: test.band(result.false_alarm / len(table)) for count, test in tests.items()}
+    tests = {count: Uniform(count, RANKS) for count in set(all_ranks.count())}
+    bands = {count: test.band(false_alarm / len(table)) for count, test in tests.items()}
     panels = []
     for name in names:
         if name not in table.index:
             raise ArgumentError(f"There is no quantity {name!r}. {suggestion(name, table.index)}")
-        ranks = result.ranks[name].dropna().to_numpy(np.intp)
+        ranks = all_ranks[name].dropna().to_numpy(np.intp)
         test = tests[len(ranks)]
         counts = zip(("y", "lower", "upper"), (test.cumulative_counts(ranks), *bands[len(ranks)]), strict=True)
         labels = {"panel": plain(name), "ranks": "uniform" if table["uniform"][name] else "not uniform"}
@@ -45,6 +46,6 @@ def plot_calibration(result: Calibration, variable: str | Sequence[str] | None) 
         parts,
         x="Rank of the truth, as a share of the draws",
         y="ECDF minus uniform",
-        notes=[result.verdict, shape],
+        notes=[verdict, shape],
         size=size_for(len(names)),
     )

@@ -1,7 +1,6 @@
 """A whole data set drawn from a model at one draw of its parameters, and the model that observes it."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -72,11 +71,12 @@ def simulable(model: Simulable) -> Simulable:
 
 
 def at_truth(model: Simulable, truth: Draws) -> Fit:
+    """A fit whose only draw is the true values, so that its predictions are simulated data."""
     return Fit(model, truth, _ONE_THREAD)
 
 
-def _carried_forwards(response: Response, fit: Fit, y: np.ndarray, seed: int) -> np.ndarray:
-    """Independent outcomes made into a series. No observed residual enters it."""
+def _with_autocorrelation(response: Response, fit: Fit, y: np.ndarray, seed: int) -> np.ndarray:
+    """Independent simulated outcomes, turned into a series with the model's autocorrelation."""
     assert response.row_covariance is not None
     draws = PredictionDraws(DrawsByKey(fit.model.graph, fit.draws), 1, np.random.default_rng(seed))
     rows = response.training.predicting(Request(Purpose.PREDICT, incl_autocor=False), draws)
@@ -94,7 +94,7 @@ def _outcomes(model: Regression, truth: Draws, seed: int) -> list[np.ndarray]:
         )
         drawn = [Prediction.plan(fit, Purpose.PREDICT, options=each).array()[0] for each in options]
     return [
-        _carried_forwards(each, fit, y, job_seed(seed, len(drawn) + 1 + at)) if each.row_covariance else y
+        _with_autocorrelation(each, fit, y, job_seed(seed, len(drawn) + 1 + at)) if each.row_covariance else y
         for at, (each, y) in enumerate(zip(model.responses, drawn, strict=True))
     ]
 
@@ -121,7 +121,7 @@ def _recorded(response: Response, y: np.ndarray) -> dict[str, Column]:
 
 
 def _with_missing_values(model: Regression, truth: Draws, outcomes: list[np.ndarray]) -> Draws:
-    """What mi() imputes is part of the truth."""
+    """The true values, with the simulated outcomes in place of the variables that mi() imputes."""
     values = truth.values.copy()
     for response, y in zip(model.responses, outcomes, strict=True):
         if array := truth.arrays.get(response.key.name(stem="Ymi")):
@@ -131,10 +131,10 @@ def _with_missing_values(model: Regression, truth: Draws, outcomes: list[np.ndar
 
 def _simulated_regression(model: Regression, truth: Draws, seed: int) -> tuple[Regression, Draws]:
     table, rng = model.frame.table, np.random.default_rng(job_seed(seed, len(model.responses)))
-    columns: dict[str, Any] = {name: table[name] for name in table.names}
-    given = DrawsByKey(model.graph, truth)
+    columns: dict[str, Column] = {name: table[name] for name in table.names}
+    true_values = DrawsByKey(model.graph, truth)
     for name, each in zip(_measured_columns(model), model.graph.observations, strict=True):
-        columns[name] = each.distribution.evaluated(given).random(rng, (each.size, 1))[:, 0]
+        columns[name] = each.distribution.evaluated(true_values).random(rng, (each.size, 1))[:, 0]
     # Where responses predict each other, each pass repeats the same random numbers and settles one more of them.
     used = columns_used([node for each in model.responses for node in each.data.formula.formulas.nodes], table)
     chained = any("mi" in each.additions or set(used) & set(_outcome_columns(each)) for each in model.responses)

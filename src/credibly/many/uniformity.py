@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import bdtr, gammaln
 
+RANKS = 100  # calibration ranks the truth among one fewer draws, far enough apart to be nearly independent
 SMALLEST_P = 1e-10  # below this, rounding hides the answer
 
 
@@ -31,7 +32,10 @@ class Uniform:
         return np.minimum(below, below[::-1, ::-1])
 
     def _chance_of_reaching(self, tail: float) -> float:
-        """That any cumulative count lies this far out. Independent Poisson counts, given their sum, are multinomial."""
+        """The chance that any cumulative count lies this far out.
+
+        It works with independent Poisson counts, which are multinomial given their sum.
+        """
         rate = self.count / self.values
         steps = np.arange(min(self.count, int(rate + 12 * np.sqrt(rate)) + 30) + 1)
         step, inside = np.exp(steps * np.log(rate) - rate - gammaln(steps + 1)), np.ones(1)

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from credibly.checks.misstated.bounds import pressed_bounds
-from credibly.checks.misstated.link_scale import wrong_scales
+from credibly.checks.misstated.link_scale import links_in_arithmetic, links_in_formulas, wrong_scales
 from credibly.checks.misstated.non_linear import formulas_on_wrong_scales
 from credibly.checks.misstated.outgrown import outgrown_defaults
 from credibly.checks.misstated.stated import Misstated, stated_priors
@@ -24,17 +24,22 @@ _PROBLEMS: WeakKeyDictionary[ModelDefinition, tuple[Draws, tuple[str, ...]]] = W
 
 
 def misstated_priors(model: ModelDefinition, draws: Draws, *, thorough: bool) -> list[Misstated]:
-    """Problems first. If `thorough`, it also looks into priors that are seldom at fault, such as sign constraints
-    that the draws barely lean on."""
+    """The priors in doubt, with the problems first.
+
+    If `thorough`, it also looks into priors that are seldom at fault, such as sign constraints that barely bind.
+    """
     with np.errstate(all="ignore"):
         priors = stated_priors(model, draws)
-        found = wrong_scales(model, priors, thorough=thorough)
-        if isinstance(model, Regression) and not any(each.problem for each in found):
-            found += formulas_on_wrong_scales(model, priors)
+        if isinstance(model, Regression):
+            found = wrong_scales(model, links_in_formulas(model, priors), thorough=thorough)
+            if not any(each.problem for each in found):
+                found += formulas_on_wrong_scales(model, priors)
+            defaults = list(outgrown_defaults(model, draws))
+        else:
+            found, defaults = wrong_scales(model, links_in_arithmetic(model, priors), thorough=thorough), []
         # A prior on the wrong scale is often pressed against its bound too, which is only the symptom.
         explained = {each.name for each in found if each.problem}
-        found += pressed_bounds(model, priors, explained, thorough=thorough)
-        found += outgrown_defaults(model, draws) if isinstance(model, Regression) else ()
+        found += pressed_bounds(model, priors, explained, thorough=thorough) + defaults
     centred = " An intercept's prior is for a row with average predictors."
     intercepts = {name for each in model.graph.variables if each.role is Role.CENTRED_INTERCEPT for name in each.names}
     found = [replace(each, next_step=each.next_step + centred) if each.name in intercepts else each for each in found]
@@ -42,7 +47,7 @@ def misstated_priors(model: ModelDefinition, draws: Draws, *, thorough: bool) ->
 
 
 def prior_problems(model: ModelDefinition, draws: Draws) -> tuple[str, ...]:
-    """What to tell a user who never runs the checks, for draws from the posterior."""
+    """The warnings that a fit gives of its own accord, for draws from the posterior. They are computed once."""
     if model not in _PROBLEMS or _PROBLEMS[model][0] is not draws:
         problems = [each for each in misstated_priors(model, draws, thorough=False) if each.problem]
         _PROBLEMS[model] = draws, tuple(f"{each.finding} {each.next_step}" for each in problems[:3])

@@ -17,8 +17,9 @@ from credibly.model.definition import ModelDefinition
 from credibly.model.priors import Flat
 from credibly.wording import estimate, number, percent, with_interval
 
-# Of the prior's probability between a draw and the bound: the greatest mean, and the least coefficient of variation.
-# That is 0.58 for draws that follow the prior, 0.76 if the likelihood peaks at the bound, and near 1 if far beyond.
+# Limits on the prior's probability between a draw and the bound: its greatest mean, and its least coefficient of
+# variation. The latter is 0.58 for draws that follow the prior, 0.76 if the likelihood peaks at the bound, and near 1
+# if it peaks far beyond.
 LEANING, PILED_UP = (0.55, 0.5), (0.25, 0.84)
 CROWDED = 0.1  # such a mean shows that the data press, even if the likelihood levels off further out
 NOTABLE, HARD = 0.25, 0.9  # shares of the posterior that lie beyond the bound once it is lifted
@@ -60,14 +61,17 @@ class _Bound:
 
 
 def _chosen_bounds(variable: Stated) -> list[_Bound]:
+    """The bounds that the user chose, as opposed to the ends of the variable's own range."""
     block, support = variable.block, variable.support
     ends = ((-1, block.lower, support.lower), (1, block.upper, support.upper))
-    values = [(side, float(np.broadcast_to(end, len(block.names))[variable.at]), own) for side, end, own in ends]
+    values = [
+        (side, float(np.broadcast_to(np.asarray(end), len(block.names))[variable.at]), own) for side, end, own in ends
+    ]
     return [_Bound(variable, side, value) for side, value, own in values if value != own]
 
 
 def _defined_beyond(model: ModelDefinition, bounds: Sequence[_Bound]) -> list[_Bound]:
-    """Without those past which the model has no density, as for an sd or a probability that a `Model` is given."""
+    """The bounds past which the model still has a density. It has none past 0 for a `Model`'s sd, for example."""
     graph, draws = model.graph, bounds[0].variable.all_draws
     if not graph.observations:
         return list(bounds)
@@ -82,14 +86,14 @@ def _defined_beyond(model: ModelDefinition, bounds: Sequence[_Bound]) -> list[_B
         nearest = np.abs(own.draws - bound.value).argmin()
         beyond = {own.name: bound.value + bound.side * own.draws.std() / 10}
         columns = (np.array([[beyond.get(name, draws[name][nearest])] for name in each.names]) for each in variables)
-        given = {each.key: column if each.size else column[0] for each, column in zip(variables, columns, strict=True)}
-        return bool(np.isfinite(density(given)[0]).all())
+        values = {each.key: column if each.size else column[0] for each, column in zip(variables, columns, strict=True)}
+        return bool(np.isfinite(density(values)[0]).all())
 
     return list(filter(is_defined, bounds))
 
 
 def _wide_sd(variable: Stated) -> float:
-    ends = [abs(end) for end in variable.prior.bounds() if np.isfinite(end)]
+    ends = [abs(end) for end in map(float, variable.prior.bounds()) if np.isfinite(end)]
     return WIDE * float(max(np.max(variable.block.width), np.abs(variable.draws).max(), *ends))
 
 
@@ -103,6 +107,7 @@ def _lifted(bounds: Sequence[_Bound]) -> Distribution:
 
 
 def _judged(bound: _Bound, free: np.ndarray, constraints: int) -> Misstated | None:
+    """`free` holds the variable's draws from a run without the bound, and `constraints` counts the constraints."""
     variable, beyond = bound.variable, bound.side * (free - bound.value)
     share, name = float(np.mean(beyond > 0)), variable.name
     # Where the likelihood levels off, any bound cuts off most of a wide prior, though the data hardly press on it.
@@ -132,7 +137,7 @@ def _judged(bound: _Bound, free: np.ndarray, constraints: int) -> Misstated | No
 def pressed_bounds(
     model: ModelDefinition, priors: Mapping[str, Stated], explained: Collection[str], *, thorough: bool
 ) -> list[Misstated]:
-    """The variables that are `explained` otherwise are left out."""
+    """The bounds that cut off much of the posterior. Variables in `explained` have another fault, and are skipped."""
     chosen = [bound for name, each in priors.items() if name not in explained for bound in _chosen_bounds(each)]
     suspects = [
         bound

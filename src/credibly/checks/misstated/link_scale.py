@@ -1,6 +1,6 @@
 """Priors for logs or log odds whose numbers were meant for the outcome's own scale."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -31,6 +31,7 @@ WIDE = 100.0  # the sd of the prior that stands for none
 
 
 def middle_and_spread(draws: np.ndarray) -> tuple[float, float]:
+    """The median, and half the central 68% interval, which is the sd of a normal distribution."""
     low, middle, high = np.quantile(draws, [0.16, 0.5, 0.84])
     return float(middle), float(high - low) / 2
 
@@ -41,8 +42,8 @@ def link_of(dpar: Dpar) -> Link:
 
 
 @dataclass(frozen=True, eq=False)
-class _OnLink:
-    """An intercept, or a slope whose column has this `spread`."""
+class PriorOnLink:
+    """The prior of an intercept, or of a slope whose column has the sd `spread`, under a link such as log or logit."""
 
     variable: Stated
     link: Link
@@ -61,15 +62,18 @@ class _OnLink:
     def as_meant(self) -> np.ndarray | None:
         """The prior's draws on the link's scale, if they are read as being on the outcome's."""
         draws = self.variable.prior_draws
-        possible = self.natural.holds(draws)
+        possible = np.asarray(self.natural.holds(draws))
         if possible.mean() < MOSTLY or not (self.is_intercept or self.link.name in ("log", "logit")):
             return None
-        return (self.link if self.is_intercept else LINKS["log"]).forward(draws[possible])
+        return np.asarray((self.link if self.is_intercept else LINKS["log"]).forward(draws[possible]))
 
     @property
     def is_for_a_share(self) -> bool:
         """Whether an intercept's prior spans just 0 to 1, which nobody means of a log or of log odds."""
         return self.is_intercept and tuple(map(float, self.variable.prior.bounds())) == (0, 1)
+
+    def inverse_link(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(self.link.inverse(values))
 
     def gap(self, estimates: np.ndarray) -> float:
         """How much further from zero the prior's middle puts the predictor than these estimates do."""
@@ -87,7 +91,7 @@ class _OnLink:
         unmoved = draws.std() > 0.5 * middle_and_spread(prior)[1]
         if self.as_meant is not None and (unmoved or abs(scores.mean()) > 1.5):
             return True
-        # Beyond twice the absurd, the sampler may have stuck where it started.
+        # Under a prior that is extremely far out, the sampler may have stuck where it started.
         return self.gap(draws) > FAR or self.gap(np.zeros(1)) > (FAR if unmoved else 2 * ABSURD)
 
     def reading(self) -> str:
@@ -95,7 +99,7 @@ class _OnLink:
         ends = np.quantile(self.variable.prior_draws, [0.025, 0.975])
         opening = f"The prior {self.variable.text} on {self.variable.name} is on the {SCALES[self.link.name]} scale"
         if self.natural == UNIT:
-            low, high = (f"{share:.1%}" for share in self.link.inverse(ends))
+            low, high = (f"{share:.1%}" for share in self.inverse_link(ends))
             chance = f"at {low}" if low == high else f"between {low} and {high}"
             return f"{opening}, so it puts the probability {chance}."
         if not self.is_intercept and self.link.name not in ("log", "logit"):
@@ -117,14 +121,16 @@ class _OnLink:
 
 
 def _centred_on_zero(variable: Stated) -> bool:
-    """As most priors are. Nobody means that of a mean, a probability or a ratio, so they needn't be looked into."""
+    """Nobody centres a mean, a probability or a ratio on zero, so such a prior was meant for the link's scale."""
     base = getattr(variable.block.prior, "base", None)
-    return isinstance(base, Symmetric) and not np.broadcast_to(base.mu, len(variable.block.names))[variable.at]
+    return (
+        isinstance(base, Symmetric) and not np.broadcast_to(np.asarray(base.mu), len(variable.block.names))[variable.at]
+    )
 
 
-def _of_non_linear(
+def _in_non_linear_formula(
     response: Response, predictor: NonLinearPredictor, link: Link, priors: Mapping[str, Stated]
-) -> Iterator[_OnLink]:
+) -> Iterator[PriorOnLink]:
     """The intercept is that of the one parameter that stands alone in the sum under a link."""
     waiting = [predictor.expression]
     if link.name == "identity" and isinstance(outer := waiting[0], Call) and outer.function in INVERSES:
@@ -134,16 +140,17 @@ def _of_non_linear(
     alone = [node.name for node in waiting if isinstance(node, Name) and node.name in predictor.uses]
     if link.name in SCALES and len(alone) == 1:
         name = replace(response.key, nlpar=alone[0]).name("Intercept", stem="b")
-        yield from [_OnLink(priors[name], link)] if name in priors else ()
+        yield from [PriorOnLink(priors[name], link)] if name in priors else ()
 
 
-def _of_formulas(model: Regression, priors: Mapping[str, Stated]) -> Iterator[_OnLink]:
+def links_in_formulas(model: Regression, priors: Mapping[str, Stated]) -> Iterator[PriorOnLink]:
+    """The stated priors on a regression's coefficients, where the predictor has a link such as log or logit."""
     for response in model.responses:
         for dpar in response.family.parameters:
             link = link_of(dpar)
             predictor = response.predictors.get(dpar.name)
             if isinstance(predictor, NonLinearPredictor):
-                yield from _of_non_linear(response, predictor, link, priors)
+                yield from _in_non_linear_formula(response, predictor, link, priors)
             if not isinstance(predictor, LinearPredictor):
                 continue
             terms = predictor.population
@@ -152,15 +159,15 @@ def _of_formulas(model: Regression, priors: Mapping[str, Stated]) -> Iterator[_O
             if link.name not in SCALES or priors.keys().isdisjoint([intercept, *names]):
                 continue
             if intercept in priors:
-                yield _OnLink(priors[intercept], link)
+                yield PriorOnLink(priors[intercept], link)
             cells = {getattr(each, "variable", "") for each in terms.described() if each.kind in ("cell", "intercept")}
             for name, column in zip(names, terms.columns.T, strict=True):
                 if name in priors and (name in cells or not _centred_on_zero(priors[name])):
                     spread = float(column[:: max(len(column) // 1000, 1)].std())
-                    yield _OnLink(priors[name], link, None if name in cells or (column == 1).all() else spread)
+                    yield PriorOnLink(priors[name], link, None if name in cells or (column == 1).all() else spread)
 
 
-def _of_arithmetic(model: ModelDefinition, priors: Mapping[str, Stated]) -> Iterator[_OnLink]:
+def links_in_arithmetic(model: ModelDefinition, priors: Mapping[str, Stated]) -> Iterator[PriorOnLink]:
     """In a `Model`, an intercept is the one parameter that stands alone in a sum under an inverse link."""
     links = {link.inverse: link for link in LINKS.values() if link.name in SCALES}
     for value in (value for each in model.graph.observations for value in each.parameters.values()):
@@ -168,13 +175,14 @@ def _of_arithmetic(model: ModelDefinition, priors: Mapping[str, Stated]) -> Iter
             waiting, alone = list(value.args), []
             for node in waiting:
                 waiting += node.args if node.op is e.add else node.args[:1] if node.op is e.subtract else ()
-                alone += [node.payload] * (node.op is e.INPUT and node.size is None)
+                if node.op is e.INPUT and node.size is None:
+                    alone.append(node.payload)
             if len(alone) == 1 and alone[0] in priors:
-                yield _OnLink(priors[alone[0]], links[value.op])
+                yield PriorOnLink(priors[alone[0]], links[value.op])
 
 
-def _judged(each: _OnLink, free: np.ndarray) -> Misstated | None:
-    """`free` are draws without the prior."""
+def _judged(each: PriorOnLink, free: np.ndarray) -> Misstated | None:
+    """What is wrong with the prior, if anything is. `free` holds the variable's draws from a run without it."""
     middle, error = middle_and_spread(free)
 
     def distance_and_log_density(prior: np.ndarray) -> tuple[float, float]:
@@ -191,7 +199,7 @@ def _judged(each: _OnLink, free: np.ndarray) -> Misstated | None:
     harmless = not each.is_intercept and not moved and distance < UNLIKELY
     if harmless or not (misread or each.gap(free) > (FAR if fits_as_meant else ABSURD)):
         return None
-    inverse = each.link.inverse if each.is_intercept else np.exp
+    inverse = each.inverse_link if each.is_intercept else np.exp
     said = with_interval(100 * inverse(free), "%") if each.natural == UNIT else with_interval(inverse(free))
     if not each.is_intercept and each.link.name not in ("log", "logit"):
         said = with_interval(free)
@@ -199,12 +207,12 @@ def _judged(each: _OnLink, free: np.ndarray) -> Misstated | None:
     return Misstated(each.variable.name, True, finding, each.advice(translate=fits_as_meant))
 
 
-def _without_a_run(each: _OnLink) -> Misstated | None:
+def _without_a_run(each: PriorOnLink) -> Misstated | None:
+    """What is wrong with the prior, if that shows in the prior itself."""
     name, draws = each.variable.name, each.variable.draws
     if each.is_for_a_share:
-        said = estimate(each.link.inverse(draws) * (100 if each.natural == UNIT else 1))[0] + "%" * (
-            each.natural == UNIT
-        )
+        natural = each.inverse_link(draws)
+        said = f"{estimate(100 * natural)[0]}%" if each.natural == UNIT else estimate(natural)[0]
         finding = f"{each.reading()} So the fit says {said}, and could say little else whatever the data."
         return Misstated(name, True, finding, each.advice(translate=True))
     if each.natural == UNIT and middle_and_spread(each.variable.prior_draws)[1] > VAGUE and each.gap(draws) < ABSURD:
@@ -213,8 +221,8 @@ def _without_a_run(each: _OnLink) -> Misstated | None:
     return None
 
 
-def wrong_scales(model: ModelDefinition, priors: Mapping[str, Stated], *, thorough: bool) -> list[Misstated]:
-    on_links = _of_formulas(model, priors) if isinstance(model, Regression) else _of_arithmetic(model, priors)
+def wrong_scales(model: ModelDefinition, on_links: Iterable[PriorOnLink], *, thorough: bool) -> list[Misstated]:
+    """Those of the priors that seem meant for the outcome's scale. Suspects are judged by a short run without them."""
     proper = {each.variable.name: each for each in on_links if not is_improper(each.variable.prior)}
     if not thorough:
         proper = {

@@ -47,7 +47,7 @@ def _judged(response: Response, dpar: Dpar, priors: Mapping[str, Stated]) -> Mis
     middles = {name: middle_and_spread(priors[name].prior_draws)[0] for name in distances}
     fitted, expected = (_typical(response, dpar.name, each) for each in (estimates, estimates | middles))
     gap = abs(expected - fitted)
-    fits_as_meant = abs(link.forward(np.float64(expected)) - fitted) < gap / 3
+    fits_as_meant = abs(float(link.forward(np.float64(expected))) - fitted) < gap / 3
     if not (fits_as_meant and (gap > ABSURD or distances[worst.name] > UNLIKELY)):
         return None
     scale, is_log = SCALES[link.name], link.name == "log"
