@@ -42,7 +42,7 @@ def learned(name, data, priors=None):
 def evaluated(density, position):
     """The log density, its gradient, and the variables at the position."""
     value, written = density.target.workspace()(position)
-    return value, written[: len(position)].copy(), written[len(position) :][: len(density.target.rows)].copy()
+    return value, written[: len(position)].copy(), written[len(position) :][: density.target.recorded].copy()
 
 
 def somewhere(density, seed):

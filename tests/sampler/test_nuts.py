@@ -1,17 +1,22 @@
 """NUTS on targets whose moments are known. Tolerances are five Monte Carlo standard errors."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import special, stats
 
 import credibly as cb
+from credibly.inference.initial_points import dispersed, usable
+from credibly.inference.mode_search import find_modes
+from credibly.inference.optimiser import Optimiser
+from credibly.inference.search_space import SearchSpace
 from credibly.kernel import functions as f
 from credibly.kernel.compiled import Compiled
 from credibly.kernel.expr import placeholder
 from credibly.sampler.chain import Plan
-from credibly.sampler.chains import run_chains
-from credibly.sampler.metric import fisher_frame
-from credibly.sampler.nuts import STATISTICS
+from credibly.sampler.chains import Pool, empty_table, statistics_in
+from credibly.sampler.metric import fisher_preconditioner
 from credibly.sampler.target import Target
 
 CHAINS, DRAWS = 4, 10_000
@@ -21,11 +26,17 @@ def run(log_density, inputs, *, dense=None, threads=2, draws=DRAWS, seed=1, **pl
     """The draws as coordinates by chains by iterations, the statistics by name, and the run."""
     size = sum(node.size or 1 for node in inputs)
     code = Compiled(log_density, inputs, inputs)
-    target = Target(code.workspace, np.zeros(size), np.ones(size), size if dense is None else dense, np.arange(size))
-    table = np.zeros((size + len(STATISTICS), CHAINS * draws))
+    target = Target(code.workspace, np.zeros(size), np.ones(size), size if dense is None else dense, size)
+    table = empty_table(size, CHAINS * draws)
     plan = Plan(**{"draws": draws, "thin": 1, "warmup": None, "acceptance": 0.9, "max_treedepth": 10} | plan)
-    result = run_chains(target, plan, np.random.SeedSequence(seed), table, threads=threads)
-    return table[:size].reshape(size, CHAINS, draws), dict(zip(STATISTICS, table[size:], strict=True)), result
+    seeds = np.random.SeedSequence(seed)
+    rng = np.random.default_rng(seeds.spawn(1)[0])
+    with Pool(target, CHAINS, threads=threads) as pool:
+        points = [usable(Optimiser(target), point, rng) for point in dispersed(target, CHAINS, rng)]
+        search = find_modes(pool, points, SearchSpace(), rng)
+        warmup = pool.sample(search.chain_starts, plan, seeds, table)
+    result = SimpleNamespace(warmup=warmup, modes=search.chain_modes)
+    return table[:size].reshape(size, CHAINS, draws), statistics_in(table), result
 
 
 def assert_mean(values, expected):
@@ -135,10 +146,10 @@ def test_a_mode_of_no_weight_traps_no_chain():
     assert (draws > 0).all()
 
 
-def test_the_fisher_frame_of_a_normal_is_exact_from_a_few_draws(monkeypatch):
+def test_the_fisher_preconditioner_of_a_normal_is_exact_from_a_few_draws(monkeypatch):
     monkeypatch.setattr("credibly.sampler.metric.PRIOR_DRAWS", 0)
     rng = np.random.default_rng(3)
     root = np.tril(rng.normal(size=(3, 3))) + 2 * np.eye(3)
     x = 2 * root @ rng.normal(size=(3, 6))  # spread twice too widely, which the gradients correct
-    frame, _ = fisher_frame(x, -np.linalg.solve(root @ root.T, x), 3)
-    np.testing.assert_allclose(frame.factor @ frame.factor.T, root @ root.T, rtol=1e-8)
+    found, _ = fisher_preconditioner(x, -np.linalg.solve(root @ root.T, x), 3)
+    np.testing.assert_allclose(found.factor @ found.factor.T, root @ root.T, rtol=1e-8)

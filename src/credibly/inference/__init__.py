@@ -1,1 +1,1 @@
-"""From a model to its draws: starts, modes, reparameterisation, reruns and the checks of the sampler."""
+"""From a model to its draws. Start with pipeline.py, which calls the other modules in order."""

@@ -1,11 +1,11 @@
-"""A story's log density over unconstrained coordinates, compiled for the sampler."""
+"""A model graph's log density over unconstrained coordinates, compiled for the sampler."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from credibly.errors import ArgumentError, ModelError, suggestion
-from credibly.inference.nonlinear import coordinates_from_prior, has_heavy_tails, nonlinear_blocks
 from credibly.kernel.compiled import Compiled
 from credibly.kernel.expr import Expr, Value, as_expr, placeholder
 from credibly.kernel.graph import Substitution
@@ -14,11 +14,37 @@ from credibly.model.graph import ModelGraph
 from credibly.model.shortcuts import log_likelihood
 from credibly.sampler.target import Target
 
-MOST_DENSE = 3000  # a dense metric costs the square of this in each gradient
+MOST_DENSE = 3000  # coordinates under the dense metric, which costs the square of their number in each gradient
+
+
+class Placed(NamedTuple):
+    """One of a block's numbers or vectors of coordinates, and where it lies in the sampler's position."""
+
+    block: Block
+    coordinates: Coordinates
+    node: Expr
+    place: slice
+
+    @property
+    def axes(self) -> range:
+        return range(self.place.start, self.place.stop)
+
+
+def _laid_out(inputs: Sequence[tuple[Block, Coordinates, Expr]]) -> list[Placed]:
+    """The dense metric covers the leading coordinates, so local ones and very long vectors go last."""
+    layout, end = [], 0
+    for block, each, node in sorted(inputs, key=lambda row: (row[1].local, (row[1].size or 1) > MOST_DENSE // 2)):
+        start, end = end, end + (each.size or 1)
+        layout.append(Placed(block, each, node, slice(start, end)))
+    return layout
 
 
 class Density:
-    """Beside the gradient, the code writes the reported variables and lprior or, if asked, the coordinates."""
+    """The compiled density, as `target`, and what its coordinates and its recorded values stand for.
+
+    It records the reported variables, then the values in `also_record`, and then lprior. With `record_coordinates`, it
+    records the coordinates and nothing else.
+    """
 
     def __init__(
         self,
@@ -29,11 +55,9 @@ class Density:
         shortcuts: bool = True,
     ) -> None:
         self.graph = graph
-        values: dict[str, Value] = {}
+        values: dict[str, Value] = {}  # by key, in terms of the coordinates
         substitute, log_density = Substitution(values), as_expr(0)
-        self.owners: list[Block] = []
-        coordinates: list[Coordinates] = []
-        inputs: list[Expr] = []
+        inputs: list[tuple[Block, Coordinates, Expr]] = []
         for block in graph.blocks:
             own = block.coordinates()
             raw = [placeholder(f"#{len(inputs) + position}", each.size) for position, each in enumerate(own)]
@@ -41,67 +65,32 @@ class Density:
             constrained, log_jacobian = block.constrain(*raw)
             values |= {key: substitute(value) for key, value in constrained.items()}
             log_density += log_jacobian
-            self.owners += [block] * len(own)
-            coordinates += own
-            inputs += raw
+            inputs += [(block, each, node) for each, node in zip(own, raw, strict=True)]
         if not inputs:
             raise ModelError("Every parameter is constant, so there is nothing to sample.")
         lprior = as_expr(graph.log_prior(in_lprior=True))
         log_density += lprior + graph.log_prior(in_lprior=False)
         log_density += sum(log_likelihood(observation, shortcuts=shortcuts) for observation in graph.observations)
 
-        sizes = np.array([each.size or 1 for each in coordinates])
-        order = sorted(range(len(inputs)), key=lambda at: (coordinates[at].local, sizes[at] > MOST_DENSE // 2))
-        ends = np.cumsum(sizes[order])
-        self.places = {at: slice(end - sizes[at], end) for at, end in zip(order, ends, strict=True)}
-        dense = max(
-            (end for at, end in zip(order, ends, strict=True) if not coordinates[at].local and end <= MOST_DENSE),
-            default=0,
-        )
-        centre, spread = np.empty((2, ends[-1]))
-        is_scale = np.empty(ends[-1], bool)
-        for at, place in self.places.items():
-            each = coordinates[at]
-            centre[place], spread[place], is_scale[place] = each.centre, each.spread, each.is_scale
+        self.layout = _laid_out(inputs)
+        centre, spread = np.empty((2, self.layout[-1].place.stop))
+        dense = 0
+        for _, each, _, place in self.layout:
+            centre[place], spread[place] = each.centre, each.spread
+            if not each.local and place.stop <= MOST_DENSE:
+                dense = place.stop
 
-        inputs = [inputs[at] for at in order]
-        keys = [*(each.key for each in graph.reported()), *(vector.payload for vector in also_record)]
-        reported = [*(as_expr(values[key]) for key in keys), substitute(lprior)]
-        extras = inputs if record_coordinates else reported
-        compiled = Compiled(substitute(log_density), inputs, extras)
-        rows, scales = np.arange(sum(node.size or 1 for node in extras)), np.flatnonzero(is_scale[:dense])
-        curved = nonlinear_blocks(graph)
-        places = [place for at, place in self.places.items() if self.owners[at] in curved and place.stop <= dense]
-        # The names of what it records. Those that no summary shows, such as the centred intercept's, are blank.
+        nodes = [each.node for each in self.layout]
         variables = [] if record_coordinates else graph.reported()
-        self.names = [name if each.role.section else "" for each in variables for name in each.names]
-        with_priors = {name for block in graph.blocks for name in block.names}
-        self.target = Target(
-            compiled.workspace,
-            centre,
-            spread,
-            int(dense),
-            rows,
-            tuple(scales),
-            graph.spiked,
-            nonlinear=tuple(axis for place in places for axis in range(place.start, place.stop)),
-            heavy_tails=has_heavy_tails(graph),
-            from_prior=self._from_prior,
-            sampled=tuple(
-                at for at, name in enumerate(n for each in variables for n in each.names) if name in with_priors
-            ),
-            observations=sum(each.size for each in graph.observations),
-        )
+        keys = [*(each.key for each in variables), *(vector.payload for vector in also_record)]
+        recorded = nodes if record_coordinates else [*(as_expr(values[key]) for key in keys), substitute(lprior)]
+        compiled = Compiled(substitute(log_density), nodes, recorded)
+        self.target = Target(compiled.workspace, centre, spread, dense, sum(node.size or 1 for node in recorded))
 
-    def _from_prior(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        positions = np.full((self.target.dense, count), np.nan)
-        for at, place in self.places.items():
-            if (
-                place.stop <= self.target.dense
-                and (drawn := coordinates_from_prior(self.owners[at], rng, count)) is not None
-            ):
-                positions[place] = drawn
-        return positions.T
+        self.names = [name for each in variables for name in each.names]  # of the first recorded values
+        # The places of those that a summary shows. The centred intercept, for one, is in none.
+        in_summary = (bool(each.role.section) for each in variables for _ in each.names)
+        self.summarised = [at for at, shown in enumerate(in_summary) if shown]
 
     def start_at(self, wanted: Mapping[str, float], position: np.ndarray) -> np.ndarray:
         """The position, moved so that the named variables have the wanted values."""
@@ -109,7 +98,7 @@ class Density:
         for name in set(wanted) - set(known):
             raise ArgumentError(f"`init` names {name!r}, which isn't a sampled parameter. {suggestion(name, known)}")
         position = position.copy()
-        for at, block in enumerate(self.owners):
+        for block, _, _, place in self.layout:
             if not wanted.keys().isdisjoint(block.names):
-                position[self.places[at]] = block.start(wanted, position[self.places[at]])
+                position[place] = block.start(wanted, position[place])
         return position

@@ -10,7 +10,7 @@ from credibly.draws import Convergence, Draws
 from credibly.inference.found_modes import CHOOSE, Modes
 from credibly.records import Stored
 
-RHAT_LIMIT, LEAST_ESS = 1.01, 400
+RHAT_LIMIT, LEAST_ESS = 1.01, 400  # every variable's R-hat must be under the first, and its ESS over the second
 FAR_APART = 1.2  # an R-hat that a longer run is unlikely to cure
 
 
@@ -24,9 +24,7 @@ class Attempt:
     seconds: Annotated[float, Stored("seconds")]
     warmup: Annotated[int, Stored("warmup")]
     treedepth_hits: Annotated[int, Stored("treedepth_hits")] = 0
-    modes: Annotated[
-        tuple[int, ...], Stored("modes")
-    ] = ()  # for each chain, the number of the mode that it started from
+    modes: Annotated[tuple[int, ...], Stored("modes")] = ()  # the number of the mode that each chain started from
     search: Annotated[Modes | None, Stored("search")] = None  # where there are several modes
 
 
@@ -53,7 +51,7 @@ class Diagnostics:
     def __repr__(self) -> str:
         attempts = ", ".join(str(each.divergences) for each in self.attempts)
         lines = [
-            f"Divergences: {self.divergences}" + f" (by attempt: {attempts})" * (len(self.attempts) > 1),
+            f"Divergences: {self.divergences}" + (f" (by attempt: {attempts})" if len(self.attempts) > 1 else ""),
             f"Largest R-hat: {self.max_rhat:.3f} (should be under {RHAT_LIMIT})",
             f"Least ESS: {self.min_ess_bulk:.0f} bulk, {self.min_ess_tail:.0f} tail (should be over {LEAST_ESS})",
             f"Gradients: {self.gradients:,} in {self.sampling_seconds:.3g} seconds",
@@ -71,7 +69,7 @@ def _worst(values: np.ndarray, names: Sequence[str], sign: int) -> tuple[float, 
 def diagnose(
     draws: Draws, names: Sequence[str], figures: Convergence, attempts: Sequence[Attempt], flat: Collection[str] = ()
 ) -> Diagnostics:
-    """`figures` are those of the named variables, and `flat` those with an improper prior.
+    """Check the draws. `figures` are those of the named variables, and `flat` names any with an improper prior.
 
     With no attempts, the draws didn't come from the sampler.
     """

@@ -6,12 +6,14 @@ from typing import Annotated
 import numpy as np
 
 from credibly.inference.density import Density
+from credibly.inference.laplace import NEGLIGIBLE_LOG_MASS
+from credibly.inference.mode_search import Search
+from credibly.inference.optimiser import Optimiser
 from credibly.records import Stored
-from credibly.sampler.modes import Search
-from credibly.sampler.start import NEGLIGIBLE_LOG_MASS, Climber
 from credibly.wording import counted, joined, number
 
-MOST_KEPT, MOST_NAMED = 8, 3
+MOST_KEPT = 8  # how many modes the record describes
+MOST_NAMED = 3  # how many variables a message tells two modes apart by
 NOTICEABLE = 0.02  # the share of the posterior from which every chain should visit a mode
 CHOOSE = "Look at fit.plot(), and state priors or bounds that choose between them."
 
@@ -23,7 +25,7 @@ def _told_apart(first: float, second: float) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class FoundMode:
-    """Its log density and log mass are less the best mode's. The mass is by Laplace's approximation."""
+    """One mode. Its log density and log mass are relative to the best's. The mass is by Laplace's approximation."""
 
     log_density: Annotated[float, Stored("log_density")]
     log_mass: Annotated[float, Stored("log_mass")]
@@ -41,22 +43,20 @@ class Modes:
     starts: Annotated[int, Stored("starts")]
     labellings: Annotated[int, Stored("labellings")]  # copies of the best mode that only exchange parameters
     more: Annotated[bool, Stored("more")]  # whether further modes, too low to matter, went uncounted
-    settled: Annotated[
-        bool, Stored("settled")
-    ]  # whether the best mode was reached often enough to trust that it is the best
-    mixed: Annotated[
-        bool, Stored("mixed")
-    ]  # whether the chains moved between the modes that matter, or kept to the only one
+    # Whether the best mode was reached often enough to trust that it is the best.
+    settled: Annotated[bool, Stored("settled")]
+    # Whether the chains moved between the modes that matter, or kept to the only one.
+    mixed: Annotated[bool, Stored("mixed")]
 
     @classmethod
     @np.errstate(all="ignore")
     def of(cls, search: Search, density: Density, draws: np.ndarray) -> "Modes | None":
-        """`draws` are variables by chains by iterations."""
-        if (len(search.modes) < 2 and search.labellings < 2) or not any(names := density.names):
+        """None if the search found a single mode. `draws` are variables by chains by iterations."""
+        if (len(search.modes) < 2 and search.labellings < 2) or not density.summarised:
             return None
-        climber = Climber(density.target, density.target.workspace(), np.zeros(16, np.int64))
-        modes, shown = search.modes[:MOST_KEPT], np.array([at for at, name in enumerate(names) if name])
-        values, errors = np.array([climber.recorded(mode) for mode in modes]).transpose(1, 0, 2)[:, :, shown]
+        optimiser = Optimiser(density.target)
+        modes, names, shown = search.modes[:MOST_KEPT], density.names, np.array(density.summarised)
+        values, errors = np.array([mode.recorded(optimiser) for mode in modes]).transpose(1, 0, 2)[:, :, shown]
         errors = np.maximum(errors, 1e-300)
         gaps = np.nan_to_num(np.abs(values - values[0]) / np.minimum(errors, errors[0]))
         differs = [[at for at in np.argsort(-gap)[:MOST_NAMED] if gap[at] > gap.max() / 20] for gap in gaps]
@@ -71,7 +71,7 @@ class Modes:
         noticeable = np.exp(masses) / np.exp(masses).sum() > NOTICEABLE
         found = tuple(
             FoundMode(
-                float(mode.height - modes[0].height),
+                float(mode.log_density - modes[0].log_density),
                 float(masses[at]),
                 {names[shown[row]]: float(values[at, row]) for row in telling},
                 tuple(names[shown[row]] for row in differs[at]),
@@ -104,14 +104,17 @@ class Modes:
 
     @property
     def finding(self) -> str:
-        relabelled = (
-            f"The model's parts can swap labels without changing the fit ({self.labellings} labellings were found). "
-            "The chains all started from one, so the labels themselves mean nothing."
-        ) * (self.labellings > 1)
+        relabelled = ""
+        if self.labellings > 1:
+            relabelled = (
+                f"The model's parts can swap labels without changing the fit ({self.labellings} labellings were "
+                "found). The chains all started from one, so the labels themselves mean nothing."
+            )
         if self.count == 1:
             return relabelled
+        count = f"at least {self.count}" if self.more else self.count
         opening = (
-            f"A search from {counted(self.starts, 'start')} found {'at least ' * self.more}{self.count} different "
+            f"A search from {counted(self.starts, 'start')} found {count} different "
             f"modes, which are separate explanations of the data. {self._compared(self.found[1])}"
         )
         if not self.mixed:
@@ -126,7 +129,7 @@ class Modes:
             outcome = "Every chain visited each mode that matters, so an average may fall between them."
         else:
             outcome = "The chains sampled the main one, as the others hold next to none of the posterior."
-        doubt = "Few starts reached the main one, so a better one may have been missed." * (not self.settled)
+        doubt = "" if self.settled else "Few starts reached the main one, so a better one may have been missed."
         return " ".join(filter(None, (opening, outcome, doubt, relabelled)))
 
     @property

@@ -1,82 +1,58 @@
-"""Values of a story's variables at a plausible point, and at its mode."""
-
-from collections.abc import Callable
-from dataclasses import replace
+"""A quick optimisation before the fit, for a point near the mode at which to approximate the likelihood."""
 
 import numpy as np
 
 from credibly.inference.density import Density
-from credibly.kernel.expr import Expr
-from credibly.model.blocks import draws_shape
+from credibly.inference.initial_points import usable
+from credibly.inference.mode_search import search_from
+from credibly.inference.optimiser import Optimiser
+from credibly.inference.search_space import SearchSpace, search_space
+from credibly.inference.short_run import one_chain
+from credibly.model.blocks import Values, draws_shape
 from credibly.model.graph import ModelGraph
 from credibly.sampler.chain import Plan
-from credibly.sampler.chains import run_chains
-from credibly.sampler.modes import search_modes
-from credibly.sampler.nuts import STATISTICS
-from credibly.sampler.start import Climber
-from credibly.sampler.target import Frame
 
-NUDGE, SPIKE = 0.1, 2.0  # a step in the levels, and a multiple of a standard normal's curvature
-ROUGH_RUN = Plan(draws=100, thin=1, warmup=150, acceptance=0.8, max_treedepth=6)
+ITERATIONS = 100  # of L-BFGS
+NUDGE = 0.1  # the step in the standardised levels by which their curvature is measured
+SPIKE = 2.0  # the curvature there that marks a spike, as a multiple of the standard normal's that is expected
+ROUGH_RUN = Plan(draws=100, thin=1, warmup=150, acceptance=0.8, max_treedepth=6)  # in place of a spike's optimum
 
 
-def _unreported_effects(graph: ModelGraph) -> list[Expr]:
-    reported = {each.key for each in graph.variables}
-    return [vector for each in graph.level_sets for vector in each.effects.vectors if vector.payload not in reported]
-
-
-def _by_key(graph: ModelGraph, values: np.ndarray) -> dict[str, np.ndarray]:
-    """One draw of the reported variables, and of the effects by level that they are derived from."""
-    sizes = [(each.key, each.size) for each in graph.reported()]
-    sizes += [(vector.payload, vector.size) for vector in _unreported_effects(graph)]
-    parts = np.split(values, np.cumsum([size or 1 for _, size in sizes]))
-    return {key: part.reshape(draws_shape(size, 1)) for (key, size), part in zip(sizes, parts, strict=False)}
-
-
-class _Ascent:
-    """A climb from the centre."""
+class Pilot:
+    """An optimisation from the centre. Its values are one draw of the reported variables and of every level set."""
 
     def __init__(self, graph: ModelGraph) -> None:
-        self.graph, self.target = graph, Density(graph, also_record=_unreported_effects(graph)).target
-        self.climber = Climber(self.target, self.target.workspace(), np.zeros(16, np.int64))
-        footing = self.climber.footing(self.target.centre, np.random.default_rng(0))
-        self.summit = self.climber.climb(footing, iterations=100)
+        # A term may report effects that it derives from others, and the approximation needs those others.
+        reported = {each.key for each in graph.variables}
+        vectors = [vector for each in graph.level_sets for vector in each.effects.vectors]
+        unreported = [vector for vector in vectors if vector.payload not in reported]
+        self._sizes = [(each.key, each.size) for each in graph.reported()]
+        self._sizes += [(vector.payload, vector.size) for vector in unreported]
+        self.density = Density(graph, also_record=unreported)
+        self.optimiser = Optimiser(self.density.target)
+        start = usable(self.optimiser, self.density.target.centre, np.random.default_rng(0))
+        self.optimum = self.optimiser.maximise_from(start, ITERATIONS)
 
-    def values(self, frame: Frame | None = None) -> dict[str, np.ndarray]:
-        position = (frame or self.summit[0]).shift
-        return _by_key(self.graph, self.climber.code(position)[1][len(position) :])
+    def _by_key(self, recorded: np.ndarray) -> Values:
+        parts = np.split(recorded, np.cumsum([size or 1 for _, size in self._sizes]))
+        return {key: part.reshape(draws_shape(size, 1)) for (key, size), part in zip(self._sizes, parts, strict=False)}
 
-    def is_a_spike(self) -> bool:
-        """Whether the levels are far narrower at the top than they were standardised to be."""
-        frame, height, _ = self.summit
-        nudge = np.random.default_rng(0).standard_normal(len(frame.shift))
-        nudge[: self.target.dense] = 0
-        fall = 2 * height - sum(self.climber.code(frame.shift + sign * NUDGE * nudge)[0] for sign in (-1, 1))
-        return bool(nudge.any() and fall > SPIKE * np.square(NUDGE * nudge).sum())
+    def at_optimum(self) -> Values:
+        return self._by_key(self.optimiser.recorded(self.optimum.position))
 
-    def typical_values(self) -> dict[str, np.ndarray]:
-        """The medians of a short, rough run."""
-        table = np.zeros((len(self.target.rows) + len(STATISTICS), ROUGH_RUN.draws))
-        run_chains(replace(self.target, spiked=True), ROUGH_RUN, np.random.SeedSequence(0), table, threads=1)
-        return _by_key(self.graph, np.quantile(table, 0.5, axis=1, method="lower"))
+    def at_highest_mode(self) -> Values:
+        """The values after a full search for modes."""
+        search = search_from(self.optimiser, [self.optimum], search_space(self.density), np.random.default_rng(0))
+        return self._by_key(self.optimiser.recorded(search.modes[0].position)) if search else self.at_optimum()
 
+    def at_medians(self) -> Values:
+        """The medians of a short, rough run of the sampler, which starts from no mode."""
+        draws = one_chain(self.density, self.density.target.centre, SearchSpace(mode_is_a_spike=True), ROUGH_RUN)
+        return self._by_key(np.quantile(draws, 0.5, axis=1, method="lower"))
 
-def at_highest_mode(graph: ModelGraph) -> dict[str, np.ndarray]:
-    """One draw of the reported variables, by key."""
-    ascent = _Ascent(graph)
-    (mode,) = search_modes(ascent.climber, [ascent.summit], np.random.default_rng(0)).chosen
-    return ascent.values(mode.frame if mode else None)
-
-
-def settled(graph: ModelGraph, rebuilt: Callable[[dict[str, np.ndarray], bool], ModelGraph]) -> ModelGraph:
-    """Standardise at one point, climb in the new coordinates, and standardise again there; and then once more.
-
-    `rebuilt` is told whether the point is near the mode. If it isn't, following the likelihood's slope from there could
-    overshoot to where the density is zero, so only its curvature is of use.
-    """
-    first = _Ascent(rebuilt(graph.at_centre(), False))
-    second = _Ascent(rebuilt(first.values(), True))
-    # Where a parameter multiplies the levels, each climb can run further up a spike that holds next to no mass.
-    if second.is_a_spike():
-        return replace(rebuilt(first.typical_values(), False), spiked=True)
-    return rebuilt(second.values(), True)
+    def found_a_spike(self) -> bool:
+        """Whether the levels are far narrower at the optimum than they were standardised to be."""
+        nudge = NUDGE * np.random.default_rng(0).standard_normal(self.density.target.size)
+        nudge[: self.density.target.dense] = 0
+        sides = (self.optimiser.log_density(self.optimum.position + sign * nudge) for sign in (-1, 1))
+        return bool(nudge.any() and 2 * self.optimum.log_density - sum(sides) > SPIKE * np.square(nudge).sum())

@@ -1,19 +1,64 @@
-"""The same posterior, in coordinates that are easier to sample."""
+"""The same posterior, in coordinates that are easier to sample.
+
+Parameters follow their terms' hints. Effects by level are standardised by `model.levels.Levels`, which needs a
+quadratic approximation to the log likelihood. A regression's comes from its rows, and a `Model`'s from its gradient.
+"""
 
 from dataclasses import replace
+from typing import Protocol
 
-from credibly.inference import hierarchy, standardise
-from credibly.model.blocks import Block, Parameter
+from credibly.inference.blocks import SpikedGraph, following_hint
+from credibly.inference.pilot import Pilot
+from credibly.inference.quadratic_by_gradient import QuadraticByGradient, location_scale_prior
+from credibly.inference.quadratic_by_rows import QuadraticByRows
+from credibly.model.blocks import Parameter, Values
 from credibly.model.graph import ModelGraph
 
 
-def reparameterised(graph: ModelGraph) -> ModelGraph:
-    def hinted(block: Block) -> Block:
-        if not isinstance(block, Parameter) or (hint := graph.hints.get(block.key)) is None:
-            return block
-        typical = block.typical if hint.typical is None else hint.typical
-        return replace(block, offset=hint.offset, knee=hint.softplus_scale, cliff=hint.falls_steeply, typical=typical)
+class Quadratic(Protocol):
+    """A way of approximating the log likelihood as a quadratic in a graph's effects by level."""
 
-    if graph.hints:
-        graph = replace(graph, blocks=list(map(hinted, graph.blocks))).in_order()
-    return standardise.standardised(graph) if graph.level_sets else hierarchy.standardised(graph)
+    graph: ModelGraph  # with those effects in their non-centred form
+    is_exact: bool  # whether the approximation is the same at any point, so that no mode need be found
+
+    def standardised(self, values: Values, near_mode: bool) -> ModelGraph:
+        """The graph with its effects standardised by the approximation at these values.
+
+        Far from the mode, following the likelihood's gradient could overshoot to where the density is zero. So unless
+        the values are `near_mode`, only the curvature is used.
+        """
+
+
+def reparameterised(graph: ModelGraph) -> ModelGraph:
+    graph = _following_hints(graph)
+    if graph.level_sets:
+        return _standardised(QuadraticByRows(graph))
+    if any(map(location_scale_prior, graph.blocks)):
+        return _standardised(QuadraticByGradient(graph))
+    return graph
+
+
+def _standardised(quadratic: Quadratic) -> ModelGraph:
+    centre = quadratic.graph.at_centre()
+    if quadratic.is_exact:
+        return quadratic.standardised(centre, True)
+
+    # Each round optimises in the last one's coordinates, and approximates again at the optimum.
+    first = Pilot(quadratic.standardised(centre, False))
+    second = Pilot(quadratic.standardised(first.at_optimum(), True))
+    if second.found_a_spike():
+        # Where a parameter multiplies the levels, each round runs further up a spike that holds next to no mass.
+        return SpikedGraph(**vars(quadratic.standardised(first.at_medians(), False)))
+    return quadratic.standardised(second.at_optimum(), True)
+
+
+def _following_hints(graph: ModelGraph) -> ModelGraph:
+    if not graph.hints:
+        return graph
+    blocks = [
+        following_hint(block, graph.hints[block.key])
+        if isinstance(block, Parameter) and block.key in graph.hints
+        else block
+        for block in graph.blocks
+    ]
+    return replace(graph, blocks=blocks).in_order()

@@ -31,7 +31,7 @@ def available_cores() -> int:
 
 @dataclass(frozen=True)
 class Settings:
-    """As `brm` documents them. A missing seed is drawn here, so that any fit can be repeated."""
+    """`brm` documents each of them. A missing seed is drawn here, so that any fit can be repeated."""
 
     sample_prior: Annotated[str, Stored("sample_prior")] = "no"
     chains: Annotated[int, Stored("chains")] = 4
@@ -85,10 +85,11 @@ def _checked_init(init: object, chains: int) -> float | list[dict[str, float]] |
     if isinstance(init, Real) and 0 <= float(init) < float("inf"):
         return float(init)
     each = [init] * chains if isinstance(init, Mapping) else init
-    tables = isinstance(each, list | tuple) and len(each) == chains and all(isinstance(one, Mapping) for one in each)
-    if not tables or not all(isinstance(value, Real) for one in each for value in one.values()):
+    listed = list(each) if isinstance(each, list | tuple) else []
+    tables = [one for one in listed if isinstance(one, Mapping) and all(isinstance(v, Real) for v in one.values())]
+    if not len(tables) == len(listed) == chains:
         raise ArgumentError(
             "`init` is a number for how widely chains start (2 by default, 0 for the centre), a dict such as "
             f"{{'sigma': 1.0}}, or a list of {chains} such dicts, one for each chain."
         )
-    return [{str(name): float(value) for name, value in one.items()} for one in each]
+    return [{str(name): float(value) for name, value in one.items()} for one in tables]

@@ -20,9 +20,12 @@ def pairs(count: int) -> list[tuple[int, int]]:
 
 def _from_partials(count: int, partials: Iterable[tuple[Value, Value]]) -> tuple[list[Value], Value]:
     """Correlations from partial ones, each given with log(1 - its square), and the factor's log Jacobian."""
-    factor, log_jacobian, partials = [], 0, iter(partials)
+    factor: Lower = []
+    log_jacobian: Value = 0
+    partials = iter(partials)
     for i in range(count):
-        row, log_remaining = [], 0
+        row: list[Value] = []
+        log_remaining: Value = 0  # the log of the squared length that the row has left
         for _ in range(i):
             partial, log_rest = next(partials)
             row.append(partial * f.exp(0.5 * log_remaining))
@@ -56,7 +59,7 @@ class Correlation(Block):
 
     def _shapes(self) -> np.ndarray:
         """A partial correlation in column j is a symmetric beta with the j-th of these shapes, stretched to (-1, 1)."""
-        return self.prior.eta + (self.count - 2 - np.arange(self.count - 1)) / 2
+        return np.asarray(self.prior.eta) + (self.count - 2 - np.arange(self.count - 1)) / 2
 
     def log_prior(self) -> Value:
         shapes = self._shapes()

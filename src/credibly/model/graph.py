@@ -55,7 +55,6 @@ class ModelGraph:
     hints: dict[str, Hint] = field(default_factory=dict)  # by a parameter's key
     level_sets: list[LevelSet] = field(default_factory=list)
     predicted: list[PredictedParameter] = field(default_factory=list)
-    spiked: bool = False  # whether its mode is known to lie far from its mass
 
     def add(self, parameter: Parameter) -> Expr:
         """Declare a parameter. One with a constant prior isn't sampled."""

@@ -12,12 +12,12 @@ from credibly.distributions.bounded import Beta
 from credibly.distributions.categories import dirichlet_draws, dirichlet_term
 from credibly.errors import ArgumentError, PriorError, listing
 from credibly.kernel import functions as f
-from credibly.kernel.expr import Expr, Value, as_expr, placeholder, recurrence, scatter
+from credibly.kernel.expr import Expr, Value, as_expr, placeholder, recurrence, scatter, total
 from credibly.model.blocks import Block, Coordinates, Parameter, Values
 
-GAP_KNEE = (
-    0.5  # in widths. The sampler moves a smaller gap's log, and a larger gap itself, whose log would meet a cliff
-)
+# A gap between neighbours is a softplus of its coordinate, which bends from exponential to linear at this many widths.
+# The log of a wide gap would be hard to sample, since the density falls very steeply along it.
+GAP_SOFTPLUS_SCALE = 0.5
 
 
 @dataclass(eq=False)
@@ -45,14 +45,15 @@ class Rising(Parameter):
     def coordinates(self) -> Sequence[Coordinates]:
         if not self._previous:
             return super().coordinates()
-        knees = max((self.typical - self._previous.typical) / (GAP_KNEE * self.width), 0.3)
-        return [Coordinates(None, knees + f.log1m_exp(-knees), 0.5 * max(knees, 1))]
+        (typical, width), (before, _) = self.typical_values(), self._previous.typical_values()
+        gap = max(float((typical - before) / (GAP_SOFTPLUS_SCALE * width)), 0.3)
+        return [Coordinates(None, gap + f.log1m_exp(-gap), 0.5 * max(gap, 1))]
 
     def constrain(self, *raw: Expr) -> tuple[dict[str, Value], Value]:
         if not self._previous:
             return super().constrain(*raw)
-        knee = np.float64(GAP_KNEE * self.width)
-        return {self.key: self._previous.value + knee * f.log1p_exp(raw[0])}, np.log(knee) - f.log1p_exp(-raw[0])
+        scale = np.float64(GAP_SOFTPLUS_SCALE * self.width)
+        return {self.key: self._previous.value + scale * f.log1p_exp(raw[0])}, np.log(scale) - f.log1p_exp(-raw[0])
 
     def needs(self) -> Sequence[str]:
         return [self._previous.key] if self._previous else []
@@ -64,10 +65,11 @@ class Rising(Parameter):
         raise ArgumentError(f"`init` can't set {self.key}, as it is one of several in rising order. Leave it out.")
 
     def _alike(self) -> bool:
+        """Whether the whole run has one prior."""
         return all(repr(each.prior) == repr(self.prior) for each in self.run)
 
     def _proposals(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        """Those of `count` independent draws that come out in order."""
+        """Make `count` independent draws, and keep those that are in order. With equal priors, sort them all."""
         draws = np.array([each.prior.random(rng, (count,)) for each in self.run])
         return np.sort(draws, axis=0) if self._alike() else draws[:, (np.diff(draws, axis=0) > 0).all(axis=0)]
 
@@ -121,7 +123,7 @@ class Simplex(Block):
         return {self.key: f.exp(logs[::-1])}, log_jacobian
 
     def log_prior(self) -> Value:
-        return f.lgamma(self.alphas.sum()) + dirichlet_term(self.value, self.alphas).sum()
+        return f.lgamma(self.alphas.sum()) + total(dirichlet_term(self.value, self.alphas), len(self.alphas))
 
     def marginals(self) -> dict[str, Distribution]:
         rest = self.alphas.sum() - self.alphas

@@ -1,1 +1,1 @@
-"""NUTS, its warm-up and its chains, over a function pointer. Knows nothing of what the model means."""
+"""NUTS, its warm-up and L-BFGS, for any compiled log density. Nothing here knows what the coordinates mean."""

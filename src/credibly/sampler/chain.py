@@ -2,93 +2,114 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from credibly.sampler import nuts
-from credibly.sampler.metric import departure, fisher_frame
-from credibly.sampler.target import Code, Frame, Target, log_density, whitened_density
+from credibly.sampler.metric import departure, fisher_preconditioner
+from credibly.sampler.preconditioner import Preconditioner
+from credibly.sampler.target import Code, Target, log_density, whitened_density
 
-LONGEST_WARMUP, FIRST_WINDOW, LONGEST_WINDOW, LAST_WINDOW = 1000, 25, 200, 40
+LONGEST_WARMUP = 1000  # iterations, unless the user states a number
+FIRST_WINDOW, LONGEST_WINDOW = 25, 200  # iterations between updates of the preconditioner, which double each time
+LAST_WINDOW = 40  # iterations that tune only the step size
+SETTLED = 1.35  # a window that stretches the preconditioner by less than this factor has found nothing new
+
+# Step sizes and the lengths of trajectories are angles: see nuts.py.
 QUARTER_TURN = math.pi / 2
-NEARLY_A_QUARTER_TURN = 1.4
-NEARLY_NORMAL = 0.15  # the departure of a Student t with about 7 degrees of freedom
-LARGEST_FREE_STEP = 0.9
-TAIL, TAIL_SLOPES = 3.0, (0.6, 1.6)  # in sds, and as multiples of a normal's slope there
-MANY, ROUGHLY_NORMAL = 400, 0.8
-SETTLED = 1.35  # a window that stretches the frame by less than this has found nothing new
-PLAINLY_NORMAL = 0.2 * NEARLY_NORMAL
-DOUBTFUL_AXES = 3
-CAUTIOUS_STEP = 0.05  # the first one, where no mode's curvature gives a scale
+NEARLY_A_QUARTER_TURN = 1.4  # the length at which a trajectory stops, if the target is close to normal
+LARGEST_FREE_STEP = 0.9  # the longest step on a target that isn't known to be nearly normal
+CAUTIOUS_STEP = 0.05  # the first step, if the first preconditioner is only a guess
+
+# Limits on `metric.departure`, which is 0 for a normal.
+NEARLY_NORMAL = 0.15  # that of a Student t with about 7 degrees of freedom
+PLAINLY_NORMAL = 0.2 * NEARLY_NORMAL  # below this, one window of warm-up is enough
+ROUGHLY_NORMAL = 0.8  # below this, a target with MANY_COORDINATES also stops at a quarter turn
+MANY_COORDINATES = 400
+
+TAIL = 3.0  # how many sds out the tails are probed
+TAIL_GRADIENTS = (0.6, 1.6)  # the gradients there that pass for normal, as multiples of a normal's
+DOUBTFUL_AXES = 3  # how many coordinates are probed
 
 
 @dataclass(frozen=True)
 class Plan:
+    """What each chain is to do."""
+
     draws: int
     thin: int
     warmup: int | None  # None: until adaptation settles
-    acceptance: float
+    acceptance: float  # the mean acceptance probability that the step size is tuned for
     max_treedepth: int
     largest_step: float = QUARTER_TURN
 
 
-def _least_warmup(far: float, nearly_normal: bool) -> int:
-    """A target that is plainly normal has no surprises. Others need time to meet their hard corners."""
-    if far < PLAINLY_NORMAL:
+class Start(NamedTuple):
+    """Where a chain starts, and its first preconditioner, which is centred there."""
+
+    preconditioner: Preconditioner
+    fitted: bool  # whether that comes from the target's curvature, and isn't only a guess at its scales
+
+
+def _least_warmup(largest_departure: float, nearly_normal: bool) -> int:
+    """One window for a plainly normal target. Others get two or three, to give the chain time to reach the tails."""
+    if largest_departure < PLAINLY_NORMAL:
         return FIRST_WINDOW
-    return 3 * FIRST_WINDOW if nearly_normal else 7 * FIRST_WINDOW  # two windows, or three
+    return 3 * FIRST_WINDOW if nearly_normal else 7 * FIRST_WINDOW
 
 
 class Chain:
     def __init__(self, target: Target, code: Code, plan: Plan, rng: np.random.Generator, control: np.ndarray) -> None:
         self.target, self.code, self.plan, self.rng, self.control = target, code, plan, rng, control
-        self.size = size = len(target.centre)
-        self.points = np.zeros((4, 2 * size + len(target.rows) + 2))
+        self.size = size = target.size
+        self.points = np.zeros((4, 2 * size + target.recorded + 2))
         self.x = self.points[nuts.CHOSEN, :size]
         self.buffers = self.points, np.zeros((2, size)), np.zeros((plan.max_treedepth + 2, 3, size))
         self.tuning = np.array([0.5, LARGEST_FREE_STEP, math.inf, plan.acceptance, 0.0])
         self.warmed = 0
 
-    def _run(self, count: int, thin: int, record: tuple[np.ndarray, np.ndarray, int, int]) -> np.ndarray:
-        statistics, density = np.ones((count, len(nuts.STATISTICS))), whitened_density(self.code, self.frame)
+    def _run(self, count: int, thin: int, record: tuple[np.ndarray, int, int, int]) -> np.ndarray:
+        statistics, density = np.ones((count, len(nuts.STATISTICS))), whitened_density(self.code, self.preconditioner)
         nuts.run(density, *self.buffers, self.rng, self.tuning, self.control, statistics, thin, record)
         return statistics
 
     def _window(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Positions and gradients, a draw a column, and the step sizes."""
         trace = np.zeros((2 * self.size, count))
-        statistics = self._run(count, 1, (trace, np.arange(len(trace)), 0, 0))
+        statistics = self._run(count, 1, (trace, len(trace), 0, 0))
         self.warmed += count
         return trace[: self.size], trace[self.size :], statistics[:, nuts.STATISTICS.index("stepsize__")]
 
     def _limit(self, nearly_normal: bool) -> None:
+        """Set the longest step and the longest trajectory."""
         largest = min(QUARTER_TURN if nearly_normal else LARGEST_FREE_STEP, self.plan.largest_step)
         self.tuning[nuts.LARGEST_STEP], self.tuning[nuts.STEP] = largest, min(self.tuning[nuts.STEP], largest)
         self.tuning[nuts.HORIZON] = NEARLY_A_QUARTER_TURN if nearly_normal else math.inf
 
     def _tails_are_normal(self, departures: np.ndarray) -> bool:
-        """A short window seldom visits the tails, so this looks at the slope there, along the axes most in doubt."""
-        density, probe = whitened_density(self.code, self.frame), np.zeros((1, self.points.shape[1]))
+        """A short window seldom visits the tails, so this looks at the gradient there, along the axes most in doubt."""
+        density, probe = whitened_density(self.code, self.preconditioner), np.zeros((1, self.points.shape[1]))
         for axis in np.argsort(departures)[-DOUBTFUL_AXES:]:
-            for far in (-TAIL, TAIL):
+            for distance in (-TAIL, TAIL):
                 probe[0, : self.size] = 0
-                probe[0, axis] = far
+                probe[0, axis] = distance
                 self.control[nuts.GRADIENTS] += 1
                 if not (
                     np.isfinite(log_density(density, probe, 0))
-                    and TAIL_SLOPES[0] < -probe[0, self.size + axis] / far < TAIL_SLOPES[1]
+                    and TAIL_GRADIENTS[0] < -probe[0, self.size + axis] / distance < TAIL_GRADIENTS[1]
                 ):
                     return False
         return True
 
-    def start(self, frame: Frame, at_mode: bool) -> None:
-        """From a mode, begin with a draw from its normal approximation, drawn in if the density there is far lower."""
-        self.frame = frame
+    def start(self, start: Start) -> None:
+        """From a fitted start, begin with a draw from its normal, shrunk while the density there is far too low."""
+        self.preconditioner = start.preconditioner
         self._limit(False)
-        if not at_mode:
+        if not start.fitted:
             self.tuning[nuts.STEP] = min(CAUTIOUS_STEP, self.plan.largest_step)
             return
-        density = whitened_density(self.code, frame)
+        density = whitened_density(self.code, self.preconditioner)
         lowest = log_density(density, self.points, nuts.CHOSEN) - 10 - self.size
         self.x[:] = self.rng.standard_normal(self.size)
         while not log_density(density, self.points, nuts.CHOSEN) >= lowest:
@@ -96,35 +117,41 @@ class Chain:
         self.tuning[nuts.STEP] = self.tuning[nuts.LARGEST_STEP]
 
     def warm_up(self) -> None:
-        """Learn the frame, then the step size in that frame, and freeze both."""
+        """Learn the preconditioner, then the step size, and freeze both."""
         fixed = self.plan.warmup
         budget = LONGEST_WARMUP if fixed is None else fixed
         closing = min(budget, max(LAST_WINDOW, (fixed or 0) // 10))
-        far, nearly_normal = self._learn_frame(budget - closing)
+        largest_departure, nearly_normal = self._learn_preconditioner(budget - closing)
         self._learn_step(closing if fixed is None else budget - self.warmed, nearly_normal)
         # Long trajectories flip a normal coordinate's sign and leave its size. Among many, some would then fail R-hat.
-        if nearly_normal or (self.size >= MANY and far < ROUGHLY_NORMAL):
+        if nearly_normal or (self.size >= MANY_COORDINATES and largest_departure < ROUGHLY_NORMAL):
             self._stop_at_a_quarter_turn()
         self.tuning[nuts.TARGET] = 0
 
-    def _learn_frame(self, budget: int) -> tuple[float, bool]:
+    def _learn_preconditioner(self, budget: int) -> tuple[float, bool]:
         """Returns the last window's largest departure from a normal, and whether the target is nearly one."""
-        window, nearly_normal, far = FIRST_WINDOW, False, math.inf
+        window, nearly_normal, largest_departure = FIRST_WINDOW, False, math.inf
         while (left := budget - self.warmed) >= FIRST_WINDOW and not self.control[nuts.STOP]:
-            x, slopes, _ = self._window(window if left >= 2 * window else left)
+            x, gradients, _ = self._window(window if left >= 2 * window else left)
             with np.errstate(all="ignore"):
-                inner, change = fisher_frame(x, slopes, self.target.dense)
-                departures = departure(x, slopes)
-            far = departures.max()
-            self.x[:], self.frame = inner.whitened(self.x), self.frame.then(inner)
-            nearly_normal = far < NEARLY_NORMAL and change < SETTLED and self._tails_are_normal(departures)
+                inner, change = fisher_preconditioner(x, gradients, self.target.dense)
+                departures = departure(x, gradients)
+            largest_departure = departures.max()
+            self.x[:], self.preconditioner = inner.whitened(self.x), self.preconditioner.composed(inner)
+            nearly_normal = (
+                largest_departure < NEARLY_NORMAL and change < SETTLED and self._tails_are_normal(departures)
+            )
             self._limit(nearly_normal)
             if change > SETTLED:
                 self.tuning[nuts.ADAPTED] = 0
-            if self.plan.warmup is None and change < SETTLED and self.warmed >= _least_warmup(far, nearly_normal):
+            if (
+                self.plan.warmup is None
+                and change < SETTLED
+                and self.warmed >= _least_warmup(largest_departure, nearly_normal)
+            ):
                 break
             window = min(2 * window, LONGEST_WINDOW)
-        return far, nearly_normal
+        return largest_departure, nearly_normal
 
     def _learn_step(self, iterations: int, nearly_normal: bool) -> None:
         """The geometric mean of a last window's steps, after its first quarter."""
@@ -142,4 +169,4 @@ class Chain:
 
     def sample(self, table: np.ndarray, column: int) -> np.ndarray:
         """Write the recorded values into the table from this column on, and return the statistics."""
-        return self._run(self.plan.draws, self.plan.thin, (table, self.target.rows, column, 2 * self.size))
+        return self._run(self.plan.draws, self.plan.thin, (table, self.target.recorded, column, 2 * self.size))

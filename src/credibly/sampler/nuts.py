@@ -4,24 +4,25 @@ It departs from the usual form in two ways, and neither changes the distribution
 
 - A step of angle `a` kicks by tan(a / 2) and drifts by sin(a). This leapfrog conserves a standard normal's energy
   exactly, so only the target's departure from one limits the step.
-- Doubling also stops once it spans `horizon`. A normal forgets its start after a quarter turn, and more is waste.
+- Doubling also stops once it spans `horizon`. Under a normal target a trajectory is a rotation, and after a quarter
+  turn its end is already independent of its start.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from credibly.jit import jit
-from credibly.sampler.target import log_density
+from credibly.sampler.target import WhitenedDensity, log_density
 
 STATISTICS = ("lp__", "accept_stat__", "stepsize__", "treedepth__", "n_leapfrog__", "divergent__", "energy__")
-DIVERGENT_ENERGY = 1000.0
+DIVERGENT_ENERGY = 1000.0  # the error in energy that counts as a divergence, as in Stan
 
 BACKWARD, FORWARD, CANDIDATE, CHOSEN = range(4)  # rows of `points`, each of which ends with its energy and log density
 FIRST, LAST, SUM = range(3)  # the momenta that a subtree is known by
 STEP, LARGEST_STEP, HORIZON, TARGET, ADAPTED = range(5)  # `tuning`; a target acceptance of 0 freezes the step
-STOP, DONE, GRADIENTS = range(3)  # `control`, which another thread may read and write
+# `control`, which another thread may read and write: a request to stop, and counts of iterations and gradients
+STOP, DONE, GRADIENTS = range(3)
 
 
 @jit
@@ -51,16 +52,16 @@ def _merge(trees: np.ndarray, left: int) -> bool:
 
 @jit
 def _leapfrog(
-    density: tuple[Any, ...], points: np.ndarray, side: np.int64, p: np.ndarray, kick: float, drift: float
+    density: WhitenedDensity, points: np.ndarray, side: np.int64, p: np.ndarray, kick: float, drift: float
 ) -> float:
     """Move one end of the trajectory, and return its new energy."""
-    x, slope = points[side], points[side, len(p) :]
+    x, gradient = points[side], points[side, len(p) :]
     for i in range(len(p)):
-        p[i] += kick * slope[i]
+        p[i] += kick * gradient[i]
         x[i] += drift * p[i]
     value, kinetic = log_density(density, points, side), 0.0
     for i in range(len(p)):
-        p[i] += kick * slope[i]
+        p[i] += kick * gradient[i]
         kinetic += p[i] * p[i]
     x[-2], x[-1] = 0.5 * kinetic - value, value
     return x[-2]
@@ -74,7 +75,7 @@ def _start_tree(p: np.ndarray, tree: np.ndarray) -> None:
 
 @jit
 def _transition(
-    density: tuple[Any, ...],
+    density: WhitenedDensity,
     points: np.ndarray,
     momenta: np.ndarray,
     trees: np.ndarray,
@@ -127,7 +128,7 @@ def _transition(
 
 @jit
 def run(
-    density: tuple[Any, ...],
+    density: WhitenedDensity,
     points: np.ndarray,
     momenta: np.ndarray,
     trees: np.ndarray,
@@ -136,11 +137,11 @@ def run(
     control: np.ndarray,
     statistics: np.ndarray,
     thin: int,
-    record: tuple[np.ndarray, np.ndarray, int, int],
+    record: tuple[np.ndarray, int, int, int],
 ) -> None:
     """Fill each row of `statistics` with a draw's.
 
-    `record` is a table, the rows to write, the first column to write, and the first entry of the point to take.
+    `record` is a table, how many rows to write, the first column to write, and the first entry of the point to take.
     """
     table, rows, column, entry = record
     points[CHOSEN, -1] = log_density(density, points, np.int64(CHOSEN))
@@ -171,5 +172,5 @@ def run(
             diverged,
             point[-2],
         )
-        for i in range(len(rows)):
-            table[rows[i], column + draw] = point[entry + i]
+        for i in range(rows):
+            table[i, column + draw] = point[entry + i]

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
-from scipy.linalg.lapack import dtrtrs
 
 from credibly.jit import jit
+from credibly.sampler.preconditioner import Preconditioner
 
 
 class Code(Protocol):
@@ -25,56 +25,30 @@ class Code(Protocol):
 
 @dataclass(frozen=True)
 class Target:
-    workspace: Callable[[], Code]
+    workspace: Callable[[], Code]  # each thread needs one of its own
     centre: np.ndarray  # a plausible position
-    spread: np.ndarray  # starts lie within two of these of the centre
+    spread: np.ndarray  # each coordinate's rough scale
     dense: int  # the metric is dense over this many leading coordinates, and diagonal over the rest
-    rows: np.ndarray  # the row of the draws that each recorded value goes to
-    scales: tuple[int, ...] = ()  # the dense coordinates that are logs of scales, or like them
-    spiked: bool = False  # whether climbing leads away from the mass, so that chains must start without a mode
-    nonlinear: tuple[int, ...] = ()  # the dense coordinates along which there may be any number of modes
-    heavy_tails: bool = False  # whether the likelihood can set rows aside as outliers
-    # Draws of the dense coordinates from the prior, a row each and the first at its mode. NaN where it has none.
-    from_prior: Callable[[np.random.Generator, int], np.ndarray] | None = None
-    sampled: tuple[int, ...] = ()  # the recorded values that are parameters with a prior, and don't follow from others
-    observations: int = 0  # how many rows a gradient reads
+    recorded: int  # how many values the code writes after the gradient, to be kept with each draw
+
+    @property
+    def size(self) -> int:
+        return len(self.centre)
 
 
-class Frame(NamedTuple):
-    """position = shift + (factor @ x[:dense], scales * x[dense:]), with a lower triangular factor."""
-
-    shift: np.ndarray
-    factor: np.ndarray
-    scales: np.ndarray
-
-    def position(self, x: np.ndarray) -> np.ndarray:
-        dense = len(self.factor)
-        return self.shift + np.concatenate([self.factor @ x[:dense], self.scales * x[dense:]])
-
-    def whitened(self, position: np.ndarray) -> np.ndarray:
-        dense, moved = len(self.factor), position - self.shift
-        return np.concatenate([solve_lower(self.factor, moved[:dense]), moved[dense:] / self.scales])
-
-    def then(self, inner: "Frame") -> "Frame":
-        """The frame of coordinates that `inner` maps to this one's."""
-        return Frame(self.position(inner.shift), self.factor @ inner.factor, self.scales * inner.scales)
+# What the compiled loops take for the density: the addresses of the code and of its table, the three arrays of a
+# preconditioner, and room for one position.
+WhitenedDensity: TypeAlias = tuple[int, int, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
-def solve_lower(factor: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return dtrtrs(factor.T, values, trans=1)[0] if len(factor) else values
-
-
-def diagonal_frame(shift: np.ndarray, scales: np.ndarray, dense: int) -> Frame:
-    return Frame(shift, np.diag(scales[:dense]), scales[dense:].copy())
-
-
-def whitened_density(code: Code, frame: Frame) -> tuple[Any, ...]:
-    """The argument that the compiled loops take for the density."""
-    return code.code, code.table.ctypes.data, *frame, np.empty_like(frame.shift)
+def whitened_density(code: Code, preconditioner: Preconditioner) -> WhitenedDensity:
+    return code.code, code.table.ctypes.data, *preconditioner, np.empty_like(preconditioner.shift)
 
 
 @intrinsic
 def _call(_: Any, *addresses: Any) -> Any:
+    """Call machine code by its address, with three more addresses as its arguments."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         code, *pointers = (builder.extract_value(args[0], position) for position in range(4))
         kind = ir.FunctionType(ir.DoubleType(), [ir.IntType(64)] * 3)
@@ -84,7 +58,7 @@ def _call(_: Any, *addresses: Any) -> Any:
 
 
 @jit
-def log_density(density: tuple[Any, ...], points: np.ndarray, row: int | np.int64) -> float:
+def log_density(density: WhitenedDensity, points: np.ndarray, row: int | np.int64) -> float:
     """A point is a row of x, then the gradient, then the values to record. This fills in all that follows x."""
     code, table, shift, factor, scales, position = density
     size, dense = len(shift), len(factor)
@@ -93,15 +67,15 @@ def log_density(density: tuple[Any, ...], points: np.ndarray, row: int | np.int6
         for j in range(np.uint64(i + 1)):
             total += factor[i, j] * points[row, j]
         position[i] = shift[i] + total
-    x, slope = points[row, dense:size], points[row, size:]
-    tail, tail_shift, tail_slope = position[dense:], shift[dense:], slope[dense:]
+    x, gradient = points[row, dense:size], points[row, size:]
+    tail, tail_shift, tail_gradient = position[dense:], shift[dense:], gradient[dense:]
     for i in range(size - dense):
         tail[i] = tail_shift[i] + scales[i] * x[i]
-    value = _call(code, position.ctypes.data, slope.ctypes.data, table)
+    value = _call(code, position.ctypes.data, gradient.ctypes.data, table)
     for i in range(dense):
-        raw, slope[i] = slope[i], 0.0
+        raw, gradient[i] = gradient[i], 0.0
         for j in range(np.uint64(i + 1)):
-            slope[j] += factor[i, j] * raw
+            gradient[j] += factor[i, j] * raw
     for i in range(size - dense):
-        tail_slope[i] *= scales[i]
+        tail_gradient[i] *= scales[i]
     return value

@@ -91,7 +91,7 @@ def under_priors(
     try:
         graph = reparameterised(model.posterior())
         blocks = [changed(b) if isinstance(b, Parameter) and b.key in priors else b for b in graph.blocks]
-        own = [name for block in blocks if type(block) is Parameter and block.in_lprior for name in block.names]
+        own = [name for b in model.graph.blocks if type(b) is Parameter and b.in_lprior for name in b.names]
         start = None if draws is None else {name: float(np.median(draws[name])) for name in own if name in draws}
         run = short_run(replace(graph, blocks=blocks), start)
     except CrediblyError:

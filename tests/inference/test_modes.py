@@ -7,6 +7,7 @@ from fit.catalogue import quietly
 import credibly as cb
 from credibly.inference.density import Density
 from credibly.inference.reparameterise import reparameterised
+from credibly.inference.search_space import search_space
 from credibly.model.declared import declared
 from credibly.regression.learning import new_regression
 
@@ -48,8 +49,8 @@ def test_what_was_found_is_told_and_saved(tmp_path):
 
 
 def test_a_search_that_seldom_reaches_its_best_mode_is_in_doubt(monkeypatch):
-    monkeypatch.setattr("credibly.sampler.modes.LEAST_GRADIENTS", 0)
-    monkeypatch.setattr("credibly.sampler.modes.MOST_GRADIENTS", 1500)
+    monkeypatch.setattr("credibly.inference.mode_search.LEAST_GRADIENTS", 0)
+    monkeypatch.setattr("credibly.inference.mode_search.MOST_GRADIENTS", 1500)
     fit = two_waves(3.3, 4.1, "uniform(2, 12)")
     assert not fit.diagnostics.ok
     assert "may have been missed" in fit.check()["modes"].finding
@@ -110,12 +111,12 @@ def test_modes_that_the_chains_move_between_are_no_problem():
 def test_no_search_is_spent_on_a_linear_predictor(formula):
     x, y = np.random.default_rng(0).normal(size=(2, 40))
     data = {"x": x, "y": y, "g": np.arange(40) % 5, "se": np.full(40, 0.1)}
-    assert not Density(reparameterised(new_regression(formula, data, "gaussian").posterior())).target.nonlinear
+    assert not search_space(Density(reparameterised(new_regression(formula, data, "gaussian").posterior()))).nonlinear
 
 
-def test_nor_on_a_linear_model_that_was_told():
+def test_nor_on_a_linear_model_that_was_declared():
     model, group = cb.Model(), np.arange(12) % 3
     level = model.param("tau", "exponential(1)") * model.param("z", "normal(0, 1)", size=3)
     rate = group * 0.5 + 1
     model.observe("y", "poisson", group, mu=rate * np.exp(model.param("a", "normal(0, 1)") + level[group]))
-    assert not Density(reparameterised(declared(model).posterior())).target.nonlinear
+    assert not search_space(Density(reparameterised(declared(model).posterior()))).nonlinear

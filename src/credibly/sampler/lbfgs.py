@@ -1,15 +1,14 @@
 """L-BFGS, compiled: SciPy's would spend longer in Python than a small model takes to sample."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from credibly.jit import jit
 from credibly.sampler.nuts import GRADIENTS, STOP
-from credibly.sampler.target import log_density
+from credibly.sampler.target import WhitenedDensity, log_density
 
-MEMORY = 12
+MEMORY = 12  # how many past steps the estimate of the Hessian rests on
 
 
 @jit
@@ -27,15 +26,15 @@ def _combine(out: np.ndarray, a: np.ndarray, weight: float, b: np.ndarray) -> No
 
 
 @jit
-def climb(
-    density: tuple[Any, ...], points: np.ndarray, work: np.ndarray, iterations: int, control: np.ndarray
+def maximise(
+    density: WhitenedDensity, points: np.ndarray, work: np.ndarray, iterations: int, control: np.ndarray
 ) -> tuple[float, bool]:
-    """Move the first of two points uphill. Returns the log density there, and whether the climb levelled off.
+    """Move the first of two points uphill. Returns the log density there, and whether the search converged.
 
     `work` has 2 * MEMORY + 3 rows, each as long as x and at least MEMORY.
     """
     size, row = len(density[2]), np.int64(0)
-    x, slope, trial, trial_slope = (
+    x, gradient, trial, trial_gradient = (
         points[0, :size],
         points[0, size : 2 * size],
         points[1, :size],
@@ -43,9 +42,9 @@ def climb(
     )
     direction, curvatures, shares = work[-1, :size], work[-2], work[-3]
     value, pairs = log_density(density, points, row), 0
-    scale = 1 / max(math.sqrt(_dot(slope, slope)), 1.0)
+    scale = 1 / max(math.sqrt(_dot(gradient, gradient)), 1.0)
     for _ in range(iterations):
-        _combine(direction, slope, 0.0, slope)
+        _combine(direction, gradient, 0.0, gradient)
         oldest = max(pairs - MEMORY, 0)
         for pair in range(pairs - 1, oldest - 1, -1):
             k = pair % MEMORY
@@ -56,17 +55,17 @@ def climb(
         for pair in range(oldest, pairs):
             k = pair % MEMORY
             _combine(direction, direction, shares[k] - _dot(direction, work[MEMORY + k]) / curvatures[k], work[k])
-        rise = _dot(direction, slope)
+        rise = _dot(direction, gradient)
         if not rise > 1e-5:
             return value, rise >= 0
 
-        # Bisect for a step that gains enough and also flattens the slope (the weak Wolfe conditions).
+        # Bisect for a step that gains enough and also shrinks the derivative (the weak Wolfe conditions).
         length, shortest, longest, found = 1.0, 0.0, math.inf, False
         for _ in range(50):
             _combine(trial, x, length, direction)
             reached = log_density(density, points, row + 1)
             control[GRADIENTS] += 1
-            remaining = _dot(direction, trial_slope)
+            remaining = _dot(direction, trial_gradient)
             if control[STOP]:
                 break
             if not (value + 1e-4 * length * rise <= reached < math.inf and abs(remaining) < math.inf):
@@ -83,7 +82,7 @@ def climb(
         k, pairs = pairs % MEMORY, pairs + 1
         move, change = work[k, :size], work[MEMORY + k, :size]
         _combine(move, trial, -1.0, x)
-        _combine(change, slope, -1.0, trial_slope)
+        _combine(change, gradient, -1.0, trial_gradient)
         curvatures[k] = _dot(move, change)
         scale = curvatures[k] / _dot(change, change)
         value = reached
