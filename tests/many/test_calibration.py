@@ -10,7 +10,7 @@ import credibly as cb
 from credibly.families.catalogue import FAMILIES
 from credibly.inference.pipeline import sample
 from credibly.inference.settings import Settings
-from credibly.many.calibration import _source
+from credibly.many.calibration import simulable_model
 from credibly.many.simulation import simulated
 from credibly.many.uniformity import Uniform
 from credibly.model.blocks import Parameter
@@ -19,7 +19,7 @@ QUICK = {"chains": 1, "iter": 1000, "seed": 1, "false_alarm": 1e-4}
 
 
 def one_simulation(arguments, seed=0):
-    source = _source(*arguments)
+    source = simulable_model(*arguments)
     truth, _ = sample(source, Settings("only", chains=1, iter=2, seed=seed))
     return source, *simulated(source, truth, seed)
 

@@ -140,13 +140,14 @@ def _batch(
     return results
 
 
-def _model(
+def simulable_model(
     formula: Formula | ModelBuilder,
     data: TableLike | None,
     family: Families,
     prior: Priors,
-    data2: Mapping[str, pd.DataFrame] | None,
+    data2: Mapping[str, pd.DataFrame] | None = None,
 ) -> Simulable:
+    """The model that `calibrate` simulates from."""
     if not isinstance(formula, ModelBuilder):
         return simulable(new_regression(formula, data, family, prior, data2))
     if data is not None or prior is not None or data2 is not None or family != DEFAULT_FAMILY:
@@ -195,7 +196,7 @@ def calibrate(
     settings = replace(Settings(**sampler), cores=1, refresh=0)
     if settings.chains * settings.kept < RANKS - 1:
         raise ArgumentError(f"Calibration ranks the truth among {RANKS - 1} draws, and these keep fewer. Raise `iter`.")
-    model = _model(formula, data, family, prior, data2)
+    model = simulable_model(formula, data, family, prior, data2)
     prior_only = Settings("only", chains=1, iter=2 * nsims, seed=settings.seed)
     truths, _ = sample(model, prior_only)
     names = [name for name in model.graph.names() if np.ptp(truths[name])]
