@@ -12,6 +12,7 @@ import credibly as cb
 from credibly.checks import rows
 from credibly.checks.examination import Examination
 from credibly.families.catalogue import FAMILIES
+from credibly.families.family import Family
 from credibly.families.mixture import mixture
 from credibly.families.traits import DparMeaning
 from credibly.math import log, minimum
@@ -130,6 +131,14 @@ def test_a_renamed_copy_behaves_as_its_original(name):
 def test_so_does_a_mixture_of_copies(name):
     family, copy = FAMILIES[name], replace(FAMILIES[name], name=NEW_NAME)
     assert_alike(mixture([family, family], None), mixture([family, copy], None), name)
+
+
+def test_a_family_that_declares_no_traits_is_described_by_its_predictions():
+    poisson = FAMILIES["poisson"]
+    bare = Family(poisson.name, poisson.distribution, poisson.support, poisson.parameters)
+    declared, undeclared = (behaviour(each, data_for(poisson))["The answer"] for each in (poisson, bare))
+    assert "rate ratio" in declared
+    assert "ratio" not in undeclared and "average y is" in undeclared
 
 
 def laplace(name="laplace", scale="width"):

@@ -103,8 +103,8 @@ class Examination:
         k, high = np.nan_to_num(np.asarray(loo.pareto_k), nan=0, posinf=np.inf), loo.unreliable
         figures = {"max_pareto_k": float(k.max()), "rows_above_threshold": float(len(high)), "threshold": loo.threshold}
         weight = loo.pointwise["p_loo"].to_numpy()
-        grouped = any(equation.parts for each in self.fit.structure() for equation in each.equations)
-        plain = not grouped and len(self.fit.parameters) * 10 <= self.fit.nobs
+        has_parts = any(equation.parts for each in self.fit.structure() for equation in each.equations)
+        plain = not has_parts and len(self.fit.parameters) * 10 <= self.fit.nobs
         # Pareto k varies too much with the draws to decide by, so the most influential row is left out in a refit.
         heaviest = int(np.argmax(np.nan_to_num(weight)))
         shift = shift_without(self.fit, rows.positions[heaviest]) if plain and weight[heaviest] > 1 else None

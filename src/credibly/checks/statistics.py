@@ -1,6 +1,6 @@
 """Statistics of a data set's outcomes, for comparing the observed data with simulated ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -62,6 +62,21 @@ def statistics_by_group(check: Simulations, statistics: Sequence[Statistic]) -> 
         check.notes.append(f"It is undefined in {(~defined).sum()} of the groups.")
     figures = np.array([observed, *(of(values) for block in check.replicates(_DRAWS) for values in block)], float)
     return list(names), {group: figures[:, at] for at, (group, _) in enumerate(groups) if defined[at]}
+
+
+def counts_in_bins(check: Simulations, blocks: Iterable[np.ndarray], low: float, width: float, bins: int) -> np.ndarray:
+    """How many whole-number outcomes fall in each bin, as data sets by groups by bins. The observed set is first.
+
+    The bins start at `low`, and there is one more at each end for the values beyond.
+    """
+    groups, offsets = len(check.groups), check.group_codes[check.rows] * (bins + 2)
+
+    def tally(values: np.ndarray) -> np.ndarray:
+        clipped = np.clip(np.nan_to_num(values, nan=np.inf), low - width, low + bins * width)
+        position = ((clipped - (low - width)) / width).astype(np.intp)
+        return np.bincount(offsets + position, minlength=groups * (bins + 2)).reshape(groups, -1)
+
+    return np.array([tally(check.y), *(tally(values) for block in blocks for values in block)])
 
 
 def kaplan_meier(times: np.ndarray, happened: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -84,7 +84,7 @@ def conditional_effects(
         window, note = _prior_window(table, result.outcomes_at_reference())
         notes.append(note)
     singles = np.hstack([each.single_draws for each in result.estimates])
-    parts = _estimates(table, singles, window, darkness=5 if fit.prior_only else 2)
+    parts = _layers(table, singles, window, darkness=5 if fit.prior_only else 2)
     if points:
         shown = evenly_spaced(len(result.data), _MOST_POINTS)
         dots = _points(result, table, shown)
@@ -151,7 +151,7 @@ def _prior_window(table: pd.DataFrame, observed: np.ndarray) -> tuple[Window | N
     return window, f"The intervals run past the range shown, out to {number(farthest)} at least."
 
 
-def _estimates(table: pd.DataFrame, singles: np.ndarray, window: Window | None, darkness: float) -> list[Component]:
+def _layers(table: pd.DataFrame, singles: np.ndarray, window: Window | None, darkness: float) -> list[Component]:
     """Lines with bands or single draws for numbers, and points with ranges for categories."""
     columns = ["panel__", "curve__", "x__", "estimate__", "lower__", "upper__"]
     categorical, parts = table["categorical__"].to_numpy(), list[Component]()

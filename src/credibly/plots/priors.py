@@ -45,7 +45,7 @@ def plot_prior(prior: Prior) -> ggplot:
 
 
 def plot_prior_posterior(fit: Fit, variable: Names = None) -> ggplot:
-    """What was believed of each variable, what the data say, and what follows from both.
+    """Each variable's prior, likelihood and posterior.
 
     The likelihood is the variable's posterior in a refit where its own prior is flat, and the other priors are kept.
     """
@@ -98,7 +98,7 @@ def _three_curves(fit: Fit, name: str, prior: Distribution) -> tuple[pd.DataFram
 
 
 def _likelihood_draws(fit: Fit, name: str) -> tuple[np.ndarray | None, str]:
-    """A refit reaches where reweighting can't: a strong prior leaves no draws where the likelihood is."""
+    """Draws from a refit without the prior. Reweighting would fail where a strong prior has left no draws."""
     try:
         return fit.without_prior(name).draws[name], ""
     except CrediblyError:
@@ -106,7 +106,7 @@ def _likelihood_draws(fit: Fit, name: str) -> tuple[np.ndarray | None, str]:
 
 
 def _widened(window: Window, prior: Window) -> Window:
-    """With all of a prior that is narrow enough to be seen beside the draws, and otherwise a little more of it."""
+    """The window, widened to show the whole prior, or only a part of one so wide that it would hide the draws."""
     low, high = window
     span = high - low
     if prior[1] - prior[0] > 6 * span:
@@ -115,7 +115,7 @@ def _widened(window: Window, prior: Window) -> Window:
 
 
 def _reaching_bounds(prior: Distribution, window: Window) -> Window:
-    """The window, run on to the prior's bounds where those are near."""
+    """The window, extended to the prior's bounds where those are near."""
     (low, high), (lower, upper) = window, map(float, prior.bounds())
     reach = (high - low) / 4
     return lower if low - lower < reach else low, upper if upper - high < reach else high

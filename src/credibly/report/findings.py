@@ -1,7 +1,7 @@
 """How the outcome differs with each predictor, as numbers. Each finding declares the quantity that it estimates.
 
-A coefficient is read directly only where it alone carries its column. Everything else, such as interactions, curves and
-probit links, is read from average predictions, which are right for any model.
+A coefficient is read directly only where its column enters in no other way. Everything else, such as interactions,
+curves and probit links, is read from average predictions, which are right for any model.
 """
 
 import math
@@ -36,7 +36,7 @@ MOST_ROWS, MOST_ROWS_WITH_GROUPS = 1000, 250  # worked out in every draw; integr
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """Draws of a difference on `scale`, or with no `column` of the overall level.
+    """Draws of a difference on `scale`. If there is no `column`, they are of the outcome's overall level.
 
     The difference is between the two values in `compared`, the reference first, or else for a rise of `step`. `held`
     holds the columns that are set alike on both sides.
@@ -50,11 +50,11 @@ class Finding:
     held: Mapping[str, object] = field(default_factory=dict)
     averaged: Estimand | None = None  # None for a coefficient, which is the same in every row
     typical_of: tuple[str, ...] = ()  # the groupings for whose typical level a coefficient holds
-    extrapolated: bool = False  # whether a number that it names lies outside the range of a category that it names
+    extrapolated: bool = False  # whether the data have no rows like those that it compares
 
 
 def _own_coefficients(fit: Fit, equation: Equation, column: str) -> list[Coefficient]:
-    """The coefficients that carry the column, if each can be read alone."""
+    """The coefficients of the column, or none if it also enters the equation in some other way."""
     found = [each for each in equation.coefficients if column in each.columns]
     in_parts = column in outside_coefficients(fit, equation)
     plain = all(each.kind in ("number", "level") and each.columns == (column,) for each in found)
@@ -68,7 +68,7 @@ def _is_column_itself(coefficient: Coefficient, column: str) -> bool:
 
 
 def _step(values: pd.Series) -> float:
-    """One unit, unless that is tiny or huge beside the column's spread."""
+    """The rise in a predictor to describe: one unit, unless that is tiny or huge beside the column's spread."""
     spread = float(values.std())
     if not spread > 0 or (spread <= 30 and np.ptp(values.dropna()) >= 1 and (spread >= 0.3 or not (values % 1).any())):
         return 1

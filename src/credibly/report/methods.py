@@ -93,7 +93,7 @@ def _formula_code(formula: Specification) -> str:
 
 
 def call(fit: Fit, data_code: str | None) -> str:
-    """Python that repeats the fit."""
+    """The Python code that repeats the fit."""
     if fit.stated is None or not (fit.attempts or fit.prior_only):
         raise ModelError("Its draws came from code of your own, so keep that code, or the fit itself with fit.save().")
     formula, priors = fit.stated

@@ -58,6 +58,7 @@ def prior_rows(fit: Fit) -> list[PriorRow]:
     """The model's priors, from its prior table. A row that only passes its prior on to narrower rows is left out."""
     rows = fit.prior_summary().to_dict("records")
     keys = [(row["class"], row["resp"], row["dpar"], row["nlpar"], row["group"], row["coef"]) for row in rows]
+    # A row is a parent if another has the same class and owner, and a group or a coefficient besides.
     parents = {(*key[:kept], *[""] * (6 - kept)) for key in keys for kept in (4, 5) if any(key[kept:])}
     user = {key for key, row in zip(keys, rows, strict=True) if row["source"] == "user"}
     shared: dict[tuple[Prior, bool], list[str]] = {}

@@ -12,7 +12,7 @@ def _ratios(logs: np.ndarray) -> list[str]:
 
 
 def change(scale: Scale, draws: np.ndarray) -> str:
-    """Such as "average y is 3 higher (95% interval 1 to 5 higher). The chance that it is higher is 98%."."""
+    """A difference in words: "average y is 3 higher (95% interval 1 to 5). The chance that it is higher is 98%"."""
     draws = draws * scale.factor
     verb, pronoun = ("are", "they are") if scale.is_odds else ("is", "it is")
     middle, low, high = np.quantile(draws, [0.5, 0.025, 0.975])
@@ -34,7 +34,7 @@ def change(scale: Scale, draws: np.ndarray) -> str:
 
 
 def level(scale: Scale, draws: np.ndarray) -> str:
-    """Such as "average y is 30 (95% interval 28 to 32)."."""
+    """An overall level in words: "average y is 30 (95% interval 28 to 32)"."""
     draws = np.exp(draws * scale.factor) if scale.ratio else draws * scale.factor
     texts = estimate(draws)
     if scale.unit:

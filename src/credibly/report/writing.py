@@ -5,7 +5,6 @@ import hashlib
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -70,13 +69,6 @@ def _write_markdown(content: Document, file: Path) -> None:
             old.unlink()
 
 
-def _questions(ask: object) -> Sequence[Any]:
-    """`Fit.prob` refuses whatever among them isn't text."""
-    if ask is None:
-        return []
-    return ask if isinstance(ask, list | tuple) else [ask]
-
-
 def report(
     fit: Fit,
     path: PathLike,
@@ -87,7 +79,7 @@ def report(
 ) -> Path:
     """Write the report and return its path. `Fit.report` describes the arguments."""
     file = report_path(path)
-    questions = _questions(ask)
+    questions = [ask] if isinstance(ask, str) or not isinstance(ask, Sequence | None) else ask or []
     chances = {question: fit.prob(question) for question in questions}
     write = _write_markdown if file.suffix.lower() == ".md" else _write_page
     write(document(fit, Examination(fit), chances, title, data_code), file)

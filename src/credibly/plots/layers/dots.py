@@ -12,15 +12,15 @@ from matplotlib.typing import ColorType
 
 
 def stacked(values: np.ndarray, diameter: float) -> tuple[np.ndarray, np.ndarray]:
-    """For sorted values, the centre of each one's stack and its storey there (Wilkinson 1999)."""
-    centres, storeys, start = np.empty(len(values)), np.empty(len(values)), 0
+    """For sorted values, the centre of each one's stack and its height in that stack (Wilkinson 1999)."""
+    centres, heights, start = np.empty(len(values)), np.empty(len(values)), 0
     previous = -np.inf
     while start < len(values):
         end = max(int(values.searchsorted(values[start] + diameter)), start + 1)
         previous = max((values[start] + values[end - 1]) / 2, previous + diameter)
-        centres[start:end], storeys[start:end] = previous, np.arange(end - start)
+        centres[start:end], heights[start:end] = previous, np.arange(end - start)
         start = end
-    return centres, storeys
+    return centres, heights
 
 
 class DotStacks(PathCollection):
@@ -42,12 +42,12 @@ class DotStacks(PathCollection):
         diameter = min(room, axes.bbox.size[along] / 15)
         while True:
             layouts = [stacked(values, diameter) for values in np.split(pixels[:, along], self.cuts)]
-            centres, storeys = map(np.concatenate, zip(*layouts, strict=True))
-            if (storeys.max() + 1) * diameter <= room or diameter < 0.5:
+            centres, heights = map(np.concatenate, zip(*layouts, strict=True))
+            if (heights.max() + 1) * diameter <= room or diameter < 0.5:
                 break
             diameter *= 0.95
         pixels[:, along] = centres
-        pixels[:, across] += (storeys + 0.5) * diameter
+        pixels[:, across] += (heights + 0.5) * diameter
         self.set_offsets(pixels)
         self.set_sizes(np.array([(72 * diameter / axes.figure.dpi) ** 2]))
         super().draw(renderer)

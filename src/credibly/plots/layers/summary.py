@@ -1,4 +1,4 @@
-"""The statistic behind every layer: draws in, and rows for slabs, dots, intervals and ribbons out.
+"""The statistic behind every layer: it turns draws into rows for slabs, dots, intervals and ribbons.
 
 It works in terms of `value`, along which the draws lie, and `place`, where each distribution stands.
 """
@@ -139,7 +139,7 @@ def _dots(draws: pd.DataFrame, cells: pd.DataFrame, recipe: Recipe) -> pd.DataFr
 
 
 def _intervals(draws: pd.DataFrame, cells: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
-    """The widest first, so that the narrower are drawn over them."""
+    """Each distribution's point and intervals, widest first, so that the narrower are drawn over them."""
     table = recipe.point_interval(draws[["cell", "value"]], "value", width=list(recipe.widths), by="cell")
     table = table.sort_values([".width", "cell"], ascending=[False, True])
     level = pd.Categorical(table[".width"].map(width_label), recipe.levels, ordered=True)

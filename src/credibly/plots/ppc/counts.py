@@ -7,6 +7,7 @@ import pandas as pd
 from plotnine import aes, geom_linerange, geom_point, geom_rect, geom_ribbon, ggplot, scale_x_continuous, scale_y_sqrt
 
 from credibly.checks.simulations import Simulations
+from credibly.checks.statistics import counts_in_bins
 from credibly.errors import ArgumentError
 from credibly.plots.curves import bulk, window_around
 from credibly.plots.parts import Component, Curves
@@ -38,15 +39,9 @@ def _frequencies(check: Simulations) -> tuple[pd.DataFrame, list[Component]]:
     first = next(blocks)
     low, high = _range_of_bars(check, first[:, :: max(first.size // 200_000, 1)].ravel())
     width = 1 if check.response.categories else np.ceil((high - low + 1) / _MOST_BARS)
-    bars, groups = int((high - low) // width) + 1, len(check.groups)
-    high, offsets = low + bars * width - 1, check.group_codes[check.rows] * (bars + 2)
-
-    def tally(values: np.ndarray) -> np.ndarray:
-        """Groups by bars, with one more at each end for what lies beyond."""
-        bar = (np.clip(np.nan_to_num(values, nan=np.inf), low - width, high + 1) - (low - width)) / width
-        return np.bincount(offsets + bar.astype(np.intp), minlength=groups * (bars + 2)).reshape(groups, -1)
-
-    counts = np.array([tally(y), *(tally(values) for block in chain([first], blocks) for values in block)])
+    bars = int((high - low) // width) + 1
+    high = low + bars * width - 1
+    counts = counts_in_bins(check, chain([first], blocks), low, width, bars)
     for beyond, end, words in (
         (0, 1, f"first bar also holds all below {number(low)}"),
         (-1, -2, f"last bar also holds all above {number(high)}"),

@@ -10,16 +10,7 @@ from credibly.checks.simulations import Simulations
 from credibly.effects.arrays import evenly_spaced
 from credibly.plots.curves import Window, share_outside, window_around
 from credibly.plots.parts import Component, Panels, Scales
-from credibly.plots.style import (
-    OBSERVED,
-    Size,
-    Themed,
-    draws_colour,
-    figure,
-    legend,
-    panel_columns,
-    size_for,
-)
+from credibly.plots.style import OBSERVED, Size, Themed, draws_colour, figure, legend, panel_columns, size_for
 from credibly.wording import number, percent
 
 SEEN, SIMULATED = "Observed", "Simulated"
@@ -42,7 +33,7 @@ def framed(
     reading: str,
     *,
     scales: Scales | None = "fixed",
-    keyed: bool = True,
+    with_legend: bool = True,
     x: str,
     y: str,
     size: Size | None = None,
@@ -50,7 +41,7 @@ def framed(
 ) -> ggplot:
     """The whole figure. `scales` is how the groups' panels share axes, or None if the parts make their own panels."""
     panels, fit = len(check.by_group()), check.fit
-    parts = [*parts, *(legend({SEEN: OBSERVED, SIMULATED: draws_colour(fit)}) if keyed else ())]
+    parts = [*parts, *(legend({SEEN: OBSERVED, SIMULATED: draws_colour(fit)}) if with_legend else ())]
     if check.groups != [""] and scales:
         parts.append(Panels("group", panel_columns(panels), scales))
     count = f"{check.ndraws:,} data sets were" if (check.ndraws or 0) > 1 else "The outcomes were"

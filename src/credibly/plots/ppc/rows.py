@@ -52,7 +52,7 @@ def scatter_avg(check: Simulations) -> ggplot:
     reading = "If the model fits, the points scatter around the dashed line, with no bend." if not prior_only else ""
     x, y = f"{'Median' if prior_only else 'Average'} simulated {check.label}", f"Observed {check.label}"
     parts = [geom_abline(color=GREY, linetype="dashed"), dots, limits]
-    return framed(check, table, parts, reading, keyed=False, x=x, y=y)
+    return framed(check, table, parts, reading, with_legend=False, x=x, y=y)
 
 
 def loo_pit(check: Simulations) -> ggplot:
@@ -79,4 +79,4 @@ def loo_pit(check: Simulations) -> ggplot:
         "predictions are too narrow, a hump that they are too wide, and a slope that they are biased."
     )
     x = f"Share of leave-one-out predictions below the observed {check.label}"
-    return framed(check, table, parts, reading, scales="free_y", keyed=False, x=x, y="Rows")
+    return framed(check, table, parts, reading, scales="free_y", with_legend=False, x=x, y="Rows")
