@@ -18,7 +18,6 @@ ALLOWED = {
     "model/priors.py": {"beta", "dirichlet", "exponential", "gamma", "lognormal", "weibull"},  # priors
     "decisions/elicitation.py": {"beta", "gamma", "lognormal"},  # priors
     "model/request.py": {"gaussian"},  # brms's sample_new_levels="gaussian"
-    "cli/commands.py": {"gaussian"},  # the default, written out so that --help needn't load the library
     "regression/separation.py": {"Ordinal"},  # the base class of every distribution that has thresholds
 }
 
