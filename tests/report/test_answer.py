@@ -120,3 +120,7 @@ def test_the_answer_says_what_it_averaged_over():
     assert "each with its own x" in remark and "whole population of id" in remark
     exact = np.quantile(100 * fit.average_contrast("A")[".value"], [0.025, 0.975])
     np.testing.assert_allclose(coverage.stated_interval(points), exact, atol=0.6)
+
+
+def test_a_cox_coefficient_is_a_hazard_ratio_only_under_the_log_link():
+    assert "hazard ratio" not in said("y ~ g", lambda r, d: r.exponential(1 / (1 + d.b)), "cox(link='softplus')")

@@ -131,3 +131,11 @@ def test_bad_input_leaves_the_file_untouched(sales_fit, tmp_path, name, options)
     with pytest.raises(cb.CrediblyError):
         sales_fit.report(tmp_path / name, **options)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["before"]
+
+
+def test_a_prior_is_drawn_over_its_own_parameters_range_whatever_that_is_called(tmp_path):
+    model, y = cb.Model(), np.random.default_rng(0).normal(size=30)
+    model.observe("y", "gaussian", y, mu=model.param("sigma", "normal(0, 1)"), sigma=model.param("s", "normal(0, 2)"))
+    model.sample(seed=1).report(tmp_path / "report.md")
+    ranges = re.findall(r"95% of the prior lies between (\S+) and (\S+)\.", (tmp_path / "report.md").read_text())
+    assert np.array(ranges, float) == pytest.approx(np.array([[-1.96, 1.96], [0.063, 4.48]]), rel=0.02)

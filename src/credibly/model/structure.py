@@ -31,6 +31,7 @@ class Part:
     labels: tuple[str, ...] = ()  # for a group, the coefficients that vary
     correlated: bool = False
     nodes: tuple[Node, ...] = field(default=(), repr=False)  # the expressions that it reads from the data
+    level_covariance: str = ""  # for a group whose levels are related, the name of their covariance matrix
     relates_rows: bool = False  # whether it makes residuals depend on each other, and adds nothing to the predictor
     standard_errors: tuple[Node, ...] = field(default=(), repr=False)  # of the predictors that it measures with error
 

@@ -22,9 +22,8 @@ from credibly.wording import number, percent
 _COLOURS = {"Prior": PRIOR, "Likelihood": LIKELIHOOD, "Posterior": POSTERIOR}
 
 
-def plot_prior(prior: Prior) -> ggplot:
-    """The prior's density, within the bounds of its parameter."""
-    distribution = prior.distribution()
+def plot_prior(prior: Prior, distribution: Distribution) -> ggplot:
+    """The density of `distribution`, which is the prior within the bounds of its parameter."""
     if isinstance(distribution, Fixed):
         raise PriorError(f"{prior.text!r} fixes the parameter at one value, so it has no curve to plot.")
     if is_improper(distribution):

@@ -70,7 +70,7 @@ class Prior:
         """The prior's curve."""
         from credibly.plots.priors import plot_prior
 
-        return plot_prior(self)
+        return plot_prior(self, self.distribution())
 
     def __add__(self, other: "Prior | Iterable[Prior]") -> list["Prior"]:
         return [self, *as_priors(other)]

@@ -74,13 +74,17 @@ def _predictor(structure: Structure, equation: Equation, labels: Mapping[str, st
 
 def _groups(equation: Equation) -> Iterator[Line]:
     for part in (part for part in equation.parts if part.kind == "group"):
-        effects = [_effect(part, label, "j") for label in part.labels]
+        # Related levels are stated as one vector, with a dot in place of the level's number.
+        matrix = part.level_covariance
+        effects = [_effect(part, label, "\N{MIDDLE DOT}" if matrix else "j") for label in part.labels]
         if part.correlated and len(effects) > 1:
-            covariance: list[Span] = [("MVNormal(0, \N{GREEK CAPITAL LETTER SIGMA}", ""), (part.text, "sub"), (")", "")]
+            end = f" \N{CIRCLED TIMES} {matrix})" if matrix else ")"
+            covariance: list[Span] = [("MVNormal(0, \N{GREEK CAPITAL LETTER SIGMA}", ""), (part.text, "sub"), (end, "")]
             yield [("(", ""), *_between(effects, ", "), (")", "")], "~", covariance
         else:
+            start, end = ("MVNormal(0, ", f"\N{SUPERSCRIPT TWO} {matrix})") if matrix else ("Normal(0, ", ")")
             for effect, label in zip(effects, part.labels, strict=True):
-                yield effect, "~", [("Normal(0, ", ""), ("sd", "i"), (f"{part.text}, {label}", "sub"), (")", "")]
+                yield effect, "~", [(start, ""), ("sd", "i"), (f"{part.text}, {label}", "sub"), (end, "")]
 
 
 def _remarks(structure: Structure) -> Iterator[str]:
@@ -97,6 +101,8 @@ def _remarks(structure: Structure) -> Iterator[str]:
         if references:
             pairs = joined(f"{term} = {reference}" for term, reference in references.items())
             yield f"A category's term is 1 in its rows and 0 elsewhere, and is measured against {pairs}."
+        for part in (part for part in equation.parts if part.level_covariance):
+            yield f"The levels of {part.text} are related: {part.level_covariance} is the covariance between them."
         if any(part.correlated and len(part.labels) > 1 for part in equation.parts):
             yield (
                 "\N{GREEK CAPITAL LETTER SIGMA} is made of the groups' standard deviations (sd) and correlations (cor)."

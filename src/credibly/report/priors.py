@@ -3,20 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from credibly.checks.examination import Examination
 from credibly.checks.rows import SEED, some_draws, some_rows
+from credibly.distributions.base import REAL
 from credibly.errors import CrediblyError, PriorError
 from credibly.families.traits import DparMeaning
 from credibly.fit.fit import Fit
 from credibly.model.priors import Fixed, read_prior
 from credibly.model.structure import Structure
-from credibly.regression.prior import SELECTORS, Prior
+from credibly.regression.prior import SELECTORS, Prior, bounded
 from credibly.report.blocks import Block, Table, Text
 from credibly.report.figures import gallery
 from credibly.wording import joined, number, percent
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
 
 _MOST_PLOTS, _ABSURD, _OFTEN = 30, 10, 0.25
 _TERM_CLASSES = {
@@ -104,6 +109,15 @@ def _bound(text: str) -> float | None:
         return None
 
 
+def _curve(fit: Fit, prior: Prior) -> "ggplot":
+    """The range is that of this model's parameter. `Prior.plot` knows no model, and takes a built-in family's."""
+    from credibly.plots.priors import plot_prior
+
+    variables = (each for each in fit.info.summarised if (each.class_, each.group) == (prior.class_, prior.group))
+    support = next((fit.info.priors[each.name].support for each in variables if each.name in fit.info.priors), REAL)
+    return plot_prior(prior, bounded(prior.text, prior.lb, prior.ub, support.lower, support.upper, repr(prior)))
+
+
 def priors(fit: Fit) -> Iterator[Block]:
     found = prior_rows(fit)
     links = {equation.link for each in fit.structure() for equation in each.equations} - {"identity"}
@@ -114,9 +128,8 @@ def priors(fit: Fit) -> Iterator[Block]:
     rows = [(each.subject, each.text, "stated" if each.stated else "default") for each in found]
     yield Table(("For", "Prior", "Source"), rows, text_columns=3)
     curves = [each for each in found if not each.is_flat and not each.is_constant]
-    yield from gallery(
-        ((f"{each.subject}: {each.prior.text}", each.prior.plot) for each in curves[:_MOST_PLOTS]), short=True
-    )
+    plots = ((f"{each.subject}: {each.prior.text}", partial(_curve, fit, each.prior)) for each in curves[:_MOST_PLOTS])
+    yield from gallery(plots, short=True)
     if any(each.is_flat for each in found):
         yield Text("A flat prior favours no value, however large, so it has no curve to draw.", "aside")
     if len(curves) > _MOST_PLOTS:

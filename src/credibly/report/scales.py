@@ -103,7 +103,7 @@ def _of_mu(structure: Structure, equation: Equation, log_base: float | None) -> 
             return Scale(f"median {y}", "ratio")
         case MuMeaning.QUANTILE, "identity":
             return Scale(f"the fitted quantile of {y}")
-        case MuMeaning.HAZARD_RATIO, _:
+        case MuMeaning.HAZARD_RATIO, "log":
             return Scale("the hazard (the risk of the event at any moment)", "hazard ratio")
         case MuMeaning.RATE_WITHOUT_EXTRA_ZEROS, "log":
             return Scale(f"the rate of {y}, extra zeros aside,", "rate ratio")

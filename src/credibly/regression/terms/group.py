@@ -141,7 +141,8 @@ class GroupTerm(Term[GroupState]):
         return self.grouping.nodes if self._is_only_intercept(kept) else self.nodes
 
     def described(self) -> Sequence[Part]:
-        return [Part("group", self.spec.name, self.design.names, self.spec.correlated, self.spec.nodes)]
+        spec, matrix = self.spec, self.covariance.symbol if self.covariance else ""
+        return [Part("group", spec.name, self.design.names, spec.correlated, spec.nodes, level_covariance=matrix)]
 
     def categorical(self, frame: Frame) -> Sequence[str]:
         return [*self.spec.factors, *read_as_categories(self.design, frame)]

@@ -7,7 +7,7 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 
 from credibly.draws.labels import Label
-from credibly.formula import Node
+from credibly.formula import Node, deparse
 from credibly.kernel.expr import Expr, Value
 from credibly.model.levels import Loading
 from credibly.regression.builder import Builder
@@ -32,7 +32,7 @@ class LevelCovariance(Generic[State]):
     typical_sd: float  # of a level's effect, as a multiple of the term's sd; set by `declare`
 
     def __init__(self, value: Node, group: str) -> None:
-        self.value, self.group = value, group
+        self.group, self.symbol = group, deparse(value)  # the report calls the levels' covariance matrix this
 
     def learn(self, data: TrainingData, levels: Sequence[Label], counts: np.ndarray) -> State:
         """`counts` are the training rows at each level."""
