@@ -1,5 +1,6 @@
 """In a Model, labelled values meet by label, and what can't be matched is refused."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -11,7 +12,6 @@ from model.values import value_of
 import credibly as cb
 from credibly.kernel.stored_graphs import graph_state
 from credibly.model.steps import ModelSteps, ParamStep
-from credibly.records import to_record
 
 CHANNELS, B = ["tv", "search", "radio"], np.array([1.0, 2, 3])
 COST = pd.Series({"radio": 300.0, "tv": 100, "search": 200})  # 100 * B, in another order
@@ -147,7 +147,7 @@ def test_steps_recorded_by_position_keep_their_meaning():
         ParamStep("d", graph_state({}), "normal(b, 0.01)", 2, None),
     )
     model = cb.Model()
-    model.__setstate__(to_record(ModelSteps(steps, (), {})))
+    model._take_steps(ModelSteps(steps, (), {}))
     assert means(model) == {"b[x]": 1, "b[y]": 2, "c[y]": 1, "c[x]": 2, "d[1]": 1, "d[2]": 2}
 
 
@@ -189,3 +189,13 @@ def test_columns_that_lost_different_rows_are_refused(index, mean):
     with pytest.raises(cb.DataError, match="differ: in place 2"):
         model.observe("y", "gaussian", y, mu=mu, sigma=1)
     model.observe("y", "gaussian", y.to_numpy(), mu=mu, sigma=1)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_a_copied_model_keeps_its_labels_and_its_parameters(copied):
+    original = cb.Model()
+    v = original.param("v", "normal(q, 0.01)", q=pd.Series([10.0, -10], index=["a", "b"]))
+    model, v = copied((original, v))
+    model.param("u", "normal(v + e, 0.01)", e=pd.Series([100.0, 0], index=["b", "a"]))
+    model.derived("twice", 2 * v)
+    assert list(means(model).values()) == [10, -10, 10, 90, 20, -20] and len(means(original)) == 2

@@ -175,3 +175,9 @@ def test_one_mask_drops_rows_for_all_formulas():
     with pytest.warns(cb.DataWarning, match="1 in 'y', 1 in 'z'"):
         fit = at_values(model("y ~ x; sigma ~ z"), data, {})
     np.testing.assert_array_equal(fit.data.x, DATA.x.drop([1, 4]))
+
+
+def test_a_non_linear_parameter_may_start_like_the_parameter_of_a_category():
+    data = {"c": list("abc") * 10, "x": np.linspace(-1, 1, 30)}
+    table = cb.default_prior(cb.bf("c ~ mult * x", "mult ~ 1", nl=True), data, "categorical")
+    assert set(table["nlpar"]) == {"mult"}

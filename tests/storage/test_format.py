@@ -172,3 +172,12 @@ def test_a_density_that_has_changed_is_noticed(monkeypatch):
     monkeypatch.setattr(Normal, "log_density", lambda self, x: density(self, x) + 1e-4)
     with pytest.raises(cb.FileError, match="doesn't give the results here"):
         cb.load(FOLDER / f"v{VERSION}-gaussian.fit")
+
+
+def test_a_refit_under_other_priors_works_out_its_default_priors_afresh(tmp_path):
+    def narrow(container, key):
+        container["model"]["default_priors"]["sigma|||||"], container[key] = "exponential(99)", None
+
+    fit = cb.load(edited("gaussian", ("check_values",), narrow, tmp_path))
+    refit = quietly(fit.update, prior=cb.prior("normal(0, 1)"))
+    assert [each.info.priors["sigma"].text for each in (fit, refit)] == ["exponential(99)", "student_t(3, 0, 2.5)"]

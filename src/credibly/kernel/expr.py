@@ -16,6 +16,11 @@ from numpy.typing import ArrayLike
 from credibly.errors import ModelError
 
 UFUNCS: dict[np.ufunc, Callable[..., Value]] = {}  # what each of NumPy's functions does to an expression
+_OPS: dict[str, Op] = {}
+
+
+def _op_named(name: str) -> Op:
+    return _OPS[name]
 
 
 @dataclass(eq=False)
@@ -32,6 +37,11 @@ class Op:
     def __post_init__(self) -> None:
         if isinstance(self.numpy, np.ufunc):
             UFUNCS[self.numpy] = self
+        _OPS.setdefault(self.name, self)
+
+    def __reduce__(self) -> tuple[Callable[[str], Op], tuple[str]]:
+        """Operations are compared by identity, so a copied or pickled expression must hold the same ones."""
+        return _op_named, (self.name,)
 
     @overload
     def __call__(self, first: Expr, /, *others: Value) -> Expr: ...

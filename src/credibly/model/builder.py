@@ -55,6 +55,12 @@ class UncutPrior(NamedTuple):
         return within(self.distribution, self.lower, self.upper, f"{self.text!r} for {name!r}")
 
 
+class _Copied(NamedTuple):
+    steps: Record
+    inputs: dict[str, Value]  # so that parameters which are copied along with the model belong to the copy
+    labels: dict[str, Labels | None]  # by which later vectors are paired with each name
+
+
 class ModelBuilder:
     """Each call is checked as it is made, and recorded as a step from which the model can be built again."""
 
@@ -66,6 +72,7 @@ class ModelBuilder:
         self._priors: dict[str, UncutPrior] = {}
         self._families: dict[str, Family] = {}
         self._steps: list[Step] = []
+        self._inputs: Mapping[str, Value] = {}  # in a copy, the nodes that stand for the original's parameters
 
     def param(
         self,
@@ -112,6 +119,7 @@ class ModelBuilder:
         self._cut_priors_to_their_uses(
             list(zip(stated.distribution.values(), stated.distribution.domains, strict=False))
         )
+        parameter.value = as_expr(self._inputs.get(name, parameter.value))
         parameter.names = tuple(self._report(parameter.value, levels, Role.PARAMETER))
         self._graph.prior_names |= {f"prior_{each}": each for each in parameter.names}
         self._named[name], self._priors[name] = self._graph.add(parameter), stated
@@ -176,12 +184,18 @@ class ModelBuilder:
     def __repr__(self) -> str:
         return "\n".join(self._lines()) or "Model()"
 
-    def __getstate__(self) -> Record:
-        return to_record(self._so_far())
+    def __getstate__(self) -> _Copied:
+        """A family can't be pickled, so a copy takes the steps again."""
+        inputs = {name: node for name, node in self._named.items() if name in self._priors}
+        labels = {name: quantity.labels for name, quantity in self._quantities.items()}
+        return _Copied(to_record(self._so_far()), inputs, labels)
 
-    def __setstate__(self, record: Record) -> None:
+    def __setstate__(self, state: _Copied) -> None:
         ModelBuilder.__init__(self)
-        self._take_steps(from_record(ModelSteps, record))
+        self._inputs = state.inputs
+        self._take_steps(from_record(ModelSteps, state.steps))
+        for name, labels in state.labels.items():
+            self._for_user(name, labels)
 
     def _so_far(self) -> ModelSteps:
         return ModelSteps(tuple(self._steps), (), dict(self._indexes))

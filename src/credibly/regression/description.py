@@ -17,7 +17,7 @@ from credibly.regression.transformation import log_base
 
 
 def _event_labels(response: Response) -> list[str]:
-    """What outcomes of 0 and 1 stand for, where they were labels."""
+    """What 0 and 1 stand for in a yes-or-no outcome. It is empty if the data had those numbers themselves."""
     return list(map(label_text, response.data.categories)) if response.family.support == BINARY else []
 
 
@@ -27,10 +27,6 @@ def header(responses: Sequence[Response]) -> list[tuple[str, str]]:
     for response in responses:
         for label, text in _header_lines(response):
             lines.setdefault(label, []).append(text)
-    for term in (term for response in responses for term in response.data.terms):
-        for label, text in term.summary_lines().items():
-            known = lines.setdefault(label, [])
-            known += [line for line in text.splitlines() if line not in known]
     return [(label, "\n".join(texts)) for label, texts in lines.items()]
 
 
@@ -49,7 +45,8 @@ def _header_lines(response: Response) -> list[tuple[str, str]]:
         lines.append(("Events", f"{response.label}: {counts}" if response.key.resp else counts))
     if response.learned.baseline:
         lines.append(("Hazard", response.learned.baseline.described()))
-    return lines
+    of_terms = (item for term in data.terms for item in term.summary_lines().items())
+    return [*lines, *dict.fromkeys((label, line) for label, text in of_terms for line in text.splitlines())]
 
 
 def structure(response: Response) -> Structure:

@@ -43,7 +43,7 @@ def _scale(response: ResponseData, link: str | None = None, dpar: Dpar | None = 
     """Where the outcomes lie, and how widely, on a link's scale. By default it is the main parameter's link."""
     if response.family.outcome != "number":
         return Scale()
-    dpar, y, data = dpar or response.family.parameters[0], response.seen, response.columns
+    dpar, y, data = dpar or response.family.parameters[0], response.known_y, response.columns
     means = y / np.maximum(data["trials"], 1) if "trials" in data else y / data.get("rate", 1)
     if dpar.log_scale:
         return response_scale(
@@ -60,7 +60,7 @@ def _scale(response: ResponseData, link: str | None = None, dpar: Dpar | None = 
 def _rough_size(response: ResponseData, dpar: Dpar) -> float:
     """The parameter's rough value in these data, or 0 if there is none."""
     with np.errstate(all="ignore"):
-        size = dpar.size(response.seen) if dpar.size and np.ptp(response.seen) else 0.0
+        size = dpar.size(response.known_y) if dpar.size and np.ptp(response.known_y) else 0.0
     return float(number(size, 2)) if 0 < size < np.inf else 0.0
 
 
@@ -89,7 +89,7 @@ def _widened(dpar: Dpar, size: float) -> Dpar:
 def _start_and_prior(response: ResponseData, dpar: Dpar) -> tuple[float, str]:
     """A typical value of a parameter that isn't a main one, and its default prior."""
     if dpar.prior == BELOW_OUTCOMES:
-        least = float(response.seen.min())
+        least = float(response.known_y.min())
         return 0.5 * least, dpar.prior.format(least=repr(least))
     if dpar.typical is not None and dpar.prior != SCALED_TO_RESPONSE:
         return dpar.typical, dpar.prior

@@ -8,7 +8,7 @@ from credibly.errors import FormulaError, listing, suggestion
 from credibly.families.family import Family
 from credibly.formula import Name, Node, deparse, read_formula, variables
 from credibly.formula.formula import split_left, split_sides
-from credibly.formula.nodes import is_call, walk
+from credibly.formula.nodes import is_call, variables_in, walk
 from credibly.regression.predictor import SPECIAL_FUNCTIONS, LinearPredictor, NonLinearPredictor, Predictor
 from credibly.regression.specification import BrmsFormula
 from credibly.regression.surv import as_additions, is_surv
@@ -29,16 +29,19 @@ class Formulas:
         if is_surv(response):
             self.response, self.additions = as_additions(response, self.additions, family)
         self.sides = _further_sides(specification)
-        self.nlpars = self._non_linear_parameters(family)
+        self.nlpars = self._non_linear_parameters(family, right)
         self.sides[_MAIN] = right
         self.predictors = {name: self._read(name) for name in self.sides}
         self.nodes = [node for predictor in self.predictors.values() for node in predictor.nodes]
         self._check_uses()
 
-    def _non_linear_parameters(self, family: Family) -> list[str]:
+    def _non_linear_parameters(self, family: Family, main: Node) -> list[str]:
         dpars = [dpar.name for dpar in family.parameters]
-        by_category = family.outcome in ("nominal", "columns")
-        nlpars = [name for name in self.sides if name not in dpars and not (by_category and name.startswith("mu"))]
+        nlpars = [name for name in self.sides if name not in dpars]
+        if family.outcome in ("nominal", "columns"):
+            # Each category has a parameter such as mubus, but the categories aren't known until the data is read.
+            used = variables_in([main, *self.sides.values()]) if self.nl else ()
+            nlpars = [name for name in nlpars if name in used or not name.startswith("mu")]
         if "mu" in self.sides and "mu" in dpars:
             raise FormulaError(
                 "The first formula predicts mu, so mu can't have another. Rename a non-linear parameter."

@@ -64,7 +64,7 @@ def declare_gaps(builder: Builder, response: ResponseData) -> Imputed | None:
     """A parameter for each outcome that mi() allows to be missing, numbered by its place among the rows used."""
     if "mi" not in response.additions:
         return None
-    y, seen, node = response.y, response.seen, response.formula.outcome.node
+    y, seen, node = response.y, response.known_y, response.formula.outcome.node
     if len(seen) < 2:
         raise DataError(f"{response.label!r} has {len(seen)} values that aren't missing, which is too few to fit.")
     if not len(gaps := np.flatnonzero(np.isnan(y))):

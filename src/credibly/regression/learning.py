@@ -1,4 +1,4 @@
-"""From what the user states to a regression. This is the only place where anything is learned from the data."""
+"""From what the user states to a regression. Here the formulas and their terms learn from the data."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ from credibly.regression.hidden_priors import kept_beside, warn_of_hidden
 from credibly.regression.origin import Origin
 from credibly.regression.parts import LearnedResponse, RegressionParts
 from credibly.regression.prior import Prior, Priors, as_priors
-from credibly.regression.regression import JustLearned, Regression
+from credibly.regression.regression import AlreadyRead, Regression
 from credibly.regression.response_data import ResponseData
 from credibly.regression.response_formula import ResponseFormula, parse_responses
 from credibly.regression.rows import Rows, TrainingData
@@ -56,12 +56,12 @@ def updated(
     table, whole = parts.frame.table, parts.origin.table if data is None else data
     specification = parts.specification if formula is None else parts.specification.updated(formula, table.names)
     specification = specification if family is None else specification.with_family(family, override=True)
-    kept = kept_beside(new, parts.priors, [each.own_row for each in model.chosen.values()])
+    inherited = kept_beside(new, parts.priors, [each.own_row for each in model.chosen.values()])
     matrices = {**parts.data2, **as_mapping(data2)}
     if data is not None:
-        return new_regression(specification, data, DEFAULT_FAMILY, [*kept, *new], matrices, inherited=kept)
+        return new_regression(specification, data, DEFAULT_FAMILY, [*inherited, *new], matrices, inherited=inherited)
     if formula is None and family is None and data2 is None:  # the likelihood stays the one that was sampled
-        return Regression(replace(parts, priors=(*kept, *new)), droppable=kept)
+        return Regression(replace(parts, priors=(*inherited, *new)), new_defaults=True, inherited=inherited)
     columns = table.names if whole is None else column_names(whole)
     responses, frame = parse_responses(specification, columns), parts.frame
     if set(nodes := _nodes(responses)) != set(_nodes([each.data.formula for each in model.responses])):
@@ -71,7 +71,7 @@ def updated(
                 f"A saved fit holds only the columns that it used, and not {listing(lacking)}. Pass `newdata`."
             )
         frame = frame.relearned(nodes, read_table(whole, used, nodes) if lacking else None)
-    return _learned(specification, responses, (*kept, *new), frame, matrices, parts.origin, kept)
+    return _learned(specification, responses, (*inherited, *new), frame, matrices, parts.origin, inherited)
 
 
 def on_table(model: Regression, table: Table) -> Regression:
@@ -91,13 +91,13 @@ def _learned(
     frame: Frame,
     data2: Mapping[str, object],
     origin: Origin,
-    droppable: Sequence[Prior],
+    inherited: Sequence[Prior],
 ) -> Regression:
     data = TrainingData(Rows.training(frame), read_data2(data2, (name for each in formulas for name in each.matrices)))
     responses = [ResponseData(each, frame, each.outcome.learn_categories(frame)) for each in formulas]
     learned = tuple(_learn_response(response, data) for response in responses)
     parts = RegressionParts(specification, priors, frame, data.data2, origin, learned, {})
-    model = Regression(parts, JustLearned(data, responses), droppable)
+    model = Regression(parts, new_defaults=True, inherited=inherited, read=AlreadyRead(data, responses))
     for response in responses:
         refuse_trends_in_code(response.terms, frame)
     return model

@@ -135,8 +135,8 @@ class PriorTable:
         """The user's prior for a whole class."""
         return self.user.get(Prior("", class_, resp=owner.resp, dpar=owner.dpar, nlpar=owner.nlpar).key)
 
-    def matched(self, droppable: Sequence[Prior]) -> tuple[Prior, ...]:
-        """The user's priors that found a parameter. Only the droppable ones may have failed to."""
+    def matched(self, inherited: Sequence[Prior]) -> tuple[Prior, ...]:
+        """The user's priors that found a parameter. Only the inherited ones may have failed to."""
         for plain, borrowed in self._namesakes.items():
             if borrowed and plain.key in self.rows:
                 raise PriorError(
@@ -146,7 +146,7 @@ class PriorTable:
                 )
         found = [stated for key, stated in self.user.items() if key in self.rows or stated in self._namesakes]
         for stated in self.user.values():
-            if stated.key not in self.rows and stated not in (*self._namesakes, *droppable):
+            if stated.key not in self.rows and stated not in (*self._namesakes, *inherited):
                 raise PriorError(
                     f"{stated!r} matches no parameter. {self._advice(stated)} cb.default_prior() lists them all."
                 )

@@ -1,4 +1,4 @@
-"""A regression, built from its parts. Building learns nothing, so a saved fit keeps the meaning it was sampled with."""
+"""A regression, built from its parts. No term learns anything here, so a saved fit keeps its meaning."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, MutableMapping, Sequence
@@ -42,8 +42,8 @@ _FLAT = {Lkj: "lkj(1)", DirichletPrior: "dirichlet(1)"}  # what "flat" is for a 
 
 
 @dataclass(frozen=True)
-class JustLearned:
-    """A model that has only now met its data. Its default priors are still to be worked out."""
+class AlreadyRead:
+    """The training rows as learning has just read them, so that building needn't read them again."""
 
     data: TrainingData
     responses: Sequence[ResponseData]
@@ -52,14 +52,24 @@ class JustLearned:
 class Regression:
     """A `ModelDefinition`. `learning.py` makes one from what the user states."""
 
-    def __init__(self, parts: RegressionParts, new: JustLearned | None = None, droppable: Sequence[Prior] = ()) -> None:
-        """`droppable` holds those of the priors that may go unused, as they were stated for an earlier formula."""
-        data = new.data if new else TrainingData(Rows.training(parts.frame), parts.data2)
-        responses = new.responses if new else _read_responses(parts)
-        self.priors = PriorTable(parts.priors, None if new else parts.default_priors)
+    def __init__(
+        self,
+        parts: RegressionParts,
+        *,
+        new_defaults: bool = False,
+        inherited: Sequence[Prior] = (),
+        read: AlreadyRead | None = None,
+    ) -> None:
+        """With `new_defaults`, the default priors are worked out from the data, in place of those among the parts.
+
+        `inherited` holds those of the priors that were stated for an earlier formula, and so may go unused.
+        """
+        data = read.data if read else TrainingData(Rows.training(parts.frame), parts.data2)
+        responses = read.responses if read else _read_responses(parts)
+        self.priors = PriorTable(parts.priors, None if new_defaults else parts.default_priors)
         builder = Builder(data, self.priors, wants_rescor(responses, parts.specification.rescor))
         self.rescor_factor = self._declare(builder, responses, parts)
-        self.parts = replace(parts, priors=self.priors.matched(droppable), default_priors=self.priors.defaults)
+        self.parts = replace(parts, priors=self.priors.matched(inherited), default_priors=self.priors.defaults)
         self.chosen, self.frame = builder.chosen, parts.frame
         self.graph = builder.graph.in_order()
         _require_distinct_names(self.graph)

@@ -217,7 +217,7 @@ class Response:
         y = self.data.outcomes if rows.is_training else self.data.read_outcomes(rows.frame, columns)
         if "mi" in self.additions:  # a gap has no likelihood
             weights = ~np.isnan(y) * (1.0 if weights is None else weights)
-            y = np.nan_to_num(y, nan=self.data.seen[0])
+            y = np.nan_to_num(y, nan=self.data.known_y[0])
         provenance = self._provenance() if rows.is_training else None
         return replace(observation, y=y, weights=weights, censoring=censoring, provenance=provenance)
 

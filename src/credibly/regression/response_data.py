@@ -29,13 +29,13 @@ class ResponseData:
 
     @property
     def y(self) -> np.ndarray:
-        """The outcomes of a family that has one a row, with NaN where mi() allows a gap."""
+        """`outcomes` as one array, for a family that has one a row. It has NaN where mi() allows a gap."""
         assert isinstance(self.outcomes, np.ndarray)
         return self.outcomes
 
     @property
-    def seen(self) -> np.ndarray:
-        """Those outcomes without the gaps."""
+    def known_y(self) -> np.ndarray:
+        """`y` without the gaps."""
         return self.y[~np.isnan(self.y)] if "mi" in self.additions else self.y
 
     @property

@@ -31,7 +31,17 @@ class PredictionDraws:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A term's `evaluate` gives an expression for these rows. The same code serves sampling and prediction."""
+    """A term's `evaluate` gives an expression for these rows. The same code serves sampling and prediction.
+
+    | The rows                                   | is_training | for_sampler | request.fitted_rows |
+    |--------------------------------------------|-------------|-------------|---------------------|
+    | The fitted rows, while sampling            | yes         | yes         | no                  |
+    | The fitted rows, for a prediction          | yes         | no          | no                  |
+    | Those rows with a column set or moved      | no          | no          | yes                 |
+    | The user's `newdata`                       | no          | no          | no                  |
+
+    Most terms need none of these. They matter to one whose rows have unknown values or depend on each other.
+    """
 
     frame: Frame
     is_training: bool  # whether these are the fitted rows, whose unknown true values are parameters

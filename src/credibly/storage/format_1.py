@@ -24,10 +24,9 @@ from credibly.regression.dpars import predictor_key
 from credibly.regression.origin import Origin
 from credibly.regression.parts import LearnedResponse, RegressionParts
 from credibly.regression.prior import TERM_CLASSES, Prior
-from credibly.regression.regression import JustLearned, Regression
+from credibly.regression.regression import Regression
 from credibly.regression.response_data import ResponseData
 from credibly.regression.response_formula import parse_responses
-from credibly.regression.rows import Rows, TrainingData
 from credibly.regression.specification import Specification, rescor_obstacle
 from credibly.regression.terms.autocorrelation import Autocorrelation, AutocorrelationState
 from credibly.regression.terms.category_specific import CategorySpecific, CategorySpecificState
@@ -79,7 +78,7 @@ def _regression(source: Record) -> RegressionParts:
     learned = tuple(map(memory.response, responses))
     parts = RegressionParts(specification, _priors(source["priors"], responses), frame, {}, origin, learned, {})
     # The default priors that it stored stand. Building the model lists any that it had no need to store.
-    built = Regression(parts, JustLearned(TrainingData(Rows.training(frame), {}), responses)).parts
+    built = Regression(parts, new_defaults=True).parts
     return replace(built, default_priors={**built.default_priors, **memory.entries["default priors"]})
 
 

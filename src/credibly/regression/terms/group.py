@@ -42,7 +42,9 @@ def _level_covariance(spec: GroupSpec) -> LevelCovariance | None:
     kinds = {kind.option: kind for kind in LEVEL_COVARIANCES}
     for option, _ in spec.options:
         if option not in kinds:
-            raise FormulaError(f"gr({option} = ...) isn't supported. gr() takes {listing(['cor', 'id', *kinds])}.")
+            function, own = ("mm", ["weights", "scale"]) if spec.membership else ("gr", [])
+            options = listing(["cor", "id", *own, *kinds])
+            raise FormulaError(f"{function}({option} = ...) isn't supported. {function}() takes {options}.")
     return next((kinds[option](value, spec.name) for option, value in spec.options), None)
 
 

@@ -47,7 +47,7 @@ class Term(Generic[State]):
     saved fit is loaded, so it takes all that gives its parameters their meaning from the state.
     """
 
-    label: str  # as the formula has it; its state is saved under this
+    label: str  # such as "s(x, k = 5)". Its state is saved under this, so its spelling is part of the saved format
     nodes: Sequence[Node] = ()  # the expressions that it reads from the table
     matrices: Sequence[str] = ()  # the entries that it reads from `data2`
     slopes: Slopes | None = None  # set by `declare`, so that collinear columns can be refused
