@@ -17,6 +17,7 @@ from crossings.refusals import is_listed, refusals_of
 
 import credibly as cb
 from credibly.kernel.evaluate import evaluate
+from credibly.model.declared import declared
 from credibly.model.shortcuts import log_likelihood
 from credibly.regression.learning import new_regression
 
@@ -49,7 +50,7 @@ ASKED = {name: set(cases_for(name)) for name in QUESTIONS}
 
 def story(case):
     if case.door == "Model":
-        return told(case).frozen().graph
+        return declared(told(case)).graph
     return new_regression(*specification(case)).posterior()
 
 

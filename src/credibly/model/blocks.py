@@ -191,7 +191,11 @@ class Parameter(Block):
     def marginals(self) -> dict[str, Distribution]:
         if not self.in_lprior:
             return {}
-        return {name: self.prior.map(partial(_element, at)) for at, name in enumerate(self.names)}
+        return {name: self.marginal(at) for at, name in enumerate(self.names)}
+
+    def marginal(self, at: int) -> Distribution:
+        """The prior of one element."""
+        return self.prior.map(partial(_element, at))
 
     def improper(self) -> Sequence[str]:
         return self.names if is_improper(self.prior) else ()

@@ -11,7 +11,6 @@ from credibly.draws import Draws
 from credibly.errors import CrediblyError
 from credibly.inference.reparameterise import reparameterised
 from credibly.inference.short_run import short_run
-from credibly.kernel.rows import RowChoice
 from credibly.model.blocks import Parameter
 from credibly.model.definition import ModelDefinition, PriorText
 
@@ -54,7 +53,7 @@ class Stated:
 
     @cached_property
     def prior(self) -> Distribution:
-        return self.block.prior.map(RowChoice(self.at))
+        return self.block.marginal(self.at)
 
     @cached_property
     def prior_draws(self) -> np.ndarray:
