@@ -177,8 +177,8 @@ def test_a_rescaled_predictor_and_saved_results_can_be_compared(tmp_path):
 def test_a_model_compares_with_a_formula():
     model = cb.Model()
     model.observe("outcome", "gaussian", DATA["y"], mu=model.param("b", "normal(0, 2)") * DATA["x"].to_numpy(), sigma=1)
-    told = model.sample(seed=1)
-    assert cb.bayes_factor(told, fit("y ~ 0 + x", prior=UNIT_SIGMA), log=True) == pytest.approx(0, abs=0.03)
+    as_model = model.sample(seed=1)
+    assert cb.bayes_factor(as_model, fit("y ~ 0 + x", prior=UNIT_SIGMA), log=True) == pytest.approx(0, abs=0.03)
     with pytest.raises(cb.ArgumentError, match="a probability"):
         counts = cb.Model()
         counts.observe("n", "poisson", DATA["count"], mu=counts.param("rate", "exponential(1)"))

@@ -176,7 +176,7 @@ def specification(case):
     return formula, data, "gaussian", priors
 
 
-def told(case):
+def as_model(case):
     """The same regression as a Model, for the terms that one can have."""
     data, family, model = tables(case)[0], case.declared, cb.Model()
     eta = model.param("a", "normal(0, 1)") if case.intercept == "centred" else 0
@@ -207,5 +207,5 @@ def fit_of(case):
     settings |= {"cores": 1, "seed": 1, "refresh": 0}
     with warnings.catch_warnings(action="ignore", category=cb.CrediblyWarning):
         if case.door == "Model":
-            return told(case).sample(**settings)
+            return as_model(case).sample(**settings)
         return cb.brm(*specification(case), **settings)

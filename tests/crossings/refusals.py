@@ -6,7 +6,7 @@ from crossings.features import CORRELATED
 
 SERIAL = ("serial", "gaps")
 GROUPED = ("group", "slopes", "membership", "gaps")
-TOLD_TERMS = ("none", "factor", "learned", "offset", "group", "slopes", "nonlinear")
+MODEL_TERMS = ("none", "factor", "learned", "offset", "group", "slopes", "nonlinear")
 TAKING_ROWS = (
     "posterior_.*|.*_draws|fitted|predict|log_lik|residuals|outcomes|average_.*|bayes_r2|pp_check|reference_row"
 )
@@ -15,8 +15,8 @@ TAKING_ROWS = (
 def exists(case):
     """Whether there is a way to write it."""
     if case.door == "Model":
-        told = case.addition in ("none", "weights") and case.term in TOLD_TERMS and not case.several
-        return told and (case.term, case.intercept) != ("none", "none")
+        as_model = case.addition in ("none", "weights") and case.term in MODEL_TERMS and not case.several
+        return as_model and (case.term, case.intercept) != ("none", "none")
     return (case.term, case.intercept) != ("none", "none") and (case.term != "distributional" or bool(case.further))
 
 

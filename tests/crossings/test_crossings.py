@@ -11,7 +11,7 @@ import traceback
 import numpy as np
 import pytest
 from crossings import design
-from crossings.features import Case, fit_of, specification, told
+from crossings.features import Case, as_model, fit_of, specification
 from crossings.questions import PUBLIC, QUESTIONS, Subject
 from crossings.refusals import is_listed, refusals_of
 
@@ -48,9 +48,9 @@ def cases_for(name):
 ASKED = {name: set(cases_for(name)) for name in QUESTIONS}
 
 
-def story(case):
+def graph_of(case):
     if case.door == "Model":
-        return declared(told(case)).graph
+        return declared(as_model(case)).graph
     return new_regression(*specification(case)).posterior()
 
 
@@ -61,12 +61,12 @@ def test_every_public_member_of_a_fit_has_a_question():
 @pytest.mark.parametrize("case", REFUSED, ids=str)
 def test_what_cannot_go_together_is_refused(case):
     with pytest.raises(cb.CrediblyError, match=refusals_of(case)[0]):
-        story(case)
+        graph_of(case)
 
 
 @pytest.mark.parametrize("case", PAIRS, ids=str)
 def test_every_other_pair_has_a_likelihood(case):
-    model = story(case)
+    model = graph_of(case)
     total = evaluate([sum(map(log_likelihood, model.observations))], model.at_centre())[0]
     assert np.isfinite(total)
 

@@ -15,13 +15,13 @@ def share(successes):
     return cb.brm("y | trials(n) ~ 1", {"y": [successes], "n": [2000]}, "binomial", seed=1)
 
 
-def told(successes):
+def as_model(successes):
     model = cb.Model()
     model.observe("y", "binomial", [successes], mu=model.param("p", "beta(1, 1)"), trials=2000)
     return model.sample(seed=1)
 
 
-@pytest.mark.parametrize(("fit_of", "name"), [(share, "b_Intercept"), (told, "p")])
+@pytest.mark.parametrize(("fit_of", "name"), [(share, "b_Intercept"), (as_model, "p")])
 def test_fits_of_other_data_are_independent(fit_of, name):
     first, again, other = fit_of(230), fit_of(230), fit_of(231)
     np.testing.assert_array_equal(first.draws.values, again.draws.values)

@@ -14,4 +14,4 @@ def test_a_saved_fit_refuses_to_predict_from_a_missing_code(tmp_path):
     with pytest.raises(DataError, match=r"'age' has -999 in row 2 .* missing value"):
         fit.fitted({"age": [30, -999]})
     assert len(fit.fitted({"age": [33]})) == 1  # Among the fitted values, it may be a point of a grid.
-    assert cb.read_data(tmp_path / "a.csv", like=fit.model.read_options)["age"].isna().sum() == 1
+    assert cb.read_data(tmp_path / "a.csv", like=fit.info.read_options)["age"].isna().sum() == 1

@@ -28,7 +28,7 @@ DATA = pd.DataFrame(
 )
 
 
-def told(text, observe, **bounds):
+def as_model(text, observe, **bounds):
     def fit():
         model = cb.Model()
         observe(model, model.param("a", text, **bounds))
@@ -76,9 +76,9 @@ FAULTS = {
     "ub = 0 on b_x rules out values above 0": formula("y ~ x", "gaussian", prior("normal(0, 5)", ub=0)),
     "on sigma rules out values above 2": formula("y ~ x", "gaussian", prior("uniform(0, 2)", "sigma")),
     "on sd_g__Intercept rules out": formula("grouped ~ (1 | g)", "gaussian", prior("uniform(0, 1)", "sd")),
-    "lognormal(0, 1) on a rules out values below 0": told("lognormal(0, 1)", as_slope),
-    "ub = 2 on a rules out values above 2": told("normal(0, 5)", as_sd, ub=2),
-    "uniform(0, 0.5) on a rules out values above 0.5": told("uniform(0, 0.5)", as_chance(140)),
+    "lognormal(0, 1) on a rules out values below 0": as_model("lognormal(0, 1)", as_slope),
+    "ub = 2 on a rules out values above 2": as_model("normal(0, 5)", as_sd, ub=2),
+    "uniform(0, 0.5) on a rules out values above 0.5": as_model("uniform(0, 0.5)", as_chance(140)),
     "beta(1, 1) on Intercept is on the log odds": formula("won ~ x", "bernoulli", prior("beta(1, 1)", "Intercept")),
     "beta(3, 7) on b_Intercept is on the log odds": formula("won ~ 0 + Intercept", "bernoulli", prior("beta(3, 7)")),
     "normal(0.3, 0.05) on Intercept is on": formula("won ~ 1", "bernoulli", prior("normal(0.3, 0.05)", "Intercept")),
@@ -92,7 +92,7 @@ FAULTS = {
     "on b_a_Intercept is on the log scale": formula(
         CURVE, "poisson", [prior("normal(20, 5)", nlpar="a"), prior("normal(0, 1)", nlpar="c")]
     ),
-    "normal(0.3, 0.05) on a is on the log odds": told("normal(0.3, 0.05)", as_log_odds),
+    "normal(0.3, 0.05) on a is on the log odds": as_model("normal(0.3, 0.05)", as_log_odds),
 }
 SOUND = {
     "a far bound": formula("y ~ x", "gaussian", prior("uniform(0, 10)")),
@@ -105,9 +105,9 @@ SOUND = {
     "strong and right": formula(
         "count ~ x", "poisson", [prior("normal(0.3, 0.01)"), prior("normal(5, 1)", "Intercept")]
     ),
-    "no successes": told("beta(1, 1)", as_chance(0)),
-    "no failures": told("uniform(0, 1)", as_chance(200)),
-    "a factor near zero": told("exponential(1)", as_sd_of_nothing),
+    "no successes": as_model("beta(1, 1)", as_chance(0)),
+    "no failures": as_model("uniform(0, 1)", as_chance(200)),
+    "a factor near zero": as_model("exponential(1)", as_sd_of_nothing),
 }
 
 

@@ -73,7 +73,7 @@ def case(formula, family="gaussian", *stated, rows=ROWS):
     return arguments
 
 
-def story():
+def declared_model():
     model = cb.Model()
     mu, tau = model.param("mu", "normal(0, 1)"), model.param("tau", "normal(0, 1)", lb=0)
     effects = model.param("effect", "normal(mu, tau)", size=4)
@@ -140,6 +140,6 @@ TERMS = {
     "chained_responses": case(cb.mvbf(cb.bf("event ~ y", family="bernoulli"), "y ~ x")),
     "horseshoe": case("y ~ x + z + w", "gaussian", cb.prior("horseshoe(3, df_global = 3, scale_global = 0.5)")),
     "r2d2": case("y ~ x + z + w", "gaussian", cb.prior("R2D2(mean_R2 = 0.4, prec_R2 = 6, cons_D2 = 1)")),
-    "model": story,
+    "model": declared_model,
 }
 CASES = FAMILIES | TERMS

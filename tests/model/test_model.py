@@ -1,4 +1,4 @@
-"""Models told as stories, against exact posteriors."""
+"""Models declared step by step, against exact posteriors."""
 
 import pickle
 

@@ -134,10 +134,10 @@ def test_a_told_hierarchy_equals_its_formula(rows_in_group):
     model = cb.Model()
     level, _ = model.param("level", "normal(0, 5)"), model.param("sd", "normal(0, 3)", lb=0)
     model.observe("y", "poisson", y, mu=np.exp(level + model.param("effect", "normal(0, sd)", size=12)[g]))
-    told = model.sample(seed=1)
+    as_model = model.sample(seed=1)
     priors = [cb.prior("normal(0, 5)", "Intercept"), cb.prior("normal(0, 3)", "sd")]
     fitted = cb.brm("y ~ 1 + (1 | g)", {"y": y, "g": g}, "poisson", priors, seed=2)
-    assert told.diagnostics.ok
+    assert as_model.diagnostics.ok
     for ours, theirs in (("level", "b_Intercept"), ("sd", "sd_g__Intercept"), ("effect[3]", "r_g[2,Intercept]")):
-        a, b = told.draws[ours].reshape(4, -1), fitted.draws[theirs].reshape(4, -1)
+        a, b = as_model.draws[ours].reshape(4, -1), fitted.draws[theirs].reshape(4, -1)
         assert abs(a.mean() - b.mean()) < 5 * np.hypot(cb.mcse_mean(a), cb.mcse_mean(b))

@@ -1,7 +1,7 @@
 """From the flags' text to a formula, a table and the matrices of `data2`."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,7 @@ def _read_matrix(file: str, flags: Flags) -> pd.DataFrame:
     return table if len(table.columns) == len(table) else table.set_index(table.columns[0])
 
 
-def _column_options(formula: BrmsFormula, matrices: Collection[str]) -> dict[str, list[str]]:
+def _column_options(formula: BrmsFormula) -> dict[str, list[str]]:
     """Options that read only the columns that the formulas name, so that a messy one elsewhere does no harm."""
     sides = [split_sides(line)[0] for line in (formula.formula, *formula.more)]
     trees = [parse(line) for line in (formula.formula, *formula.more)]
@@ -80,6 +80,9 @@ def _column_options(formula: BrmsFormula, matrices: Collection[str]) -> dict[str
     # In (x | p | g), p only ties formulas together.
     bars = [node.args[0] for tree in trees for node in walk(tree) if isinstance(node, Call) and node.function == "|"]
     ties = {bar.args[1].name for bar in bars if is_call(bar, "|") and isinstance(bar.args[1], Name)}
+    # In gr(g, cov = A), A is an entry of data2.
+    groupings = [node for tree in trees for node in walk(tree) if is_call(node, "gr", "mm")]
+    matrices = {value.name for call in groupings for _, value in call.keywords if isinstance(value, Name)}
     doubtful = [name for name in names if name in {*BUILT_IN, "Intercept", *parameters, *ties, *matrices}]
     options = {
         "columns": [name for name in names if name not in doubtful],
@@ -90,6 +93,6 @@ def _column_options(formula: BrmsFormula, matrices: Collection[str]) -> dict[str
 
 def read(flags: Flags, formula: BrmsFormula) -> tuple[pd.DataFrame, str]:
     """The table, and the Python that reads it from a file of the same name."""
-    options: Flags = _column_options(formula, data2_files(flags)) | reader_options(flags)
+    options: Flags = _column_options(formula) | reader_options(flags)
     arguments = "".join(f", {name}={value!r}" for name, value in options.items())
     return read_data(flags["data"], **options), f"cb.read_data({Path(flags['data']).name!r}{arguments})"

@@ -27,7 +27,7 @@ def _new_rows(fit: Fit, flags: Flags) -> pd.DataFrame:
     if not wanted and not kept:
         return cb.read_data(flags["data"], **options)
     labels = [name for name in wanted if isinstance(fitted[name].iloc[0], str)]
-    options["like"] = fit.model.read_options | {"text": [*kept, *labels]}
+    options["like"] = fit.info.read_options | {"text": [*kept, *labels]}
     rows = cb.read_data(flags["data"], columns=kept, optional=wanted, **options)
     if rows.attrs["read_options"].get("case") == "merge":
         for name in rows.columns.intersection(labels):

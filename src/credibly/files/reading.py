@@ -47,7 +47,7 @@ def read_data(
     if not isinstance(path, str | os.PathLike):
         raise ArgumentError(f"`path` must be the name of a file, not {type(path).__name__}.")
     if not isinstance(like, Mapping | None):
-        raise ArgumentError(f"`like` must be a dict such as `fit.source.read_options`, not {type(like).__name__}.")
+        raise ArgumentError(f"`like` must be a dict such as `fit.info.read_options`, not {type(like).__name__}.")
     keywords = columns, optional, sep, decimal, encoding, sheet, header_row, dates, missing, text, case, totals
     options = Options(*keywords, like or {})
     table, found = _read(open_file(Path(os.path.expanduser(path)), options), options)

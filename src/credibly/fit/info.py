@@ -1,6 +1,7 @@
 """What a model is made of, as read-only data for plots, checks and the report."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
@@ -10,6 +11,7 @@ from credibly.model.columns import Columns
 from credibly.model.definition import ModelDefinition, PriorText
 from credibly.model.structure import Structure
 from credibly.model.variables import ParameterKey, Role, Variable
+from credibly.records import Record
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,11 @@ class ModelInfo:
     def lines(self) -> list[str]:
         """The model as the user wrote it."""
         return self._model.lines()
+
+    @property
+    def read_options(self) -> dict[str, Record]:
+        """How `read_data` read the fitted file, to pass to it as `like`. It is empty for data from anywhere else."""
+        return deepcopy(self._model.read_options)
 
     @property
     def dropped(self) -> int:

@@ -22,6 +22,7 @@ class Columns:
     exposures: tuple[str, ...] = ()  # such as trials: set to 1, they give a prediction for each unit
     stepwise: tuple[str, ...] = ()  # those at whose values a prediction may jump
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the columns that make each grouping
+    matrices: tuple[str, ...] = ()  # the entries of `data2` that are used beside the columns
     by_response: Mapping[str, ResponseColumns] = field(default_factory=dict)
 
     @property

@@ -83,6 +83,7 @@ def columns(responses: Sequence[Response]) -> Columns:
         tuple(name for each in responses for name in each.additions.exposures() if (name,) not in effects),
         stepwise_in(node for predictor in predictors for node in predictor.nodes),
         {term.spec.name: term.spec.factors for predictor in predictors for term in predictor.groups},
+        tuple(dict.fromkeys(name for term in terms for name in term.matrices)),
         {response.label: _response_columns(response) for response in responses},
     )
 

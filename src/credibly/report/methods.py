@@ -100,13 +100,16 @@ def call(fit: Fit, data_code: str | None) -> str:
     settings = {each: getattr(fit.settings, each.name) for each in fields(fit.settings) if each.name not in _NO_BEARING}
     changed = "".join(f", {each.name}={value!r}" for each, value in settings.items() if value != each.default)
     listed = "".join(f"    cb.{each!r},\n" for each in priors)
+    matrices = joined(fit.info.columns.matrices)
+    arguments = (", prior=priors" if priors else "") + (", data2=data2" if matrices else "") + changed
     return "\n".join(
         [
             "import credibly as cb\n",
             f"data = {data_code}" if data_code else "# `data` is the table that was fitted.",
+            *([f"# `data2` is a dict that holds {matrices}, with labelled rows and columns."] if matrices else []),
             f"formula = {_formula_code(formula)}",
             *([f"priors = [\n{listed}]"] if priors else []),
-            f"fit = cb.brm(formula, data{', prior=priors' if priors else ''}{changed})",
+            f"fit = cb.brm(formula, data{arguments})",
         ]
     )
 
