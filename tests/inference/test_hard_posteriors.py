@@ -90,6 +90,15 @@ def test_rare_events():
     )
 
 
+def test_a_start_where_the_density_is_zero_is_moved():
+    model = cb.Model()
+    model.observe("y", "poisson", [3, 5, 4, 6], mu=model.param("a", "normal(0, 3)") - 1)
+    with warnings.catch_warnings(action="ignore", category=cb.SamplerWarning):  # the edge can cause divergences
+        fit = model.sample(seed=1, init={"a": 0.0})
+    a = np.linspace(1.001, 15, 10_000)
+    assert_matches_grid(fit, "a", a, stats.norm.logpdf(a, 0, 3) + 18 * np.log(a - 1) - 4 * a)
+
+
 def test_more_columns_than_rows(rng):
     x, y = rng.normal(size=(15, 60)), rng.normal(size=15)
     data = pd.DataFrame(x).add_prefix("x").assign(y=y)
@@ -139,7 +148,9 @@ def test_quick_waves_are_not_put_down_to_noise(rng, term):
     assert abs(fit.draws["sigma"].mean() - noise.std()) < 3 * fit.draws["sigma"].std()
 
 
-def test_a_slope_that_multiplies_the_levels_is_not_drawn_up_the_spike_at_the_mode(rng):
+@pytest.mark.parametrize("data_seed", [11, 13])
+def test_a_slope_that_multiplies_the_levels_is_not_drawn_up_the_spike_at_the_mode(data_seed):
+    rng = np.random.default_rng(data_seed)
     person, item = np.divmod(np.arange(1000), 10)
     eta = np.exp(rng.normal(0, 0.3, 10))[item] * (rng.normal(size=100)[person] + rng.normal(size=10)[item])
     answers = pd.DataFrame({"y": rng.binomial(1, special.expit(eta)), "person": person, "item": item})

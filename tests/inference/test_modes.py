@@ -120,3 +120,36 @@ def test_nor_on_a_linear_model_that_was_declared():
     rate = group * 0.5 + 1
     model.observe("y", "poisson", group, mu=rate * np.exp(model.param("a", "normal(0, 1)") + level[group]))
     assert not search_space(Density(reparameterised(declared(model).posterior()))).nonlinear
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_larger_of_two_steps_is_the_only_mode_that_matters(seed):
+    rng, t = np.random.default_rng(seed), np.arange(100.0)
+    step = rng.uniform(5, 25)
+    y = 2 * (t > step) - 0.8 * (t > 70) + rng.normal(0, 0.5, 100)
+    priors = [*AMPLITUDES, cb.prior("uniform(0, 100)", nlpar="c")]
+    formula = cb.bf("y ~ a + b * (t > c)", "a + b + c ~ 1", nl=True)
+    fit = quietly(cb.brm, formula, {"t": t, "y": y}, prior=priors, iter=200, max_treedepth=6, seed=seed)
+    assert abs(np.median(fit.draws["b_c_Intercept"]) - step) < 3
+    assert not fit.diagnostics.modes.rivals
+
+
+def test_labels_are_swapped_though_the_shares_log_odds_change_sign():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=200)
+    y = np.where(rng.logistic(size=200) < 0.8 + x, 3, -3) + rng.normal(size=200)
+    fit = cb.brm(cb.bf("y ~ 1", "theta1 ~ x"), {"y": y, "x": x}, "mixture(gaussian, gaussian, order='none')", seed=1)
+    assert fit.diagnostics.ok and "swap labels" in fit.diagnostics.notes[0]
+
+
+def test_outliers_with_leverage_in_several_predictors_are_mostly_set_aside():
+    """The search finds their mode about two times in three, and without its widest starts next to never."""
+    found = 0
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(3, 90))
+        y = 2 * x.sum(axis=0) + rng.normal(0, 0.05, 90)
+        x[:, :20], y[:20] = 10 + 0.3 * x[:, :20], rng.normal(-5, 0.5, 20)
+        fit = quietly(cb.brm, "y ~ a + b + c", dict(zip("abc", x, strict=True), y=y), "student", iter=200, seed=seed)
+        found += abs(fit.draws["b_a"].mean() - 2) < 0.1
+    assert found >= 3

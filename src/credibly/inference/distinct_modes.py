@@ -1,7 +1,6 @@
 """Which of the optima that a search reaches are the same mode."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from credibly.inference.laplace import SHALLOW, Mode, mode_at
 from credibly.inference.optimiser import Optimiser, Optimum
@@ -13,11 +12,10 @@ VALLEY_PROBES = (0.5, 0.25, 0.75, 0.1, 0.9, 0.4, 0.6, 0.03, 0.01)  # shares of t
 class DistinctModes:
     """The modes found so far. Two maxima are one mode if no valley lies on the line between them."""
 
-    def __init__(self, optimiser: Optimiser, nonlinear: Sequence[int]) -> None:
-        self._optimiser, self._nonlinear = optimiser, nonlinear
+    def __init__(self, optimiser: Optimiser, *, may_jump: bool) -> None:
+        self._optimiser, self._may_jump = optimiser, may_jump
         self.modes: list[Mode] = []
         self._arrivals: Counter[Mode] = Counter()
-        self.strays = 0  # how many optima lay away from every higher mode
 
     @property
     def best(self) -> Mode:
@@ -35,7 +33,7 @@ class DistinctModes:
             self._arrivals[mode] += 1
 
     def _measured(self, optimum: Optimum) -> Mode | None:
-        if (fresh := mode_at(self._optimiser, optimum, self._nonlinear)) is None:
+        if (fresh := mode_at(self._optimiser, optimum, may_jump=self._may_jump)) is None:
             return None
         if known := self._known(fresh):
             return known
@@ -50,7 +48,6 @@ class DistinctModes:
         higher.sort(key=lambda mode: mode.distance(point.position))
         if higher and higher[0].distance(point.position) < 1:
             return higher[0]
-        self.strays += bool(higher)
         return next((mode for mode in higher[:3] if self._joined(point, mode)), None)
 
     def _joined(self, point: Optimum | Mode, mode: Mode) -> bool:

@@ -20,13 +20,12 @@ def dispersed(target: Target, count: int, rng: np.random.Generator) -> np.ndarra
 
 
 def usable(optimiser: Optimiser, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The wanted point, or one nearer the centre if the density there is zero or absurdly small."""
+    """The wanted point, or one nearer the centre if the density there is zero."""
     target = optimiser.target
-    at_centre = optimiser.log_density(target.centre)
     for attempt in range(MOST_TRIES):
-        if optimiser.log_density(wanted) > at_centre - 1e3 * (1 + abs(at_centre)):
+        if optimiser.log_density(wanted) > -np.inf:
             return wanted
-        if at_centre > -np.inf:
+        if optimiser.log_density(target.centre) > -np.inf:
             wanted = 0.5 * (wanted + target.centre)
         else:  # the centre is no better, so try anywhere, from very near it to very far
             wanted = target.centre + target.spread * rng.uniform(-2, 2, target.size) * 2.0 ** (attempt % 10 - 4)

@@ -1,6 +1,5 @@
 """The normal approximation at a mode. It gives the mode's mass, and the first preconditioner of a chain there."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,6 @@ from credibly.sampler.preconditioner import Preconditioner, solve_lower
 
 NEGLIGIBLE_LOG_MASS = 8.0  # a mode this far below the best holds about one draw in 3,000
 SHALLOW = 1.0  # a dip in log density that chains cross freely
-STEEP_FALL = 5.0  # a fall in log density one sd from a mode that belies its curvature: a normal's is 0.5
 MOST_ROUNDS = 8  # of taking the curvature and optimising again with it
 FIRST_STEP, LATER_STEP = 1e-5, 1e-2  # for differences of the gradient: in spreads at first, and then in sds
 
@@ -40,19 +38,15 @@ class Mode:
         return np.array([values, 100 * np.linalg.norm(np.reshape(moved, (-1, len(values))) - values, axis=0)])
 
 
-def mode_at(optimiser: Optimiser, optimum: Optimum, nonlinear: Sequence[int]) -> Mode | None:
+def mode_at(optimiser: Optimiser, optimum: Optimum, *, may_jump: bool) -> Mode | None:
     """The mode at or near an optimum, or None if there is no usable one.
 
-    Along a `nonlinear` coordinate the density may have a corner or a step, where curvature misjudges its width.
+    A density that `may_jump` can be highest at a step or a corner, where it has no curvature to go by.
     """
     mode = _smooth_mode(optimiser, optimum)
-    if not nonlinear:
-        return mode
-    if mode is None:
+    if mode is None and may_jump:
         return _rough_mode(optimiser, optimum.position, optimum.log_density)
-    widths = 1 / np.linalg.norm(solve_lower(mode.preconditioner.factor, np.eye(optimiser.target.dense)), axis=0)
-    falls = (_falls(optimiser, mode.position, mode.log_density, axis, widths[axis])[0] for axis in nonlinear)
-    return _rough_mode(optimiser, mode.position, mode.log_density) if any(fall > STEEP_FALL for fall in falls) else mode
+    return mode
 
 
 def _root_of_inverse(curvature: np.ndarray) -> tuple[np.ndarray, float]:
@@ -101,7 +95,7 @@ def _falls(optimiser: Optimiser, position: np.ndarray, top: float, axis: int, st
 
 
 def _rough_mode(optimiser: Optimiser, position: np.ndarray, top: float) -> Mode | None:
-    """Take widths from how far the density takes to fall, and correlations from the gradients at that distance."""
+    """Take each coordinate's width from how far the density takes to fall, halving a long step until it is right."""
     dense, widths = optimiser.target.dense, optimiser.target.spread.copy()
     for axis in range(dense):
         widths[axis] *= 8
@@ -114,10 +108,4 @@ def _rough_mode(optimiser: Optimiser, position: np.ndarray, top: float) -> Mode 
             widths[axis] /= 2
         else:
             return None
-    rough = Preconditioner.diagonal(position, widths, dense)
-    hessian = (optimiser.dense_gradients(rough, -np.eye(dense)) - optimiser.dense_gradients(rough, np.eye(dense))) / 2
-    hessian = np.nan_to_num(hessian + hessian.T) / 2
-    np.fill_diagonal(hessian, np.maximum(np.diag(hessian), 1))
-    if np.linalg.eigvalsh(hessian).min(initial=1) > 1e-3:
-        rough = rough._replace(factor=rough.factor @ _root_of_inverse(hessian)[0])
-    return Mode(rough, top)
+    return Mode(Preconditioner.diagonal(position, widths, dense), top)

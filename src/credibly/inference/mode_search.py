@@ -15,7 +15,7 @@ from credibly.inference.search_space import SearchSpace
 from credibly.sampler.chain import Start
 from credibly.sampler.chains import Pool
 
-FAR = 5.0  # a long way along a log scale: 150 times as large, or as small
+SMALLER, LARGER = 2.5, 5.0  # far values along a log scale: 12 times as small, and 150 times as large
 MOST_AXES = 12  # how many scales are held far off, and how many non-linear coordinates are scanned
 WIDER_BY = 2.0  # the most log mass that a lower mode is expected to make up by its width, for each dense coordinate
 MOST_MEASURED = 20  # past this many modes, those too low to matter are passed over
@@ -23,7 +23,7 @@ FIRST_STARTS = 16  # random starts, to see whether a non-linear model has a seco
 BATCH = 50  # random starts at a time, once there is a second mode
 LEAST_STARTS, MOST_STARTS = 200, 2000  # in all those batches, for a non-linear model
 OUTLIER_STARTS, OUTLIER_STARTS_WITH_LEVELS = 32, 8  # under heavy tails; levels make each optimisation much longer
-COARSE_SCAN, FINE_SCAN = 64, 4000  # points along one coordinate, before and after a second mode is found
+LEAST_SCANNED, MOST_SCANNED = 64, 4000  # points along one coordinate, depending on what is left of the budget
 PEAKS = 8  # how many of a scan's highest peaks are optimised from
 ROW_GRADIENTS = 3e8  # the search's budget, in gradients times rows of data
 LEAST_GRADIENTS, MOST_GRADIENTS = 20_000, 300_000  # bounds on that budget, in gradients
@@ -77,7 +77,7 @@ class _Multistart:
 
     def __init__(self, optimiser: Optimiser, space: SearchSpace, rng: np.random.Generator) -> None:
         self.optimiser, self.target, self.space, self.rng = optimiser, optimiser.target, space, rng
-        self.found = DistinctModes(optimiser, space.nonlinear)
+        self.found = DistinctModes(optimiser, may_jump=bool(space.nonlinear))
         self.starts, self.more = 0, False  # as in `Search`
         budget = np.clip(ROW_GRADIENTS / max(space.rows, 1), LEAST_GRADIENTS, MOST_GRADIENTS)
         self.limit = optimiser.gradients + budget
@@ -88,17 +88,11 @@ class _Multistart:
         if found.modes:
             self.try_far_scales()
         if space.heavy_tails:
-            self.try_outliers(OUTLIER_STARTS_WITH_LEVELS if self.target.dense < self.target.size else OUTLIER_STARTS)
+            self.try_outliers()
         if space.nonlinear:
             self.try_random_starts(FIRST_STARTS)
-            if found.modes:
-                self.scan(found.best, COARSE_SCAN)
-            if found.strays and len(found.modes) == 1:
-                self.try_random_starts(BATCH)
         if len(found.modes) < 2:
             return
-        if space.heavy_tails:
-            self.try_outliers(BATCH)
         scanned: list[Mode] = []
         for starts in range(BATCH, MOST_STARTS + 1, BATCH):
             self.try_random_starts(BATCH)
@@ -139,7 +133,7 @@ class _Multistart:
         """
         for axis in self.space.scales[:MOST_AXES]:
             low, high = sorted([self.found.best.position[axis], self.target.centre[axis]])
-            for far in (low - FAR / 2, low - FAR, high + FAR):
+            for far in (low - SMALLER, high + LARGER):
                 free = self.found.best.preconditioner
                 held = free._replace(shift=_moved(free.shift, axis, far), factor=_moved(free.factor, axis, 0))
                 if self._possible(held.shift):
@@ -147,17 +141,18 @@ class _Multistart:
                     if self._may_matter(optimum):
                         self.visit([optimum], self.found.best)
 
-    def try_outliers(self, count: int) -> None:
+    def try_outliers(self) -> None:
         """Under heavy tails, start with every scale small, so that the rows far from the start count as outliers."""
         target, scales = self.target, list(self.space.scales)
+        count = OUTLIER_STARTS_WITH_LEVELS if target.dense < target.size else OUTLIER_STARTS
         starts = dispersed(target, count, self.rng)
         starts[::2] += 2 * (starts[::2] - target.centre)  # outliers with leverage shrink the slopes' spread
-        starts[:, scales] = target.centre[scales] - FAR / 2
+        starts[:, scales] = target.centre[scales] - SMALLER
         starts[:, target.dense :] = target.centre[target.dense :]
         self.visit(self.optimiser.maximise_from(start, 100) for start in starts if self._possible(start))
 
     def try_random_starts(self, count: int) -> None:
-        """Start from the prior's mode, from draws of the prior, and from points around the centre.
+        """Start from draws of the prior, and from points around the centre.
 
         A vague prior's draws are poor starts for an intercept or an sd. So a quarter of the starts take every
         coordinate from the prior, half take only the non-linear ones, and a quarter take none.
@@ -166,16 +161,15 @@ class _Multistart:
         starts = target.centre + target.spread * self.rng.uniform(-2, 2, (count, target.size))
         drawn = np.full(starts.shape, np.nan)
         if self.space.from_prior:
-            drawn[:, : target.dense] = self.space.from_prior(self.rng, max(count, BATCH * 4))[:count]
+            drawn[:, : target.dense] = self.space.from_prior(self.rng, count)
         taken = np.zeros(starts.shape, bool)
         taken[::4], taken[1::4, nonlinear], taken[2::4, nonlinear] = True, True, True
-        starts[0] = target.centre
         starts = np.where(taken & np.isfinite(drawn), drawn, starts)
         self.visit(
-            self.optimiser.nearest_optimum(each) for each in starts if not self.exhausted and self._possible(each)
+            self.optimiser.maximise_from(each, 200) for each in starts if not self.exhausted and self._possible(each)
         )
 
-    def scan(self, mode: Mode, count: int) -> None:
+    def scan(self, mode: Mode) -> None:
         """Move one non-linear coordinate at a time over its prior's range, and optimise from the highest peaks.
 
         That finds a mode too narrow for a start to land on, as a period's is, or one that no gradient leads to, as with
@@ -184,7 +178,7 @@ class _Multistart:
         target, axes = self.target, self.space.nonlinear[:MOST_AXES]
         if not (axes and self.space.from_prior) or self.exhausted:
             return
-        count = int(max(min(count, (self.limit - self.optimiser.gradients) / (4 * len(axes))), COARSE_SCAN))
+        count = int(max(min(MOST_SCANNED, (self.limit - self.optimiser.gradients) / (4 * len(axes))), LEAST_SCANNED))
         drawn = self.space.from_prior(self.rng, count // 2)
         for axis in axes:
             values = drawn[np.isfinite(drawn[:, axis]), axis]
@@ -200,13 +194,13 @@ class _Multistart:
             self.visit(map(self.optimiser.maximise, starts), mode)
 
     def scan_from_the_best(self, scanned: list[Mode]) -> None:
-        """Scan finely from the two best modes, and again whenever that finds a better one."""
+        """Scan from the two best modes, and again whenever that finds a better one."""
         while not self.exhausted and len(scanned) < MOST_MEASURED:
             top = sorted(self.found.modes, key=lambda mode: -mode.log_mass)[:2]
             if not (waiting := [mode for mode in top if mode not in scanned]):
                 return
             scanned.append(waiting[0])
-            self.scan(waiting[0], FINE_SCAN)
+            self.scan(waiting[0])
 
 
 def _moved(array: np.ndarray, axis: int, value: float) -> np.ndarray:

@@ -9,8 +9,6 @@ from credibly.sampler.chains import Worker
 from credibly.sampler.preconditioner import Preconditioner
 from credibly.sampler.target import Target, log_density, whitened_density
 
-SHORT_STEP = 0.02  # as a share of each coordinate's spread
-
 
 class Optimum(NamedTuple):
     """Where an optimisation ended. It need not be a mode."""
@@ -79,10 +77,3 @@ class Optimiser:
 
     def maximise_from(self, position: np.ndarray, iterations: int = 300) -> Optimum:
         return self.maximise(self.guess_at(position), iterations)
-
-    def nearest_optimum(self, start: np.ndarray) -> Optimum:
-        """Begin with a short step, which doesn't leap over a narrow mode."""
-        near = self.maximise(Preconditioner.diagonal(start, SHORT_STEP * self.target.spread, self.target.dense), 5)
-        if near.converged:
-            return near._replace(preconditioner=self.guess_at(near.position))
-        return self.maximise_from(near.position, 200)

@@ -20,12 +20,13 @@ from credibly.inference.mode_search import find_modes
 from credibly.inference.prior_draws import fill_from_prior, prior_copies
 from credibly.inference.refinement import MOST_REFINEMENTS, finer_model
 from credibly.inference.reparameterise import reparameterised
-from credibly.inference.reruns import plans
+from credibly.inference.reruns import acceptances
 from credibly.inference.search_space import search_space
 from credibly.inference.settings import Settings
 from credibly.memory import require_memory
 from credibly.model.definition import ModelDefinition
 from credibly.model.graph import ModelGraph
+from credibly.sampler.chain import Plan
 from credibly.sampler.chains import Pool, empty_table, statistics_in
 from credibly.sampler.nuts import STATISTICS
 from credibly.streams import fingerprint
@@ -89,11 +90,12 @@ def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list
     with Pool(density.target, settings.chains, threads=settings.threads, progress=settings.refresh != 0) as pool:
         points = initial_points(density, settings.init, pool.workers, rng)
         search = find_modes(pool, points, search_space(density), rng)
-        for plan in plans(density.graph, settings, statistics):
+        for acceptance in acceptances(density.graph, settings):
+            plan = Plan(settings.kept, settings.thin, settings.warmup, acceptance, settings.max_treedepth)
             warmup = pool.sample(search.chain_starts, plan, seed, table)
             attempts.append(
                 Attempt(
-                    adapt_delta=plan.acceptance,
+                    adapt_delta=acceptance,
                     divergences=int(statistics["divergent__"].sum()),
                     gradients=pool.gradients - sum(each.gradients for each in attempts),
                     seconds=time.perf_counter() - began,
@@ -103,6 +105,8 @@ def run_sampler(density: Density, settings: Settings, table: np.ndarray) -> list
                     search=Modes.of(search, density, table.reshape(len(table), settings.chains, -1)),
                 )
             )
+            if not attempts[-1].divergences:
+                break
             began = time.perf_counter()
     return attempts
 

@@ -74,10 +74,7 @@ def _row_quadratic(predicted: PredictedParameter, values: Values, near_mode: boo
     eta, step = at(predicted.value), CURVATURE_STEP * predicted.width
     factor: Value = 1
     if predicted.residual_sd is not None:
-        frozen = at(predicted.residual_sd)[0]
-        factor = f.square(frozen / predicted.residual_sd)
-        if predicted.has_identity_link:
-            step = 0.5 * frozen
+        factor = f.square(at(predicted.residual_sd)[0] / predicted.residual_sd)
     derivatives: dict[TermSum, Numbers] = {}
     linearised: Numbers = 0
     for each in predicted.sums:

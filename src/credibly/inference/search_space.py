@@ -37,7 +37,7 @@ class SearchSpace:
     scales: tuple[int, ...] = ()  # the dense coordinates that are logs of scales, or like them
     nonlinear: tuple[int, ...] = ()  # the dense coordinates along which there may be any number of modes
     heavy_tails: bool = False  # whether a cluster of rows can either be fitted or count as outliers
-    # Draws of the dense coordinates from the prior, a row each and the first at its mode. NaN where it has none.
+    # Draws of the dense coordinates from the prior, a row each. NaN where it has none.
     from_prior: Callable[[np.random.Generator, int], np.ndarray] | None = None
     parameters: tuple[int, ...] = ()  # the recorded values that have a prior, and don't follow from others
     rows: int = 0  # of data
@@ -127,7 +127,7 @@ def _from_prior(dense: list[Placed], rng: np.random.Generator, count: int) -> np
 
 
 def _coordinates_from_prior(block: Block, rng: np.random.Generator, count: int) -> np.ndarray | None:
-    """Draws of the block's coordinates, a column each and the first at the mode. None if it has no such prior."""
+    """Draws of the block's coordinates, a column each. None if it has no such prior."""
     if (
         not isinstance(block, Parameter)
         or isinstance(block, Rising | Shifted)
@@ -137,9 +137,4 @@ def _coordinates_from_prior(block: Block, rng: np.random.Generator, count: int) 
         return None
     with np.errstate(all="ignore"):
         values = np.atleast_2d(block.simulate(rng, {}, count)[block.key]).T
-        # The mode of the coordinate, and not of the value, which may lie on a bound.
-        heights = np.asarray(block.prior.log_density(values)) + np.zeros(values.shape)
-        heights += np.log(values - block.lower) if block.below else 0
-        heights += np.log(block.upper - values) if block.above else 0
-        values[0] = np.take_along_axis(values, np.nan_to_num(heights, nan=-np.inf).argmax(axis=0)[None], axis=0)
         return np.transpose(block.unconstrained(values))

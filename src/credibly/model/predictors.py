@@ -26,5 +26,4 @@ class PredictedParameter:
     value_with: Callable[[TermSum, Value], Value]  # its value, with another in place of one of those sums
     log_lik_at: Callable[[Value], Value]  # each row's log likelihood, with this in place of its value
     residual_sd: Value | None  # if there is one for all rows: the likelihood's curvature falls with its square
-    has_identity_link: bool
     is_quadratic: bool  # whether the log likelihood is exactly quadratic in it, with no other parameter but that sd

@@ -44,7 +44,6 @@ def _predicted(response: Response, observed: Observation, name: str, sums: dict[
         value_with=value_with,
         log_lik_at=log_lik_at,
         residual_sd=info.residual_sd,
-        has_identity_link=has_identity_link,
         is_quadratic=type(observed.distribution) is Normal
         and has_identity_link
         and list(response.predictors) == [name]

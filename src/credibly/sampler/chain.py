@@ -20,17 +20,11 @@ SETTLED = 1.35  # a window that stretches the preconditioner by less than this f
 QUARTER_TURN = math.pi / 2
 NEARLY_A_QUARTER_TURN = 1.4  # the length at which a trajectory stops, if the target is close to normal
 LARGEST_FREE_STEP = 0.9  # the longest step on a target that isn't known to be nearly normal
-CAUTIOUS_STEP = 0.05  # the first step, if the first preconditioner is only a guess
 
 # Limits on `metric.departure`, which is 0 for a normal.
 NEARLY_NORMAL = 0.15  # that of a Student t with about 7 degrees of freedom
-PLAINLY_NORMAL = 0.2 * NEARLY_NORMAL  # below this, one window of warm-up is enough
 ROUGHLY_NORMAL = 0.8  # below this, a target with MANY_COORDINATES also stops at a quarter turn
 MANY_COORDINATES = 400
-
-TAIL = 3.0  # how many sds out the tails are probed
-TAIL_GRADIENTS = (0.6, 1.6)  # the gradients there that pass for normal, as multiples of a normal's
-DOUBTFUL_AXES = 3  # how many coordinates are probed
 
 
 @dataclass(frozen=True)
@@ -42,7 +36,6 @@ class Plan:
     warmup: int | None  # None: until adaptation settles
     acceptance: float  # the mean acceptance probability that the step size is tuned for
     max_treedepth: int
-    largest_step: float = QUARTER_TURN
 
 
 class Start(NamedTuple):
@@ -52,13 +45,6 @@ class Start(NamedTuple):
     fitted: bool  # whether that comes from the target's curvature, and isn't only a guess at its scales
 
 
-def _least_warmup(largest_departure: float, nearly_normal: bool) -> int:
-    """One window for a plainly normal target. Others get two or three, to give the chain time to reach the tails."""
-    if largest_departure < PLAINLY_NORMAL:
-        return FIRST_WINDOW
-    return 3 * FIRST_WINDOW if nearly_normal else 7 * FIRST_WINDOW
-
-
 class Chain:
     def __init__(self, target: Target, code: Code, plan: Plan, rng: np.random.Generator, control: np.ndarray) -> None:
         self.target, self.code, self.plan, self.rng, self.control = target, code, plan, rng, control
@@ -66,7 +52,7 @@ class Chain:
         self.points = np.zeros((4, 2 * size + target.recorded + 2))
         self.x = self.points[nuts.CHOSEN, :size]
         self.buffers = self.points, np.zeros((2, size)), np.zeros((plan.max_treedepth + 2, 3, size))
-        self.tuning = np.array([0.5, LARGEST_FREE_STEP, math.inf, plan.acceptance, 0.0])
+        self.tuning = np.array([LARGEST_FREE_STEP, LARGEST_FREE_STEP, math.inf, plan.acceptance, 0.0])
         self.warmed = 0
 
     def _run(self, count: int, thin: int, record: tuple[np.ndarray, int, int, int]) -> np.ndarray:
@@ -83,38 +69,18 @@ class Chain:
 
     def _limit(self, nearly_normal: bool) -> None:
         """Set the longest step and the longest trajectory."""
-        largest = min(QUARTER_TURN if nearly_normal else LARGEST_FREE_STEP, self.plan.largest_step)
+        largest = QUARTER_TURN if nearly_normal else LARGEST_FREE_STEP
         self.tuning[nuts.LARGEST_STEP], self.tuning[nuts.STEP] = largest, min(self.tuning[nuts.STEP], largest)
         self.tuning[nuts.HORIZON] = NEARLY_A_QUARTER_TURN if nearly_normal else math.inf
 
-    def _tails_are_normal(self, departures: np.ndarray) -> bool:
-        """A short window seldom visits the tails, so this looks at the gradient there, along the axes most in doubt."""
-        density, probe = whitened_density(self.code, self.preconditioner), np.zeros((1, self.points.shape[1]))
-        for axis in np.argsort(departures)[-DOUBTFUL_AXES:]:
-            for distance in (-TAIL, TAIL):
-                probe[0, : self.size] = 0
-                probe[0, axis] = distance
-                self.control[nuts.GRADIENTS] += 1
-                if not (
-                    np.isfinite(log_density(density, probe, 0))
-                    and TAIL_GRADIENTS[0] < -probe[0, self.size + axis] / distance < TAIL_GRADIENTS[1]
-                ):
-                    return False
-        return True
-
     def start(self, start: Start) -> None:
-        """From a fitted start, begin with a draw from its normal, shrunk while the density there is far too low."""
+        """From a fitted start, begin with a draw from its normal, moved inwards while the density is zero."""
         self.preconditioner = start.preconditioner
-        self._limit(False)
-        if not start.fitted:
-            self.tuning[nuts.STEP] = min(CAUTIOUS_STEP, self.plan.largest_step)
-            return
-        density = whitened_density(self.code, self.preconditioner)
-        lowest = log_density(density, self.points, nuts.CHOSEN) - 10 - self.size
-        self.x[:] = self.rng.standard_normal(self.size)
-        while not log_density(density, self.points, nuts.CHOSEN) >= lowest:
-            self.x *= 0.5
-        self.tuning[nuts.STEP] = self.tuning[nuts.LARGEST_STEP]
+        if start.fitted:
+            density = whitened_density(self.code, self.preconditioner)
+            self.x[:] = self.rng.standard_normal(self.size)
+            while not np.isfinite(log_density(density, self.points, nuts.CHOSEN)):
+                self.x *= 0.5
 
     def warm_up(self) -> None:
         """Learn the preconditioner, then the step size, and freeze both."""
@@ -135,20 +101,13 @@ class Chain:
             x, gradients, _ = self._window(window if left >= 2 * window else left)
             with np.errstate(all="ignore"):
                 inner, change = fisher_preconditioner(x, gradients, self.target.dense)
-                departures = departure(x, gradients)
-            largest_departure = departures.max()
+                largest_departure = departure(x, gradients).max()
             self.x[:], self.preconditioner = inner.whitened(self.x), self.preconditioner.composed(inner)
-            nearly_normal = (
-                largest_departure < NEARLY_NORMAL and change < SETTLED and self._tails_are_normal(departures)
-            )
+            nearly_normal = largest_departure < NEARLY_NORMAL and change < SETTLED
             self._limit(nearly_normal)
-            if change > SETTLED:
-                self.tuning[nuts.ADAPTED] = 0
-            if (
-                self.plan.warmup is None
-                and change < SETTLED
-                and self.warmed >= _least_warmup(largest_departure, nearly_normal)
-            ):
+            if change >= SETTLED:
+                self.tuning[nuts.ADAPTED] = 0  # the step size was tuned for another preconditioner, so start afresh
+            elif self.plan.warmup is None:
                 break
             window = min(2 * window, LONGEST_WINDOW)
         return largest_departure, nearly_normal
