@@ -36,12 +36,12 @@ def is_censored(case):
     return case.addition == "cens"
 
 
-def is_told(case):
+def is_declared(case):
     return case.door == "Model"
 
 
 def has_no_predictors(case):
-    return is_told(case) or case.term == "none"
+    return is_declared(case) or case.term == "none"
 
 
 def always(_):
@@ -72,13 +72,13 @@ OF_MODELS = {
 
 # The message of each, the methods that may give it, and for which models.
 OF_METHODS = {
-    r"A Model\(\) has no formula for new data": (TAKING_ROWS, is_told),
-    "can change only its sampler arguments": ("compare_priors", is_told),
+    r"A Model\(\) has no formula for new data": (TAKING_ROWS, is_declared),
+    "can change only its sampler arguments": ("compare_priors", is_declared),
     "The model uses no column": ("average_(contrast|slope)", has_no_predictors),
     "has no predictors, so it has no effects": ("conditional_effects", has_no_predictors),
     "The model has no group terms": (
         "ranef|coef|varcorr|plot_ranef",
-        lambda case: is_told(case) or case.term not in GROUPED,
+        lambda case: is_declared(case) or case.term not in GROUPED,
     ),
     r"pairs\(\) takes from 2 to 8 variables, not 1": (
         "pairs",

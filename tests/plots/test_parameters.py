@@ -109,7 +109,7 @@ def test_the_caterpillar_orders_the_levels(brm, render, caption, levels):
         fit.plot_ranef("G")
 
 
-def test_a_told_model_plots_and_plots_stack(tmp_path):
+def test_a_declared_model_plots_and_plots_stack(tmp_path):
     model = cb.Model()
     model.observe("obs", "binomial", 30, mu=model.param("theta", "beta(5, 45)"), trials=200)
     fit = model.sample(seed=1, refresh=0)

@@ -115,7 +115,7 @@ def test_one_failing_section_leaves_the_others(sales_fit, unplotted, monkeypatch
     assert str(tmp_path) not in text
 
 
-def test_a_told_model_has_a_report(unplotted, tmp_path):
+def test_a_declared_model_has_a_report(unplotted, tmp_path):
     model = cb.Model()
     model.observe("obs", "binomial", 30, mu=model.param("theta", "beta(5, 45)"), trials=200)
     text = text_of(model.sample(seed=1).report(tmp_path / "r.html").read_text())

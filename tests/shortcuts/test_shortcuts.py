@@ -127,7 +127,7 @@ def test_standardised_levels_mix_well(data, formula, family):
 
 
 @pytest.mark.parametrize("rows_in_group", [2, 300])
-def test_a_told_hierarchy_equals_its_formula(rows_in_group):
+def test_a_declared_hierarchy_equals_its_formula(rows_in_group):
     rng = np.random.default_rng(2)
     g = np.repeat(np.arange(12), rows_in_group)
     y = rng.poisson(np.exp(3 + 2 * rng.normal(size=12)[g]))

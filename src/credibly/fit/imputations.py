@@ -53,6 +53,6 @@ def model_on_data_set(first: Regression, data: TableLike, number: int) -> Regres
     except CrediblyError as error:
         raise DataError(
             f"Data set {number} doesn't give the model of the first. {error} "
-            "Imputed data sets need the same rows, columns and levels."
+            "Imputed data sets need the same rows and columns, and no level that the first lacks."
         ) from None
     return model
