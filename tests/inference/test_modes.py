@@ -142,8 +142,8 @@ def test_labels_are_swapped_though_the_shares_log_odds_change_sign():
     assert fit.diagnostics.ok and "swap labels" in fit.diagnostics.notes[0]
 
 
-def test_outliers_with_leverage_in_several_predictors_are_mostly_set_aside():
-    """The search finds their mode about two times in three, and without its widest starts next to never."""
+def test_outliers_with_leverage_in_several_predictors_are_often_set_aside():
+    """The search finds their mode about half the time, and without its widest starts next to never."""
     found = 0
     for seed in range(12):
         rng = np.random.default_rng(seed)
