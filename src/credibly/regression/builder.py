@@ -12,7 +12,7 @@ from credibly.errors import PriorError
 from credibly.formula import Node
 from credibly.kernel.expr import Expr, Numbers, Value, scatter, size_of
 from credibly.model.blocks import Parameter
-from credibly.model.graph import Hint, ModelGraph
+from credibly.model.graph import ModelGraph
 from credibly.model.priors import DirichletPrior, Fixed
 from credibly.model.structured import Simplex
 from credibly.model.variables import ParameterKey
@@ -89,7 +89,6 @@ class Builder:
         typical: Numbers | None,
         width: Numbers,
         general: str,
-        hint: Hint | None = None,
     ) -> Expr:
         """A vector with a prior for each element. Priors of one form share a block, however their numbers differ."""
         self.record_priors(names, priors)
@@ -102,8 +101,6 @@ class Builder:
             centre = None if typical is None else np.broadcast_to(typical, len(names))[positions]
             scale, in_term = np.broadcast_to(width, len(names))[positions], not priors[0].own_row.nlpar
             value = self.graph.add(Parameter(f"{key}#{part}", stacked, len(own), own, centre, scale, in_term=in_term))
-            if hint:
-                self.graph.hints[f"{key}#{part}"] = hint
             parts.append(value if len(forms) == 1 else scatter(value, np.array(positions), len(names)))
         if len({prior.row for prior in priors}) == 1 and not priors[0].row.coef:
             self.graph.prior_names[f"prior_{general}"] = names[0]

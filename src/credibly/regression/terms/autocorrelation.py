@@ -12,7 +12,6 @@ from credibly.formula import Call, Constant, Node
 from credibly.formula.nodes import is_call
 from credibly.formula.spacing import Spacing
 from credibly.kernel.expr import Expr, Value
-from credibly.model.graph import Hint
 from credibly.model.request import Request
 from credibly.model.structure import Part
 from credibly.model.variables import Role
@@ -98,8 +97,8 @@ class Autocorrelation(SpecialTerm[AutocorrelationState]):
             return None
         key, weak = predictor.key.name(stem=class_), f"normal(0, {number(0.5 / count, 2)})"
         prior = builder.priors.choose(class_, predictor.key, support=support, weak=weak)
-        names, at_a_unit_root = [f"{key}[{lag + 1}]" for lag in range(count)], Hint(falls_steeply=True)
-        vector = builder.vector(key, names, [prior] * count, 0.0, 0.2 / count, key, at_a_unit_root)
+        names = [f"{key}[{lag + 1}]" for lag in range(count)]
+        vector = builder.vector(key, names, [prior] * count, 0.0, 0.2 / count, key)
         builder.graph.report_array(vector, Role.AUTOCORRELATION, owner=predictor.key)
         return vector
 
