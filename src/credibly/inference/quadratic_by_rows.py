@@ -113,9 +113,12 @@ def _parent_levels(child: LevelSet, parent: LevelSet) -> np.ndarray | None:
 
 
 def _nests(sets: Sequence[LevelSet]) -> list[list[LevelSet]]:
-    """Runs of sets, each nested in the next. A run whose finest set has few levels comes early."""
+    """Runs of sets, each nested in the next. A run whose finest set has few levels comes early.
+
+    Of two sets of one size, the one whose levels share rows comes first. The other's levels can then follow it exactly.
+    """
     nests: list[list[LevelSet]] = []
-    for each in sorted(sets, key=lambda each: -each.effects.size):
+    for each in sorted(sets, key=lambda each: (-each.effects.size, each.codes is None)):
         nest = next((nest for nest in nests if _parent_levels(nest[-1], each) is not None), None)
         if nest is None:
             nests.append([each])
