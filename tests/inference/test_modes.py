@@ -142,14 +142,13 @@ def test_labels_are_swapped_though_the_shares_log_odds_change_sign():
     assert fit.diagnostics.ok and "swap labels" in fit.diagnostics.notes[0]
 
 
-def test_outliers_with_leverage_in_several_predictors_are_often_set_aside():
-    """The search finds their mode about half the time, and without its widest starts next to never."""
-    found = 0
-    for seed in range(12):
-        rng = np.random.default_rng(seed)
-        x = rng.normal(size=(3, 90))
-        y = 2 * x.sum(axis=0) + rng.normal(0, 0.05, 90)
-        x[:, :20], y[:20] = 10 + 0.3 * x[:, :20], rng.normal(-5, 0.5, 20)
-        fit = quietly(cb.brm, "y ~ a + b + c", dict(zip("abc", x, strict=True), y=y), "student", iter=200, seed=seed)
-        found += abs(fit.draws["b_a"].mean() - 2) < 0.1
-    assert found >= 3
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("more_terms", "group_sd"), [("", 0), ("+ factor(g)", 0.3), ("+ (1 | g)", 0.3)])
+def test_outliers_with_leverage_in_several_predictors_are_set_aside(more_terms, group_sd, seed):
+    rng = np.random.default_rng(seed)
+    x, g = rng.normal(size=(3, 200)), rng.integers(6, size=200)
+    y = 2 * x.sum(axis=0) + rng.normal(0, group_sd, 6)[g] + rng.normal(0, 0.05, 200)
+    x[:, :40], y[:40] = 10 + 0.3 * x[:, :40], rng.normal(-5, 0.5, 40)
+    data = dict(zip("abc", x, strict=True), y=y, g=g)
+    fit = quietly(cb.brm, f"y ~ a + b + c {more_terms}", data, "student", iter=200, seed=seed)
+    assert np.abs(fit.draws["b_a"] - 2).max() < 0.1

@@ -73,6 +73,7 @@ class Density:
         log_density += sum(log_likelihood(observation, shortcuts=shortcuts) for observation in graph.observations)
 
         self.layout = _laid_out(inputs)
+        self.in_coordinates = substitute  # rewrites an expression in the parameters as one in the coordinates
         centre, spread = np.empty((2, self.layout[-1].place.stop))
         dense = 0
         for _, each, _, place in self.layout:

@@ -11,6 +11,7 @@ from credibly.inference.initial_points import dispersed
 from credibly.inference.labellings import one_labelling_each
 from credibly.inference.laplace import NEGLIGIBLE_LOG_MASS, Mode
 from credibly.inference.optimiser import Optimiser, Optimum
+from credibly.inference.robust_starts import robust_starts
 from credibly.inference.search_space import SearchSpace
 from credibly.sampler.chain import Start
 from credibly.sampler.chains import Pool
@@ -146,7 +147,9 @@ class _Multistart:
         target, scales = self.target, list(self.space.scales)
         count = OUTLIER_STARTS_WITH_LEVELS if target.dense < target.size else OUTLIER_STARTS
         starts = dispersed(target, count, self.rng)
-        starts[::2] += 2 * (starts[::2] - target.centre)  # outliers with leverage shrink the slopes' spread
+        others = [axis for axis in range(target.dense) if axis not in scales]
+        for residuals in self.space.heavy_tails:
+            starts = np.vstack([starts, robust_starts(residuals, target, others, self.rng)])
         starts[:, scales] = target.centre[scales] - SMALLER
         starts[:, target.dense :] = target.centre[target.dense :]
         self.visit(self.optimiser.maximise_from(start, 100) for start in starts if self._possible(start))

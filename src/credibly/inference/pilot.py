@@ -1,5 +1,7 @@
 """A quick optimisation before the fit, for a point near the mode at which to approximate the likelihood."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from credibly.inference.density import Density
@@ -41,8 +43,9 @@ class Pilot:
         return self._by_key(self.optimiser.recorded(self.optimum.position))
 
     def at_highest_mode(self) -> Values:
-        """The values after a full search for modes."""
-        search = search_from(self.optimiser, [self.optimum], search_space(self.density), np.random.default_rng(0))
+        """The values after a search for modes. It takes no starts from the prior, which are slow to draw."""
+        space = replace(search_space(self.density), from_prior=None)
+        search = search_from(self.optimiser, [self.optimum], space, np.random.default_rng(0))
         return self._by_key(self.optimiser.recorded(search.modes[0].position)) if search else self.at_optimum()
 
     def at_medians(self) -> Values:

@@ -11,6 +11,7 @@ from credibly.inference.blocks import SpikedGraph, following_hint
 from credibly.inference.pilot import Pilot
 from credibly.inference.quadratic_by_gradient import QuadraticByGradient, location_scale_prior
 from credibly.inference.quadratic_by_rows import QuadraticByRows
+from credibly.inference.search_space import student_t
 from credibly.model.blocks import Parameter, Values
 from credibly.model.graph import ModelGraph
 
@@ -43,13 +44,16 @@ def _standardised(quadratic: Quadratic) -> ModelGraph:
     if quadratic.is_exact:
         return quadratic.standardised(centre, True)
 
-    # Each round optimises in the last one's coordinates, and approximates again at the optimum.
-    first = Pilot(quadratic.standardised(centre, False))
-    second = Pilot(quadratic.standardised(first.at_optimum(), True))
+    # Each round optimises in the last one's coordinates, and approximates again at the optimum. Levels that are
+    # standardised by outliers would hide the mode that sets those aside, so heavy tails get a search.
+    heavy_tails = any(map(student_t, quadratic.graph.observations))
+    at_mode = Pilot.at_highest_mode if heavy_tails else Pilot.at_optimum
+    first = Pilot(quadratic.graph if heavy_tails else quadratic.standardised(centre, False))
+    second = Pilot(quadratic.standardised(at_mode(first), True))
     if second.found_a_spike():
         # Where a parameter multiplies the levels, each round runs further up a spike that holds next to no mass.
         return SpikedGraph(**vars(quadratic.standardised(first.at_medians(), False)))
-    return quadratic.standardised(second.at_optimum(), True)
+    return quadratic.standardised(at_mode(second), True)
 
 
 def _following_hints(graph: ModelGraph) -> ModelGraph:

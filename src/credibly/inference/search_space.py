@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -12,12 +13,15 @@ from credibly.distributions.real import StudentT
 from credibly.families.custom import Traced
 from credibly.inference.blocks import Shifted, SoftplusScale, SpikedGraph, StandardisedParameter
 from credibly.inference.density import Density, Placed
+from credibly.inference.robust_starts import Residuals
 from credibly.kernel import expr as e
 from credibly.kernel import functions as f
+from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value
 from credibly.kernel.graph import inputs_of, ordered
-from credibly.model.blocks import Block, Derived, Parameter
+from credibly.model.blocks import Block, Derived, Parameter, draws_shape
 from credibly.model.graph import ModelGraph
+from credibly.model.observation import Observation
 from credibly.model.structured import Rising
 
 # Operations, by how they bear on whether a predictor is linear in its parameters.
@@ -36,7 +40,8 @@ class SearchSpace:
     mode_is_a_spike: bool = False  # whether optimising leads away from the mass, so that there must be no search
     scales: tuple[int, ...] = ()  # the dense coordinates that are logs of scales, or like them
     nonlinear: tuple[int, ...] = ()  # the dense coordinates along which there may be any number of modes
-    heavy_tails: bool = False  # whether a cluster of rows can either be fitted or count as outliers
+    # The residuals of each response with heavy tails, where a cluster of rows can be fitted or count as outliers.
+    heavy_tails: tuple[Residuals, ...] = ()
     # Draws of the dense coordinates from the prior, a row each. NaN where it has none.
     from_prior: Callable[[np.random.Generator, int], np.ndarray] | None = None
     parameters: tuple[int, ...] = ()  # the recorded values that have a prior, and don't follow from others
@@ -51,7 +56,11 @@ def search_space(density: Density) -> SearchSpace:
         mode_is_a_spike=isinstance(graph, SpikedGraph),
         scales=tuple(axis for each in dense if each.coordinates.is_scale for axis in each.axes),
         nonlinear=tuple(axis for each in dense if each.block in nonlinear for axis in each.axes),
-        heavy_tails=any(isinstance(_unwrapped(each.distribution), StudentT) for each in graph.observations),
+        heavy_tails=tuple(
+            partial(_residuals, density, each, distribution)
+            for each in graph.observations
+            if (distribution := student_t(each))
+        ),
         from_prior=partial(_from_prior, dense),
         parameters=tuple(at for at, name in enumerate(density.names) if name in with_priors),
         rows=sum(each.size for each in graph.observations),
@@ -60,6 +69,21 @@ def search_space(density: Density) -> SearchSpace:
 
 def _unwrapped(distribution: Distribution) -> Distribution:
     return _unwrapped(distribution.base) if isinstance(distribution, Wrapper) else distribution
+
+
+def student_t(observation: Observation) -> StudentT | None:
+    """The observation's distribution before any censoring or truncation, if that is a Student t."""
+    distribution = _unwrapped(observation.distribution)
+    return distribution if isinstance(distribution, StudentT) else None
+
+
+def _residuals(density: Density, observation: Observation, student: StudentT, positions: np.ndarray) -> np.ndarray:
+    coordinates = {
+        each.node.payload: positions[each.place].reshape(draws_shape(each.coordinates.size, positions.shape[1]))
+        for each in density.layout
+    }
+    residuals = density.in_coordinates(e.as_expr(cast(Value, observation.y) - student.mu))
+    return np.broadcast_to(evaluate([residuals], coordinates)[0], (observation.size, positions.shape[1]))
 
 
 def _nonlinear_inputs(predictor: Value | tuple[Value, ...], positive: set[str]) -> set[str]:
