@@ -60,6 +60,23 @@ def test_marginal_means_are_integrals_over_the_groups(formula, family, inverse):
         assert fit.posterior_epred({"x": [x]}, re_formula="marginal")[0, 0] == pytest.approx(expected, rel=1e-6)
 
 
+def test_a_truncated_beta_binomial_has_a_marginal_mean_and_slope():
+    data, values = DATA.assign(k=DATA.m3), {"b_Intercept": -0.5, "b_x": 1, "sd_g__Intercept": 0.8, "phi": 4}
+    fit = at_values("k | trials(n) + trunc(lb = 1) ~ x + (1 | g)", data, values, "beta_binomial")
+    z, weights = np.polynomial.hermite_e.hermegauss(40)
+
+    def expected(x, n):
+        chance, counts = special.expit(-0.5 + x + 0.8 * z), np.arange(1, n + 1)[:, None]
+        masses = stats.betabinom.pmf(counts, n, 4 * chance, 4 * (1 - chance))
+        return np.average((counts * masses).sum(axis=0) / masses.sum(axis=0), weights=weights)
+
+    new = {"x": [-1, 1], "n": [3, 9]}
+    means = fit.posterior_epred(new, re_formula="marginal")[0]
+    np.testing.assert_allclose(means, list(map(expected, *new.values())), rtol=1e-5)
+    slopes = [(expected(x + 1e-4, n) - expected(x - 1e-4, n)) / 2e-4 for x, n in zip(*new.values(), strict=True)]
+    assert fit.average_slope("x", newdata=new)[".value"].mean() == pytest.approx(np.mean(slopes), rel=1e-3)
+
+
 def test_marginal_means_allow_for_effects_correlated_across_formulas():
     values = {"b_Intercept": 1, "b_sigma_Intercept": -1, "sd_g__Intercept": 0.5, "sd_g__sigma_Intercept": 0.1}
     formula = cb.bf("y ~ (1 | p | g)", "sigma ~ (1 | p | g)")

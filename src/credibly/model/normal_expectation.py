@@ -65,6 +65,8 @@ def _quadrature(
     named = {node: e.placeholder(f"#{at}", node.size) for at, node in enumerate(constants)}
     integrand, keys = Evaluator(list(map(_WithValues(named), parts))), [each.payload for each in inputs]
     factor, (largest_sds, rules) = normal.factor(keys), rules_by_sd(len(keys), [normal.links.get(key) for key in keys])
+    # An integrand that looks up other entries, as a sum over each row's possible counts does, needs all rows at once.
+    all_rows = any(node.op is e.INDEX for node in constants)
 
     def by_rule(rule: Rule, arrays: list[np.ndarray], sums: np.ndarray) -> np.ndarray:
         values, remote = iter(arrays), np.zeros_like(sums)
@@ -78,7 +80,8 @@ def _quadrature(
         return np.stack([sums + remote, remote])
 
     def integrate(*arrays: np.ndarray) -> np.ndarray:
-        shape = np.broadcast_shapes((1, 1), *map(np.shape, arrays))
+        whole_arrays, by_cell = (arrays[: len(constants)], arrays[len(constants) :]) if all_rows else ((), arrays)
+        shape = np.broadcast_shapes(((inputs[0].size or 1) if all_rows else 1, 1), *map(np.shape, by_cell))
         entries = iter(arrays[len(constants) :])
         variances = [sum(entry**2 for entry in list(islice(entries, 1 + len(row)))[1:]) for row in factor]
         # Each row and draw has its own rule, so that no value depends on which other rows were asked for.
@@ -86,8 +89,12 @@ def _quadrature(
         results = np.empty((2, len(parts), *shape))
         for choice in np.flatnonzero(np.bincount(choices.ravel())):
             cells = choices == choice
-            own = [np.broadcast_to(each, shape)[cells] for each in arrays]
-            results[:, :, cells] = by_rule(rules[choice], own, np.zeros((len(parts), len(own[0]))))
+            own = [np.broadcast_to(each, shape) for each in by_cell]
+            if all_rows:
+                sums = by_rule(rules[choice], [*whole_arrays, *own], np.zeros((len(parts), *shape)))[:, :, cells]
+            else:
+                sums = by_rule(rules[choice], [each[cells] for each in own], np.zeros((len(parts), cells.sum())))
+            results[:, :, cells] = sums
         # Where remote groups make up the mean in many draws, it has no finite value: exp(sigma^2) with a log link.
         whole, remote = np.abs(results)
         unbounded = (remote > np.maximum(0.5 * whole, 1)).any(axis=(0, 1))
@@ -98,7 +105,11 @@ def _quadrature(
         *(value for key, row in zip(keys, factor, strict=True) for value in (normal.means[key], *row)),
     ]
     integrals = Expr(Op("integrals", integrate), tuple(map(e.as_expr, arguments)), inputs[0].size)
-    return [Op("integral", itemgetter(at))(integrals) for at in range(len(parts))]
+    averages = [Op("integral", itemgetter(at))(integrals) for at in range(len(parts))]
+    if all_rows and (size := inputs[0].size):
+        # A scatter changes no value here, but code that chooses rows stops at one and takes them from its result.
+        return [e.as_expr(e.scatter(each, np.arange(size), size)) for each in averages]
+    return averages
 
 
 @dataclass(frozen=True)
