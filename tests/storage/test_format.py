@@ -63,8 +63,9 @@ def kinds_in(fit):
 
 def test_the_present_format_has_a_saved_fit_of_every_case_and_kind():
     """After adding a term or a case, run `python -m storage.saved_fits` in the tests folder."""
-    assert {path.stem.partition("-")[2] for path in CURRENT} == set(MAKERS)
-    assert not KINDS - {kind for path in CURRENT for kind in kinds_in(loaded(path))}
+    assert sorted(path.stem.partition("-")[2] for path in CURRENT) == sorted(MAKERS)
+    unsaved = KINDS - {kind for path in CURRENT for kind in kinds_in(loaded(path))}
+    assert [kind.__name__ for kind in unsaved] == [], "No case in fit/catalogue.py uses these."
 
 
 def test_format_1_has_a_saved_fit_of_every_kind_that_it_could_hold():

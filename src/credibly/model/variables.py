@@ -33,6 +33,7 @@ class Section(Enum):
     GROUPS = "Multilevel Hyperparameters"
     COEFFICIENTS = "Regression Coefficients"
     MONOTONIC = "Monotonic Simplex Parameters"
+    TERMS = "Further Parameters of Terms"
     FAMILY = "Further Distributional Parameters"
     SHRINKAGE = "Shrinkage Parameters"
     LATENT = "Noise-free Latent Variables"
@@ -84,6 +85,7 @@ class Role(Enum):
     BASIS_WEIGHT = Listing("the weight of a basis function", Rank.LEVELS)
     AUTOCORRELATION = Listing("the coefficient of a lag", Rank.AUTOCORRELATION, Section.AUTOCORRELATION)
     MONOTONIC_SHARE = Listing("one step's share of a monotonic effect", Rank.OTHERS, Section.MONOTONIC)
+    TERM_PARAMETER = Listing("a term's parameter that no other role describes", Rank.OTHERS, Section.TERMS)
     RESIDUAL_SD = Listing("the scale of every row's residual", Rank.FAMILY, Section.FAMILY)
     FAMILY_PARAMETER = Listing("any other parameter of the family, such as nu", Rank.FAMILY, Section.FAMILY)
     BASELINE_SHARE = Listing("one function's share of a baseline hazard", Rank.OTHERS)
