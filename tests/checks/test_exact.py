@@ -117,7 +117,8 @@ def test_savage_dickey_gives_a_bound_in_the_far_tail(fit, sds):
 def test_savage_dickey_at_a_boundary():
     model = cb.Model()
     model.observe("y", "poisson", [0, 0, 0], mu=model.param("rate", "exponential(2)"))
-    assert model.sample(seed=1, iter=10_000).hypothesis("rate = 0")["Evid.Ratio"].item() == pytest.approx(2.5, rel=0.2)
+    result = model.sample(seed=1, iter=10_000).hypothesis("rate = 0")
+    assert result["Evid.Ratio"].item() == pytest.approx(2.5, rel=0.2) and "Bound" not in result
 
 
 def test_no_ratio_is_made_up_for_parameters_that_depend_on_each_other():

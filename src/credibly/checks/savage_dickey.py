@@ -129,8 +129,10 @@ def _posterior_density(draws: np.ndarray, chains: int, side: int) -> tuple[float
     ordered = np.sort(sign * draws)
     grid, heights = density(ordered, bounds=(min(0, ordered[0]) if side else -np.inf, np.inf))
     edge = ordered[LEAST_BEYOND]
+    nearby = LEAST_BEYOND / (edge * len(draws)) if edge > 0 else np.inf  # the mean density from zero to the edge
     # Where zero is a boundary, the draws must crowd up to it, as those of an sd that may be zero do.
-    if edge <= 0 or (side and np.interp(0, grid, heights, left=0) * edge * len(draws) > LEAST_BEYOND / 2):
+    # A chain that lingers there makes the nearest draws look denser than they are, so the smoothed density counts too.
+    if edge <= 0 or (side and np.interp(0, grid, heights, left=0) > min(nearby, np.interp(edge, grid, heights)) / 2):
         return float(np.interp(0, grid, heights)), False
     # In a falling tail, the density at zero is below its average between there and any draw.
     nearest = ordered[(ordered > 0) & (ordered <= edge)]
