@@ -151,7 +151,7 @@ def _shrink_step(average: Averager, column: str, at: dict[str, object]) -> tuple
         for step, smaller in pairwise(STEPS):
             finer = _slopes(average, column, at, smaller)
             spread = np.ptp(np.quantile(finer, [0.25, 0.75], axis=1, keepdims=True), axis=0)
-            unconverged &= ~np.isclose(slopes, finer, rtol=1e-4, atol=1e-3 * spread)
+            unconverged &= ~np.isclose(slopes, finer, rtol=1e-4, atol=4e-4 * spread)
             if not unconverged.any():
                 return slopes, step
             slopes = np.where(unconverged, finer, slopes)
