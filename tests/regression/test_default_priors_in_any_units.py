@@ -91,7 +91,7 @@ def test_a_saved_fit_keeps_the_defaults_that_it_was_sampled_with(monkeypatch):
     data = {"y": np.maximum(REACTIONS, 750)}
     with monkeypatch.context() as earlier:
         earlier.setattr(scale, "MOST_TAIL_WITH_TIES", np.inf)
-        earlier.setattr(dpars, "_stretched", lambda dpar, _: dpar)
+        earlier.setattr(dpars, "_widened", lambda dpar, _: dpar)
         saved = pickle.dumps(cb.brm("y ~ 1", data, "exgaussian", sample_prior="only", seed=1))
     kept = {"student_t(3, 750, 2.5)", "gamma(1, 0.1)"}
     assert kept <= set(pickle.loads(saved).prior_summary()["prior"])

@@ -30,7 +30,7 @@ from credibly.formula.reading import TableLike, read_table
 from credibly.formula.registry import Learned
 from credibly.formula.spacing import Times
 from credibly.formula.table import Table, as_rows
-from credibly.records import Record
+from credibly.records import Record, from_record
 
 Form = TypeVar("Form", bound=Column)
 _NO_ROWS = np.empty(0, dtype=np.intp)
@@ -196,7 +196,7 @@ class Frame:
             {node_from_state(node): _constant_from_state(value) for node, value in state["constants"]},
             {node_from_state(node): column_from_state(kind) for node, kind in state["kinds"]},
         )
-        frame = cls(Table.from_state(state["table"]), learned, state["dropped"])
+        frame = cls(Table.from_state(state["table"]), learned, from_record(np.ndarray, state["dropped"], "dropped"))
         frame._incomplete = [Table.from_state(each) for each in state["incomplete"]]
         return frame
 
