@@ -10,12 +10,11 @@ import numpy as np
 
 from credibly.sampler.target import Target
 
-# Each row's outcome less its predicted location. It takes positions as columns, and gives a column for each.
+# Outcomes less their predicted locations, in a sample of rows. It takes positions as columns, and gives a column each.
 Residuals = Callable[[np.ndarray], np.ndarray]
 
 SUBSETS = 200  # with a quarter of the rows as outliers, one is likely to hold none for up to 15 coefficients
 MOST_COEFFICIENTS = 30  # past this, next to no subset is free of outliers
-MOST_ROWS = 500  # a sample of this many tells good fits from bad ones
 REFINED = 10  # how many of the subsets' fits are refitted to the half of the rows that they fit best
 STARTS = 2  # how many of those are returned
 
@@ -29,7 +28,7 @@ def robust_starts(residuals: Residuals, target: Target, axes: Sequence[int], rng
     steps = np.zeros((len(axes), target.size))
     steps[np.arange(len(axes)), axes] = target.spread[list(axes)]
     probed = residuals(np.vstack([target.centre, target.centre + steps]).T)
-    probed = rng.permutation(probed[np.isfinite(probed).all(axis=1)])[:MOST_ROWS]
+    probed = probed[np.isfinite(probed).all(axis=1)]
     y, x = probed[:, 0], probed[:, :1] - probed[:, 1:]
     used = x.any(axis=0)
     x, steps, count = x[:, used], steps[used], used.sum()

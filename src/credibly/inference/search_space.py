@@ -19,10 +19,13 @@ from credibly.kernel import functions as f
 from credibly.kernel.evaluate import evaluate
 from credibly.kernel.expr import Expr, Value
 from credibly.kernel.graph import inputs_of, ordered
+from credibly.kernel.rows import RowChoice
 from credibly.model.blocks import Block, Derived, Parameter, draws_shape
 from credibly.model.graph import ModelGraph
 from credibly.model.observation import Observation
 from credibly.model.structured import Rising
+
+SAMPLED_ROWS = 500  # the residuals of this many rows tell a fit that follows outliers from one that doesn't
 
 # Operations, by how they bear on whether a predictor is linear in its parameters.
 _INVERSE_LINKS = (f.exp, f.inv_logit, f.normal_cdf, f.inv_cloglog, f.log1p_exp)
@@ -82,8 +85,10 @@ def _residuals(density: Density, observation: Observation, student: StudentT, po
         each.node.payload: positions[each.place].reshape(draws_shape(each.coordinates.size, positions.shape[1]))
         for each in density.layout
     }
-    residuals = density.in_coordinates(e.as_expr(cast(Value, observation.y) - student.mu))
-    return np.broadcast_to(evaluate([residuals], coordinates)[0], (observation.size, positions.shape[1]))
+    rows = np.random.default_rng(0).choice(observation.size, min(observation.size, SAMPLED_ROWS), replace=False)
+    residuals = RowChoice(rows)(cast(Value, observation.y) - student.mu)
+    (values,) = evaluate([density.in_coordinates(e.as_expr(residuals))], coordinates)
+    return np.broadcast_to(values, (len(rows), positions.shape[1]))
 
 
 def _nonlinear_inputs(predictor: Value | tuple[Value, ...], positive: set[str]) -> set[str]:
