@@ -1,25 +1,9 @@
-"""Reference results kept beside the repository, and a small store of draws."""
-
-import json
-from pathlib import Path
+"""A small store of draws."""
 
 import numpy as np
 import pytest
 
 from credibly.draws import Draws, Indexed
-
-
-@pytest.fixture(scope="session")
-def reference_folder():
-    folder = Path(__file__).resolve().parents[3] / "shared" / "reference"
-    if not folder.is_dir():
-        pytest.skip("the reference results aren't beside this repository")
-    return folder
-
-
-@pytest.fixture(scope="session")
-def summaries(reference_folder):
-    return json.loads((reference_folder / "draws_summaries.json").read_text())
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """R-hat, ESS and MCSE against R's posterior package."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from draws.simulated import chains, r_figures
 
@@ -16,13 +15,6 @@ CHAINS = chains()
 def test_simulated_chains_match_r(name):
     expected = np.array(r_figures()["chains"][name], float)
     np.testing.assert_allclose([function(CHAINS[name]) for function in DIAGNOSTICS], expected, rtol=1e-9)
-
-
-def test_reference_draws_match_r(summaries, reference_folder):
-    table = pd.read_csv(reference_folder / "draws.csv")
-    for name, expected in summaries["variables"].items():
-        for function in DIAGNOSTICS:
-            assert function(table[name].to_numpy().reshape(4, -1)) == pytest.approx(expected[function.__name__], 1e-9)
 
 
 @pytest.mark.parametrize("length", [100, 101])

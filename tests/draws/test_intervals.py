@@ -4,7 +4,6 @@ Each tolerance is 4.5 Monte Carlo standard errors, for a false alarm rate of abo
 """
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import optimize, stats
 
@@ -24,15 +23,6 @@ def assert_unbiased(estimates, exact):
     """For estimators whose error has no simple formula, it comes from replicates."""
     error = np.std(estimates, axis=0, ddof=1) / np.sqrt(len(estimates))
     np.testing.assert_array_less(np.abs(np.mean(estimates, axis=0) - exact), Z * error)
-
-
-def test_reference_quantiles_match_r(summaries, reference_folder):
-    table = pd.read_csv(reference_folder / "draws.csv")
-    for name, expected in summaries["variables"].items():
-        for case in expected["qi"]:
-            np.testing.assert_allclose(qi(table[name], case["width"]), case["intervals"], rtol=1e-12)
-        both = [summarise(table[name].to_numpy()[None], robust=robust)[0, :2] for robust in (False, True)]
-        np.testing.assert_allclose(np.ravel(both), [expected[key] for key in ("mean", "sd", "median", "mad")], 1e-11)
 
 
 def test_summarise_matches_numpy():

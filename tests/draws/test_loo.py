@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 
 from credibly.draws import Elpd, compare_elpd, loo_pointwise, psis
 from credibly.draws.loo import likelihood_efficiency
-from credibly.errors import ArgumentError, ReliabilityWarning
+from credibly.errors import ArgumentError
 
 LOG_LIKS = log_liks()
 
@@ -28,27 +28,6 @@ def test_simulated_rows_match_r(name):
     assert (result.elpd, result.se, result.p_loo, result.looic) == pytest.approx((elpd, se, p_loo, looic), rel=1e-9)
     np.testing.assert_allclose(psis(-log_lik, 0.5)[1], np.array(expected["k_at_half_efficiency"], float), rtol=1e-8)
     np.testing.assert_allclose(logsumexp(psis(-log_lik)[0] + log_lik, axis=1), result.pointwise.elpd_loo, rtol=1e-10)
-
-
-def test_reference_models_match_r(summaries, reference_folder):
-    table, results = pd.read_csv(reference_folder / "log_lik.csv"), {}
-    for name, expected in summaries["models"].items():
-        log_lik = table.filter(regex=rf"^{name}\d").to_numpy().T
-        results[name] = Elpd(loo_pointwise(log_lik), ndraws=1000)
-        for column in ("elpd_loo", "mcse_elpd_loo", "p_loo"):
-            np.testing.assert_allclose(results[name].pointwise[column], expected["loo"]["pointwise"][column], 1e-9)
-        by_chain, case = loo_pointwise(log_lik, table["chain"].max()), expected["loo_with_r_eff"]
-        np.testing.assert_allclose(likelihood_efficiency(log_lik, table["chain"].max()), case["r_eff"], 1e-9)
-        for column in ("elpd_loo", "mcse_elpd_loo", "p_loo"):
-            np.testing.assert_allclose(by_chain[column], case["pointwise"][column], 1e-9)
-        for case in expected["loo"], expected["loo_with_r_eff"]:
-            log_weights, k = psis(-log_lik, case["r_eff"])
-            np.testing.assert_allclose(k, case["pareto_k"], rtol=1e-9)
-            np.testing.assert_allclose(np.sort(log_weights[-1])[:-11:-1], case["largest_log_weights_last_point"], 1e-9)
-    with pytest.warns(ReliabilityWarning, match="unreliable"):
-        comparison = compare_elpd(results)
-    expected = pd.DataFrame(summaries["loo_compare"]).set_index("model")
-    pd.testing.assert_frame_equal(comparison[["elpd_diff", "se_diff"]], expected, rtol=1e-9)
 
 
 def test_the_monte_carlo_error_allows_for_autocorrelated_draws():

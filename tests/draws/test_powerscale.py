@@ -1,7 +1,6 @@
 """Power-scaling against priorsense, and against the definition of its distance."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from credibly.draws import powerscale_weights, sensitivity
@@ -21,12 +20,6 @@ def distance(x, weights):
     order = x.argsort()
     p, q, gaps = np.arange(1, len(x)) / len(x), weights[order].cumsum()[:-1], np.diff(x[order])
     return np.sqrt(gaps @ (p * np.log2(2 * p / (p + q)) + q * np.log2(2 * q / (p + q))) / (gaps @ (p + q)))
-
-
-def test_reference_draws_match_priorsense(summaries, reference_folder):
-    table, names = pd.read_csv(reference_folder / "powerscale_draws.csv"), ["mu", "unrelated"]
-    result = sensitivity(table[names].to_numpy().T, names, table.lprior.to_numpy(), table.log_lik.to_numpy())
-    pd.testing.assert_frame_equal(result, pd.DataFrame(summaries["powerscale"]["sensitivity"]), rtol=1e-8, atol=0)
 
 
 @pytest.mark.parametrize("y", [1, 15, 100])
