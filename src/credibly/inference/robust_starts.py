@@ -13,9 +13,9 @@ from credibly.sampler.target import Target
 # Outcomes less their predicted locations, in a sample of rows. It takes positions as columns, and gives a column each.
 Residuals = Callable[[np.ndarray], np.ndarray]
 
-SUBSETS = 200  # with a quarter of the rows as outliers, one is likely to hold none for up to 15 coefficients
+SUBSETS = 500  # with a quarter of the rows as outliers, one is likely to hold none for up to 20 coefficients
 MOST_COEFFICIENTS = 30  # past this, next to no subset is free of outliers
-REFINED = 10  # how many of the subsets' fits are refitted to the half of the rows that they fit best
+REFINED = 50  # how many of the subsets' fits are refitted to the half of the rows that they fit best
 STARTS = 2  # how many of those are returned
 
 
