@@ -86,6 +86,8 @@ class Case:
 
 
 _NONLINEAR = (cb.prior("normal(1, 1)", nlpar="a"), cb.prior("normal(0, 0.5)", nlpar="k"))
+_LEVELS = [f"g{level}" for level in range(7)]
+_RELATED = pd.DataFrame(0.6 ** np.abs(np.subtract.outer(range(7), range(7))), _LEVELS, _LEVELS)
 CASES = {
     "gaussian": Case("y ~ x * f"),
     "learned": Case("y ~ poly(x, 2) + scale(z)", "student"),
@@ -114,6 +116,7 @@ CASES = {
     "nonlinear": Case(cb.bf("y ~ a * exp(k * x)", "a ~ f", "k ~ 1", nl=True), priors=_NONLINEAR),
     "groups": Case("y ~ x + (1 + x | g) + (1 | h)"),
     "membership": Case("y ~ x + (1 | mm(g, h))"),
+    "related": Case("y ~ x + (1 + x | gr(g, cov = A))", data2={"A": _RELATED}),
     "smooth": Case("curve ~ s(x, k = 6) + f"),
     "process": Case("curve ~ gp(x, k = 10, c = 2)"),
     "monotonic": Case("y ~ mo(grade) + x"),

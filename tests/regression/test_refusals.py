@@ -16,7 +16,7 @@ UNSUPPORTED_ADDITIONS = "thres(4) subset(b) index(row) dec(b) cat(4) vreal(x) vi
     [
         *((f"y ~ {term}", term.strip("(").split("(")[0]) for term in UNSUPPORTED_TERMS.split()),
         *((f"y | {each} ~ x", each.split("(")[0]) for each in UNSUPPORTED_ADDITIONS.split()),
-        *((f"y ~ (1 | gr(g, {option} = h))", option) for option in ("by", "cov", "dist", "pw")),
+        *((f"y ~ (1 | gr(g, {option} = h))", option) for option in ("by", "dist", "pw")),
         *((f"y ~ s(x, {option} = 1)", option) for option in ("m", "fx", "id", "xt", "sp", "pc")),
         *((f"y ~ s(g, bs = '{basis}')", basis) for basis in ("re", "fs", "ps")),
         *((f"y ~ ({term} | g)", term.split("(")[0]) for term in ("mo(o)", "me(x, se)", "mi(x)", "cs(1)")),

@@ -22,12 +22,13 @@ from credibly.regression.scale import column_spreads
 from credibly.regression.terms.correlations import require_few_enough
 from credibly.regression.terms.group_levels import GroupLevels
 from credibly.regression.terms.grouping import Grouping, VaryingCoefficient, levels_of_rows
+from credibly.regression.terms.known_covariance import KnownCovariance
 from credibly.regression.terms.level_covariance import LevelCovariance, LevelCovarianceState
 from credibly.regression.terms.population import read_as_categories
 from credibly.regression.terms.term import Term, TermState
 
 # Every way to relate the levels of a group, each of which is an argument of gr().
-LEVEL_COVARIANCES: tuple[type[LevelCovariance], ...] = ()
+LEVEL_COVARIANCES: tuple[type[LevelCovariance], ...] = (KnownCovariance,)
 
 
 @dataclass(frozen=True, eq=False)
