@@ -12,7 +12,7 @@ from fnmatch import fnmatch
 from multiprocessing import get_context
 from pathlib import Path
 
-from many.calibration_cases import CASES
+from many.calibration_cases import CASES, DATA2
 
 import credibly as cb
 from credibly.inference.settings import available_cores
@@ -28,8 +28,11 @@ def line(cells):
 
 
 def calibrated(name, options, pool):
+    model, *arguments = CASES[name]()
     result = cb.calibrate(
-        *CASES[name](),
+        model,
+        *arguments,
+        data2=None if isinstance(model, cb.Model) else DATA2,
         nsims=options.fits,
         false_alarm=FALSE_ALARM / len(CASES),
         seed=zlib.crc32(name.encode()) + options.seed,

@@ -26,6 +26,8 @@ PRIORS = {
     "lscale": "lognormal(-1, 0.3)",
     "theta": "dirichlet(5)",
 }
+# The matrices that any formula may name.
+DATA2 = {"A": pd.DataFrame(0.7 ** np.abs(np.subtract.outer(range(4), range(4))), [*"ABCD"], [*"ABCD"])}
 
 
 def table(rows=ROWS):
@@ -62,7 +64,8 @@ def case(formula, family="gaussian", *stated, rows=ROWS):
 
     def arguments():
         data = table(rows)
-        slots = cb.default_prior(formula, data, family).query("(coef == '' and group == '') or `class` == 'lscale'")
+        defaults = cb.default_prior(formula, data, family, data2=DATA2)
+        slots = defaults.query("(coef == '' and group == '') or `class` == 'lscale'")
         priors = [
             cb.prior(PRIORS[row["class"]], row["class"], **{key: row[key] for key in ("coef", "resp", "dpar", "nlpar")})
             for _, row in slots.iterrows()
@@ -120,6 +123,7 @@ TERMS = {
     "group_slopes": case("y ~ x + (1 + x | g)"),
     "group_crossed": case("event ~ x + (1 | g) + (0 + x || h)", "bernoulli"),
     "group_nested": case("count1 ~ 1 + (1 | g / f)", "poisson"),
+    "group_related": case("y ~ x + (1 + x | gr(g, cov = A))"),
     "multi_membership": case("y ~ 1 + (1 | mm(g, h))"),
     "distributional": case(cb.bf("y ~ 1 + (1 | p | g)", "sigma ~ x + (1 | p | g)")),
     "non_linear": case(
